@@ -1,0 +1,9 @@
+# @package _global_
+study:
+  name: tune
+  description: one family along its grid, as a curve or a heat map
+  trial: foldpath.studies.tune.tune
+  # Rows set aside before tuning, to test the chosen candidate. With null there are none.
+  test: {kind: holdout, train: 0.8, shuffle: true, stratify: null}
+split:
+  folds: 5

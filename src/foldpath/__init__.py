@@ -1,0 +1,46 @@
+"""Model selection on whole paths of candidates.
+
+The public names load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_PUBLIC = {
+    "compare": "api",
+    "run": "api",
+    "Result": "studies.result",
+    "FoldpathError": "errors",
+    "PathSearchCV": "selection.search_cv",
+    "Path": "selection.path",
+    "UnsupportedData": "selection.path",
+    "register_path": "selection.path",
+    "check_path": "selection.contract",
+    "BasisRegressor": "estimators.basis",
+    "CutTreeClassifier": "estimators.tree",
+    "CutTreeRegressor": "estimators.tree",
+    "ElasticNet": "estimators.penalised",
+    "GaussianKernelRidge": "estimators.kernel_ridge",
+    "Lasso": "estimators.penalised",
+    "LeastSquares": "estimators.least_squares",
+    "LinearSVM": "estimators.svm",
+    "Logistic": "estimators.logistic",
+    "NeighborsClassifier": "estimators.neighbors",
+    "NeighborsRegressor": "estimators.neighbors",
+    "Ridge": "estimators.penalised",
+    "SubsetRegressor": "estimators.subset",
+}
+
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'foldpath' has no attribute {name!r}")
+    return getattr(import_module(f"foldpath.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Bundled data sets, synthetic truths and users' tables."""

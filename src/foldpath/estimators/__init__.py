@@ -1,0 +1,1 @@
+"""scikit-learn estimators, where scikit-learn's own is missing or wrong."""

@@ -1,0 +1,1 @@
+"""Figures described as data, and the one routine that draws them."""

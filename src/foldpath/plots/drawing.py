@@ -1,0 +1,124 @@
+"""The one routine that turns a `Figure` into pixels, and the project's visual style."""
+
+import io
+import math
+import textwrap
+import warnings
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.figure
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from foldpath.plots.figure import Figure, Panel, Scale
+from foldpath.plots.labels import number_label, shorten
+
+_DPI = 110
+_TITLE_LETTERS_PER_INCH = 9.6
+_LABEL_LETTERS_PER_INCH = 11.5
+
+
+def draw(figure: Figure) -> matplotlib.figure.Figure:
+    """Lay the panels out in a grid, under the title and above one shared legend."""
+    count = len(figure.panels)
+    columns = figure.columns or (2 if count == 4 else min(count, 3 if count <= 9 else 4))
+    rows = math.ceil(count / columns)
+    width, height = figure.panel_size or {1: (7.2, 4.0), 2: (4.6, 3.6)}.get(columns, (3.1, 2.6))
+    title = textwrap.wrap(figure.title, int(width * columns * _TITLE_LETTERS_PER_INCH))
+    with _style():
+        size = (width * columns, height * rows + 0.25 * len(title) + 0.35)
+        canvas = matplotlib.figure.Figure(size, dpi=_DPI, layout="constrained")
+        canvas.suptitle("\n".join(title), fontsize=11.5, fontweight="bold")
+        grid = canvas.add_gridspec(rows, columns)
+        legend: dict[str, Any] = {}
+        for index, panel in enumerate(figure.panels):
+            axes = canvas.add_subplot(grid[divmod(index, columns)])
+            _draw_panel(panel, axes, width, height)
+            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
+                legend.setdefault(shorten(label, 70), handle)
+        if legend:
+            fitting = int(size[0] * _LABEL_LETTERS_PER_INCH / (max(map(len, legend)) + 6))
+            canvas.legend(
+                legend.values(),
+                legend.keys(),
+                loc="outside lower center",
+                ncols=max(1, min(len(legend), fitting)),
+                frameon=False,
+            )
+    return canvas
+
+
+def render(figure: Figure, file_format: str) -> bytes:
+    """The contents of an image file of the figure."""
+    buffer = io.BytesIO()
+    # Tick labels are made while saving, so the style must hold then too.
+    with _style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        draw(figure).savefig(buffer, format=file_format)
+    return buffer.getvalue()
+
+
+def _style() -> AbstractContextManager[None]:
+    style = {
+        **sns.axes_style("whitegrid"),
+        **sns.plotting_context("paper", font_scale=1.1),
+        "font.family": "DejaVu Sans",
+        "grid.color": "0.92",
+        "text.parse_math": False,  # a dollar sign in a column's name is only a dollar sign
+        "text.usetex": False,
+    }
+    return mpl.rc_context(style)  # type: ignore[arg-type]
+
+
+def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
+    axes.set(xscale=panel.xscale, yscale=panel.yscale)
+    _set_ticks(axes.xaxis, panel.xscale, width)
+    _set_ticks(axes.yaxis, panel.yscale, height)
+    if panel.whole_x and panel.xscale == "linear":
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    for mark in panel.marks:
+        mark.draw(axes)
+    # A fixed height spares Matplotlib from measuring every tick label to place the title.
+    axes.set_title(_wrap(panel.title, width), y=1.0)
+    axes.set(xlabel=_wrap(panel.xlabel, width), ylabel=_wrap(panel.ylabel, height))
+    if panel.xlim:
+        axes.set_xlim(panel.xlim)
+    if panel.ylim:
+        axes.set_ylim(panel.ylim)
+    if panel.equal:
+        axes.set_aspect("equal")
+    if not panel.frame:
+        axes.set_axis_off()
+
+
+def _set_ticks(axis: Axis, scale: Scale, inches: float) -> None:
+    if scale == "linear":
+        return
+    most = max(4, int(inches * 1.6))
+    if scale == "log":
+        axis.set_major_locator(_LogTicks(numticks=most))
+    else:
+        axis.get_major_locator().set_params(numticks=most)  # type: ignore[call-arg]
+    axis.set_major_formatter(FuncFormatter(lambda value, _: number_label(value)))
+    axis.set_minor_locator(NullLocator())
+
+
+class _LogTicks(LogLocator):
+    """Powers of ten, with finer ticks when the axis spans too little to show two of them."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        decades = abs(math.log10(vmax / vmin)) if vmin > 0 and vmax > 0 else math.inf
+        if decades < 0.8:
+            return MaxNLocator(5).tick_values(vmin, vmax)
+        if decades < 2.5:
+            return LogLocator(subs=(1, 2, 5)).tick_values(vmin, vmax)
+        return super().tick_values(vmin, vmax)
+
+
+def _wrap(text: str, inches: float) -> str:
+    width = int(inches * _LABEL_LETTERS_PER_INCH)
+    return "\n".join(textwrap.fill(line, width, max_lines=3) for line in text.split("\n"))

@@ -1,0 +1,61 @@
+"""A figure as data: panels of marks. Describing one imports no plotting library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    from matplotlib.axes import Axes
+
+Scale = Literal["linear", "log", "symlog"]
+
+
+class Mark(Protocol):
+    """Anything that can draw itself on a pair of axes."""
+
+    def draw(self, axes: "Axes") -> None: ...
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One pair of axes. Marks are drawn in order, and those with a label enter the legend."""
+
+    marks: Sequence[Mark]
+    xlabel: str = ""
+    ylabel: str = ""
+    title: str = ""
+    xlim: tuple[float, float] | None = None
+    ylim: tuple[float, float] | None = None
+    xscale: Scale = "linear"
+    yscale: Scale = "linear"
+    whole_x: bool = False
+    """Put the horizontal ticks on whole numbers only."""
+    equal: bool = False
+    """Give a unit the same length on both axes."""
+    frame: bool = True
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Panels under a title that states the finding, with one legend below them all."""
+
+    title: str
+    panels: Sequence[Panel]
+    caption: str = ""
+    """How to read it. Shown under the figure in the report."""
+    columns: int | None = None
+    panel_size: tuple[float, float] | None = None
+    """Width and height of each panel in inches, where the default does not suit."""
+
+    def draw(self) -> "matplotlib.figure.Figure":
+        """Draw it, leaving Matplotlib's global state as it was."""
+        from foldpath.plots.drawing import draw
+
+        return draw(self)
+
+    def render(self, file_format: str = "png") -> bytes:
+        """Draw it as the contents of a PNG, SVG or PDF file."""
+        from foldpath.plots.drawing import render
+
+        return render(self, file_format)

@@ -1,0 +1,1 @@
+"""Small trials that demonstrate a proved result by computing it."""

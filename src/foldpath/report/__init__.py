@@ -1,0 +1,1 @@
+"""Results written as a run directory, an HTML page and a terminal summary."""

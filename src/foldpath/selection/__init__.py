@@ -1,0 +1,1 @@
+"""The path seam, and the searches and comparisons built on it."""

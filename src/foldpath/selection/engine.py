@@ -1,0 +1,119 @@
+"""Fitting groups of candidates on each fold, with preprocessing fitted on its training rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.utils import _safe_indexing
+
+from foldpath.arrays import Array
+from foldpath.selection.path import Input, Path, UnsupportedData
+from foldpath.selection.plan import Group
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One group fitted on one fold: its fitted `path`, or the `error` that stopped it."""
+
+    fold: int
+    group: Group
+    head: Sequence[BaseEstimator]
+    path: Path | None
+    error: Exception | None = None
+
+    def transform(self, X: Any) -> Any:
+        """Other rows, preprocessed as this fold's training rows were, ready for the path."""
+        for step in self.head:
+            X = step.transform(X)
+        return _matrix(X, self.path.accepts) if self.path else X
+
+
+def fit_groups(
+    groups: Sequence[Group], X: Any, y: Array, trains: Sequence[Array], weights: Array | None = None
+) -> Iterator[Fit]:
+    """Fit each group's path on each set of training rows, holding one fit at a time.
+
+    Every group must have a `path_type`. `weights` go to the last step alone.
+    """
+    by_head: dict[int, list[Group]] = {}
+    for group in groups:
+        by_head.setdefault(id(group.head), []).append(group)
+    for sharing in by_head.values():
+        if not sharing[0].head:
+            for group in sharing:
+                yield from _fit_bare(group, X, y, trains, weights)
+            continue
+        for fold, rows in enumerate(trains):
+            fold_weights = None if weights is None else weights[rows]
+            yield from _fit_piped(sharing, fold, take_rows(X, rows), y[rows], fold_weights)
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """Select rows of an array, data frame, sparse matrix or list."""
+    return X[rows] if type(X) is np.ndarray else _safe_indexing(X, rows)
+
+
+def _fit_bare(
+    group: Group, X: Any, y: Array, trains: Sequence[Array], weights: Array | None
+) -> Iterator[Fit]:
+    """With no preprocessing, the path sees all the folds and may share work between them."""
+    done = 0
+    while done < len(trains):
+        try:
+            path, matrix, target = _prepare(group, X, y, weights)
+            for fitted in path.fit_folds(matrix, target, weights, trains[done:]):
+                yield Fit(done, group, (), fitted)
+                done += 1
+        except Exception as error:
+            yield Fit(done, group, (), None, error)
+            done += 1
+
+
+def _fit_piped(
+    groups: Sequence[Group], fold: int, X: Any, y: Array, weights: Array | None
+) -> Iterator[Fit]:
+    head = [clone(step) for step in groups[0].head]
+    try:
+        for step in head:
+            fits_and_transforms = hasattr(step, "fit_transform")
+            X = step.fit_transform(X, y) if fits_and_transforms else step.fit(X, y).transform(X)
+    except Exception as error:
+        yield from (Fit(fold, group, head, None, error) for group in groups)
+        return
+    for group in groups:
+        try:
+            path, matrix, target = _prepare(group, X, y, weights)
+            yield Fit(fold, group, head, path.fit(matrix, target, weights))
+        except Exception as error:
+            yield Fit(fold, group, head, None, error)
+
+
+def _prepare(group: Group, X: Any, y: Array, weights: Array | None) -> tuple[Path, Any, Array]:
+    """The group's unfitted path, and the data checked once against what that path accepts."""
+    assert group.path_type is not None
+    accepts = group.path_type.accepts
+    if weights is not None and "weights" not in accepts:
+        raise UnsupportedData("the path takes no sample weights")
+    if y.ndim > 1 and "targets" not in accepts:
+        raise UnsupportedData("the path takes one target")
+    if not is_classifier(group.estimator):
+        y = np.asarray(y, dtype=np.float64)
+        if not np.isfinite(y).all():
+            raise UnsupportedData("the target has missing or infinite values")
+    return group.path_type(group.estimator, group.candidates), _matrix(X, accepts), y
+
+
+def _matrix(X: Any, accepts: frozenset[Input]) -> Any:
+    if issparse(X):
+        if "sparse" not in accepts:
+            raise UnsupportedData("the path takes no sparse input")
+        return X.tocsr()
+    X = np.asarray(X, dtype=np.float64)
+    if X.ndim != 2 or 0 in X.shape:
+        raise UnsupportedData("the input is not a matrix with rows and columns")
+    if "missing" not in accepts and not np.isfinite(X).all():
+        raise UnsupportedData("the input has missing or infinite values")
+    return X

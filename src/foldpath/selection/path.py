@@ -1,0 +1,126 @@
+"""The seam: a path predicts for many candidates of one estimator from one fit."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from foldpath.arrays import Array
+from foldpath.selection import paths
+
+Candidate = Mapping[str, Any]
+Guarantee = Literal["exact", "converged", "ties"]
+Input = Literal["weights", "targets", "missing", "sparse"]
+
+
+class UnsupportedData(Exception):
+    """Raised by `Path.fit` for data on which it would not match refitting. Says why."""
+
+
+class Path(ABC):
+    """Every candidate of one estimator, fitted to one training set at once.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Unfitted, and holding the parameters that all the candidates share. Do not change it.
+    candidates : sequence of mappings
+        For each candidate, a valid value of every parameter in `sweeps`. They come in any order
+        and may repeat.
+
+    Attributes
+    ----------
+    sweeps : tuple of str
+        The parameters that one fit covers. All others are looped around the path.
+    guarantee : {"exact", "converged", "ties"}
+        How the predictions relate to refitting each candidate: equal to rounding, equal to a refit
+        that is run to convergence, or equal up to the breaking of ties.
+    accepts : set of {"weights", "targets", "missing", "sparse"}
+        The input it takes beyond a finite float64 matrix and one unweighted target.
+    classes_ : array of shape (n_classes,)
+        For a classifier, the sorted labels of the training rows. Set by `fit`.
+    """
+
+    sweeps: ClassVar[tuple[str, ...]]
+    guarantee: ClassVar[Guarantee] = "exact"
+    accepts: ClassVar[frozenset[Input]] = frozenset()
+    classes_: Array
+
+    def __init__(self, estimator: BaseEstimator, candidates: Sequence[Candidate]) -> None:
+        self.estimator = estimator
+        self.candidates = candidates
+
+    @classmethod
+    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
+        """Why this candidate must be refitted instead, or None if the path reproduces it."""
+        return None
+
+    @abstractmethod
+    def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
+        """Fit all the candidates, without changing `X` or `y`. May raise `UnsupportedData`."""
+
+    def fit_folds(
+        self, X: Array, y: Array, weights: Array | None, trains: Sequence[Array]
+    ) -> Iterator[Self]:
+        """Yield a fitted path for each set of training rows. Override it to share work."""
+        for rows in trains:
+            yield copy(self).fit(X[rows], y[rows], None if weights is None else weights[rows])
+
+    def predict(self, X: Array) -> Array:
+        """Predictions of shape (n_candidates, n_rows) or (n_candidates, n_rows, n_targets).
+
+        Unless overridden, the most probable class.
+        """
+        return self.classes_[self.predict_proba(X).argmax(axis=-1)]
+
+    def predict_proba(self, X: Array) -> Array:
+        """Probabilities of shape (n_candidates, n_rows, n_classes), ordered as `classes_`."""
+        raise NotImplementedError
+
+    def decision_function(self, X: Array) -> Array:
+        """The estimator's decision values, with a leading axis of candidates."""
+        raise NotImplementedError
+
+    def values(self, name: str) -> Array:
+        """Each candidate's value of one swept parameter, of shape (n_candidates,)."""
+        return np.array([candidate[name] for candidate in self.candidates])
+
+
+PathType = TypeVar("PathType", bound=type[Path])
+
+_registered: dict[type, type[Path]] = {}
+
+
+def register_path(*estimator_types: type) -> Callable[[PathType], PathType]:
+    """Class decorator that makes a `Path` the solver for these exact estimator types.
+
+    A subclass of the estimator does not inherit the path, because it may fit differently.
+    """
+
+    def register(path_type: PathType) -> PathType:
+        if not issubclass(path_type, Path) or not hasattr(path_type, "sweeps"):
+            raise TypeError(f"{path_type.__name__} must subclass Path and name its `sweeps`")
+        if not path_type.__module__.startswith(paths.__name__):
+            _import_built_in_paths()  # first, so that a user's path replaces a built-in one
+        _registered.update(dict.fromkeys(estimator_types, path_type))
+        return path_type
+
+    return register
+
+
+def registered_paths() -> Mapping[type, type[Path]]:
+    """The path for each estimator type that has one."""
+    _import_built_in_paths()
+    return _registered
+
+
+@cache
+def _import_built_in_paths() -> None:
+    for module in iter_modules(paths.__path__):
+        import_module(f"{paths.__name__}.{module.name}")

@@ -1,0 +1,47 @@
+"""A prediction problem as arrays."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from foldpath.arrays import Array
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Rows to learn from, and the structure that any split of them must respect.
+
+    Attributes
+    ----------
+    X : float64 array of shape (n_rows, n_columns)
+        NaN is a missing value. A categorical column holds codes from 0, which are only names.
+    y : array of shape (n_rows,)
+        Floats, or integer codes from 0 to `n_classes` - 1.
+    n_classes : int
+        0 for regression.
+    categorical : tuple of int
+        The columns of `X` that hold category codes.
+    groups : integer array of shape (n_rows,), optional
+        Rows with the same code stay on one side of every split.
+    times : array of shape (n_rows,), optional
+        Every held-out row is strictly later than the rows that are trained on.
+    """
+
+    X: Array
+    y: Array
+    n_classes: int = 0
+    categorical: tuple[int, ...] = ()
+    groups: Array | None = None
+    times: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Array) -> Self:
+        """The same problem on some of its rows."""
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )

@@ -1,0 +1,35 @@
+"""The path of last resort: one ordinary fit for each candidate."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from foldpath.arrays import Array
+from foldpath.selection.path import Path
+
+
+class RefitPath(Path):
+    """Refits any estimator. It is also the reference that every other path is held to."""
+
+    sweeps = ()
+    accepts = frozenset({"weights", "targets", "missing", "sparse"})
+
+    def fit(self, X: Any, y: Array, weights: Array | None = None) -> Self:
+        extra = {} if weights is None else {"sample_weight": weights}
+        self.models: list[BaseEstimator] = [
+            clone(self.estimator).set_params(**clone(dict(each), safe=False)).fit(X, y, **extra)
+            for each in self.candidates
+        ]
+        if hasattr(self.models[0], "classes_"):
+            self.classes_ = self.models[0].classes_
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return np.stack([model.predict(X) for model in self.models])
+
+    def predict_proba(self, X: Any) -> Array:
+        return np.stack([model.predict_proba(X) for model in self.models])
+
+    def decision_function(self, X: Any) -> Array:
+        return np.stack([model.decision_function(X) for model in self.models])

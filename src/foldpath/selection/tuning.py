@@ -1,0 +1,112 @@
+"""Choosing one family's candidate by validation, and fitting it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
+from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.selection.family import Family, candidates_of
+from foldpath.selection.knob import Facts
+from foldpath.selection.metrics import Metric
+from foldpath.selection.problem import Problem
+from foldpath.selection.rules import Rule, choose
+from foldpath.selection.splits import Fold
+from foldpath.selection.validation import Validation
+
+_MOST_EXTENSIONS = 3
+_WORTH_EXTENDING = 0.02
+"""A curve that falls by less than this many standard errors in its last step has levelled out."""
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A family's validation losses over its grid, and the candidate that the rule chose.
+
+    The candidates run from simplest to most complex, as the cells of an array with `axes`.
+    """
+
+    family: Family
+    axes: dict[str, list[Any]]
+    losses: Array
+    errors: Array
+    index: int
+    extended: tuple[str, ...] = ()
+    """The parameters whose default grids had to be extended."""
+    failure: str = ""
+
+    @property
+    def candidates(self) -> list[dict[str, Any]]:
+        return candidates_of(self.axes)
+
+    @property
+    def choice(self) -> dict[str, Any]:
+        return self.candidates[self.index]
+
+    def fit(self, problem: Problem, seed: int) -> Pipeline:
+        """The chosen candidate, fitted on all the rows of `problem`."""
+        return self.family.pipeline(problem, seed, self.choice).fit(problem.X, problem.y)
+
+
+def facts_of(problem: Problem, n_rows: int) -> Facts:
+    """The size and scale of a problem that is to be fitted `n_rows` rows at a time."""
+    columns = problem.X.shape[1]
+    if problem.categorical or np.isnan(problem.X).any():
+        columns = (
+            ColumnEncoder(problem.categorical).fit(problem.X).transform(problem.X[:1]).shape[1]
+        )
+    return Facts(n_rows, columns, 1.0 if problem.n_classes else float(problem.y.std()) or 1.0)
+
+
+def tune_family(
+    family: Family, problem: Problem, folds: Sequence[Fold], metric: Metric, rule: Rule, seed: int
+) -> Tuned:
+    """Validate the family's grid on `folds`, extending a default grid whose edge is best."""
+    facts = facts_of(problem, min(len(rows) for rows, _ in folds))
+    extensions = dict.fromkeys(family.adaptive, (0, 0))
+    scores: dict[str, tuple[float, float]] = {}
+    failure = ""
+    for attempt in range(_MOST_EXTENSIONS + 1):
+        axes = family.axes(facts, extensions)
+        candidates = {repr(each): each for each in candidates_of(axes)}
+        new = {key: each for key, each in candidates.items() if key not in scores}
+        found: Validation = family.plan(problem, seed, [*new.values()]).validate(
+            problem, folds, metric
+        )
+        failure = failure or found.failure
+        scores.update(zip(new, zip(found.losses, found.errors, strict=True), strict=True))
+        losses, errors = np.array([scores[key] for key in candidates]).T
+        if not np.isfinite(losses).any():
+            cause = failure or f"its {metric.label} is not finite"
+            raise FoldpathError(f"no candidate of {family.name} could be scored: {cause}")
+        wider = _widen(axes, losses, errors, extensions)
+        if attempt == _MOST_EXTENSIONS or family.axes(facts, wider) == axes:
+            break
+        extensions = wider
+    default = family.axes(facts)
+    extended = tuple(name for name in axes if axes[name] != default[name])
+    return Tuned(family, axes, losses, errors, choose(losses, rule, errors), extended, failure)
+
+
+def _widen(
+    axes: dict[str, list[Any]], losses: Array, errors: Array, extensions: dict[str, tuple[int, int]]
+) -> dict[str, tuple[int, int]]:
+    """One more extension for each parameter whose loss is still falling at its grid's edge."""
+    best = choose(losses)
+    surface = losses.reshape([len(values) for values in axes.values()])
+    cell = np.unravel_index(best, surface.shape) if axes else ()
+    wider = dict(extensions)
+    for axis, (name, values) in enumerate(axes.items()):
+        at = int(cell[axis])
+        if name not in extensions or len(values) < 2 or 0 < at < len(values) - 1:
+            continue
+        inner = 1 if at == 0 else at - 1
+        fall = surface[(*cell[:axis], inner, *cell[axis + 1 :])] - losses[best]
+        if fall > _WORTH_EXTENDING * np.nan_to_num(errors[best]):
+            below, above = extensions[name]
+            wider[name] = (below + 1, above) if values[at] < values[inner] else (below, above + 1)
+    return wider

@@ -1,0 +1,160 @@
+"""Predictions and cross-validated losses of all of an estimator's candidates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from foldpath.arrays import Array, row_blocks
+from foldpath.errors import FoldpathError
+from foldpath.selection.engine import Fit, fit_groups
+from foldpath.selection.metrics import Metric
+from foldpath.selection.path import Candidate, Path, UnsupportedData
+from foldpath.selection.plan import Group, plan_groups
+from foldpath.selection.problem import Problem
+from foldpath.selection.refit import RefitPath
+from foldpath.selection.splits import Fold
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Each candidate's loss on held-out rows. It is NaN for a candidate that failed on any fold.
+
+    Attributes
+    ----------
+    losses : array of shape (n_candidates,)
+        Pooled over the rows, or averaged over the folds for a metric of ranks.
+    errors : array of shape (n_candidates,)
+        The standard error of that loss: between folds, or between rows if there is one fold.
+    fold_losses : array of shape (n_candidates, n_folds)
+    train_losses : array of shape (n_candidates, n_folds), if asked for
+        The loss on each fold's own training rows.
+    failure : str
+        Why the first candidate that failed did so, or "".
+    """
+
+    losses: Array
+    errors: Array
+    fold_losses: Array
+    train_losses: Array | None = None
+    failure: str = ""
+
+
+class Candidates:
+    """An estimator or pipeline with its candidates, planned once for any number of fits."""
+
+    def __init__(self, estimator: BaseEstimator, candidates: Sequence[Candidate]) -> None:
+        self.count = len(candidates)
+        self.groups = [
+            part
+            for group in plan_groups(estimator, candidates)
+            for part in ([group] if group.path_type else _refitted(group))
+        ]
+
+    def predict(self, X: Array, y: Array, queries: Array) -> Array:
+        """Fit on `X` and `y`, and predict `queries`, with shape (n_candidates, n_queries)."""
+        indices, parts = [], []
+        for fit in self._fits(X, y, [np.arange(len(y))]):
+            if fit.path is None:
+                raise FoldpathError(_first_line(fit.error)) from fit.error
+            indices += fit.group.indices
+            parts.append(fit.path.predict(fit.transform(queries)))
+        return np.concatenate(parts)[np.argsort(indices)]
+
+    def validate(
+        self, problem: Problem, folds: Sequence[Fold], metric: Metric, *, train: bool = False
+    ) -> Validation:
+        """Score every candidate on each fold's held-out rows and, if asked, its training rows."""
+        weights = held_out_weights(problem.y, folds, metric)
+        sums = np.full((2, self.count, len(folds)), np.nan)
+        train_losses = np.full((self.count, len(folds)), np.nan) if train else None
+        failure = ""
+        for fit in self._fits(problem.X, problem.y, [rows for rows, _ in folds]):
+            if fit.path is None:
+                failure = failure or _first_line(fit.error)
+                continue
+            own, held = folds[fit.fold]
+            indices = fit.group.indices
+            try:
+                sums[:, indices, fit.fold] = _sums(fit, problem, held, weights[fit.fold], metric)
+                if train_losses is not None:
+                    total = _sums(fit, problem, own, metric.weights(problem.y[own]), metric)[0]
+                    train_losses[indices, fit.fold] = total / len(own)
+            except (ValueError, UnsupportedData) as error:  # some estimators only fail to predict
+                failure = failure or _first_line(error)
+        with np.errstate(all="ignore"):
+            sizes = np.array([each.sum() for each in weights])
+            fold_losses = sums[0] / sizes
+            used = sizes > 0
+            losses = sums[0][:, used].sum(axis=1) / sizes.sum()
+            if used.sum() > 1:
+                errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
+            else:
+                count = len(weights[used.argmax()])
+                mean_square = sums[1][:, used][:, 0] * count / sizes.sum() ** 2
+                errors = np.sqrt(np.maximum(mean_square - losses**2, 0) / (count - 1))
+        return Validation(losses, errors, fold_losses, train_losses, failure)
+
+    def _fits(self, X: Array, y: Array, trains: Sequence[Array]) -> Iterator[Fit]:
+        for fit in fit_groups(self.groups, X, y, trains):
+            if fit.path is None and fit.group.path_type is not RefitPath:
+                for refit in fit_groups(_refitted(fit.group), X, y, [trains[fit.fold]]):
+                    yield replace(refit, fold=fit.fold)
+            else:
+                yield fit
+
+
+def held_out_weights(y: Array, folds: Sequence[Fold], metric: Metric) -> list[Array]:
+    """For each fold, the weight of its held-out rows in the overall loss."""
+    targets = [y[held] for _, held in folds]
+    if not metric.ranks:
+        ends = np.cumsum([len(each) for each in targets])
+        return np.split(metric.weights(np.concatenate(targets)), ends[:-1])
+    weights = [metric.weights(each) / len(each) * (each.min() < each.max()) for each in targets]
+    if not any(each.any() for each in weights):
+        raise FoldpathError(
+            f"{metric.label} is undefined because no fold holds out two classes; "
+            "use fewer folds or another metric"
+        )
+    return weights
+
+
+def respond(model: Path | BaseEstimator, X: Array, n_classes: int, probabilities: bool) -> Array:
+    """Predictions, or probabilities with a column for every class, even one unseen in training."""
+    if not probabilities:
+        return model.predict(X)
+    seen = model.predict_proba(X)
+    if len(model.classes_) == n_classes:
+        return seen
+    full = np.zeros((*seen.shape[:-1], n_classes))
+    full[..., model.classes_] = seen[..., : len(model.classes_)]
+    return full
+
+
+def _sums(fit: Fit, problem: Problem, rows: Array, weights: Array, metric: Metric) -> Array:
+    """Each candidate's sum of weighted row losses, and of their squares: (2, n_candidates)."""
+    assert fit.path is not None
+    count = len(fit.group.indices)
+    sums = np.zeros((2, count))
+    cells = 0 if metric.ranks else count * max(1, problem.n_classes) + problem.X.shape[1]
+    for block in [slice(None)] if metric.ranks else row_blocks(len(rows), cells):
+        X, y = fit.transform(problem.X[rows[block]]), problem.y[rows[block]]
+        with np.errstate(over="ignore", invalid="ignore"):
+            answers = respond(fit.path, X, problem.n_classes, metric.needs_probabilities)
+            losses = metric.row_losses(y, answers) * weights[block]
+            sums[0] += losses.sum(axis=1)
+            sums[1] += np.einsum("cr,cr->c", losses, losses)
+    return sums
+
+
+def _refitted(group: Group) -> list[Group]:
+    """One group for each candidate, so that each fails alone and only one is held at a time."""
+    return [
+        replace(group, path_type=RefitPath, indices=[index], candidates=[candidate])
+        for index, candidate in zip(group.indices, group.candidates, strict=True)
+    ]
+
+
+def _first_line(error: Exception | None) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

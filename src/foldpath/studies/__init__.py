@@ -1,0 +1,1 @@
+"""Trial functions: typed settings and a seed in, a `Result` out."""

@@ -1,0 +1,63 @@
+"""What a trial returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from foldpath.plots.figure import Figure
+
+
+@dataclass(frozen=True)
+class Child:
+    """One of several things that a trial sets side by side, such as a model family."""
+
+    params: Mapping[str, Any]
+    metrics: Mapping[str, float]
+    curves: Mapping[str, pd.Series] = field(default_factory=dict)
+    figures: Sequence[str] = ()
+    """Names of the parent's figures that belong to it."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of a trial, as plain data. All its text is plain text, never markup.
+
+    Attributes
+    ----------
+    title : str
+        The question that the trial answers.
+    findings : list of str
+        The answer, in sentences built from this run's numbers, the most important first.
+    metrics : dict of str to float
+        The keys are identifiers, never a user's text.
+    tables : dict of str to DataFrame
+        The first is the main table. The index is not part of a table.
+    figures : dict of str to Figure
+        Not yet drawn. `figure.draw()` gives a Matplotlib figure.
+    captions : dict of str to str
+        A sentence on how to read each table, by the table's name.
+    summary : DataFrame, optional
+        The main table as it should be shown to a person, if that differs from the table itself.
+    notes : list of str
+        How the data were read and split, and anything that was cut down or left out.
+    curves : dict of str to Series
+        Values against an integer index, which are tracked as stepped metrics.
+    children : dict of str to Child
+        Each is tracked as a run of its own.
+    model : TableModel, optional
+        The chosen model, which predicts from a raw data frame.
+    """
+
+    title: str
+    findings: Sequence[str]
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    figures: Mapping[str, Figure] = field(default_factory=dict)
+    captions: Mapping[str, str] = field(default_factory=dict)
+    summary: pd.DataFrame | None = None
+    notes: Sequence[str] = ()
+    curves: Mapping[str, pd.Series] = field(default_factory=dict)
+    children: Mapping[str, Child] = field(default_factory=dict)
+    model: Any = None

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_tables():
+    """Published tables that are kept beside the checkout, not in it."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "tables"
+    if not folder.is_dir():
+        pytest.skip("the published tables are not beside the checkout")
+    return folder
