@@ -1,0 +1,111 @@
+"""The regions in which a classifier of two attributes predicts each class."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldpath.arrays import Array
+from foldpath.plots.figure import Mark, Panel
+from foldpath.plots.marks import PALETTE, Points, nth_colour
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Limits = tuple[float, float]
+
+_TINT = 0.24
+_MARGIN = 0.06
+_MARKERS = "o^sDvP<X"
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Class codes on a grid, each in a light tint of its colour.
+
+    `codes[row, column]` fills one cell of the rectangle `xlim` by `ylim`, the first row lowest.
+    """
+
+    codes: Array
+    xlim: Limits
+    ylim: Limits
+
+    def draw(self, axes: "Axes") -> None:
+        from matplotlib.colors import to_rgba_array
+
+        tints = 1 - _TINT * (1 - to_rgba_array(PALETTE)[:, :3])
+        axes.imshow(
+            tints[self.codes % len(PALETTE)],
+            extent=(*self.xlim, *self.ylim),
+            origin="lower",
+            aspect="auto",
+            interpolation="nearest",
+            zorder=0,
+        )
+        axes.grid(False)
+
+
+def decision_panel(
+    predict: Callable[[Array], Array],
+    X: Array,
+    y: Array,
+    class_names: Sequence[object],
+    xlabel: str,
+    ylabel: str,
+    title: str = "",
+    *,
+    xlim: Limits | None = None,
+    ylim: Limits | None = None,
+    resolution: int = 240,
+    marks: Sequence[Mark] = (),
+    equal: bool = False,
+) -> Panel:
+    """A classifier's regions under labelled points.
+
+    Parameters
+    ----------
+    predict : callable
+        Maps an array of shape (n_points, 2) to class codes, which index `class_names`.
+    X, y : arrays of shape (n_rows, 2) and (n_rows,)
+        The points to show, and their class codes.
+    xlim, ylim : pair of float, optional
+        By default the range of the points, with a margin.
+    resolution : int
+        The number of cells along each axis.
+    marks : sequence of marks
+        Drawn over the points.
+    """
+    X = np.asarray(X, dtype=float)
+    xlim, ylim = xlim or padded_range(X[:, 0]), ylim or padded_range(X[:, 1])
+    steps = (np.arange(resolution) + 0.5) / resolution
+    across, up = np.meshgrid(*(low + (high - low) * steps for low, high in (xlim, ylim)))
+    codes = np.asarray(predict(np.column_stack([across.ravel(), up.ravel()])), dtype=np.intp)
+    regions = Regions(codes.reshape(resolution, resolution), xlim, ylim)
+    drawn = [regions, *class_points(X, y, class_names), *marks]
+    return Panel(drawn, xlabel, ylabel, title, xlim, ylim, equal=equal)
+
+
+def class_points(X: Array, y: Array, class_names: Sequence[object]) -> list[Points]:
+    """The rows of each class in its own colour and shape, the smaller the more there are."""
+    size = float(np.clip(300 / np.sqrt(max(len(X), 1)), 3, 48))
+    y = np.asarray(y)
+    return [
+        Points(
+            X[y == code, 0],
+            X[y == code, 1],
+            str(name),
+            nth_colour(code),
+            size,
+            _MARKERS[code % len(_MARKERS)],
+        )
+        for code, name in enumerate(class_names)
+    ]
+
+
+def padded_range(values: Array) -> Limits:
+    """The range of the finite values with a margin, which has some width even if they have none."""
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    margin = _MARGIN * (high - low) or max(0.5, _MARGIN * abs(low))
+    return low - margin, high + margin
