@@ -20,7 +20,7 @@ class Child:
     """Names of the parent's figures that belong to it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """The outcome of a trial, as plain data. All its text is plain text, never markup.
 
@@ -61,3 +61,18 @@ class Result:
     curves: Mapping[str, pd.Series] = field(default_factory=dict)
     children: Mapping[str, Child] = field(default_factory=dict)
     model: Any = None
+
+    @property
+    def main_table(self) -> pd.DataFrame | None:
+        """The table to show first."""
+        return next(iter(self.tables.values()), None) if self.summary is None else self.summary
+
+    @property
+    def main_caption(self) -> str:
+        """How to read the main table: the caption named `summary`, or the first table's."""
+        first = next(iter(self.tables), "")
+        return self.captions.get("summary") or self.captions.get(first, "")
+
+    def __repr__(self) -> str:
+        table = [] if self.main_table is None else [self.main_table.to_string(max_rows=30)]
+        return "\n".join([self.title, *table, *self.findings])
