@@ -1,0 +1,89 @@
+"""A known function and its noise, from which any number of samples can be drawn."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
+from foldpath.selection.problem import Problem
+from foldpath.settings import NonNegative, Number, Settings, import_named, read_number
+
+_MOST_DIMENSIONS = 5000
+_PROBES = 7
+
+
+class Truth(Settings):
+    """x is uniform on a box, and y is a function of x plus normal noise.
+
+    Attributes
+    ----------
+    name, description : str
+    function : str
+        The dotted name of a function. It is called with one array for each dimension of x,
+        followed by `arguments`, and returns the noise-free y.
+    arguments : mapping
+    low, high : float
+        The range of x, in every dimension.
+    dimensions : int
+    noise : float
+        The standard deviation of the noise.
+    """
+
+    name: str
+    description: str = ""
+    function: str
+    arguments: dict[str, Any] = {}
+    low: Number
+    high: Number
+    dimensions: PositiveInt = Field(default=1, le=_MOST_DIMENSIONS)
+    noise: NonNegative
+
+    @field_validator("arguments")
+    @classmethod
+    def _read_numbers(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {name: _numbers_in(value) for name, value in arguments.items()}
+
+    @model_validator(mode="after")
+    def _try_function(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError(f"low ({self.low:g}) must be less than high ({self.high:g})")
+        self.mean(self.inputs(_PROBES, np.random.default_rng(0)))
+        return self
+
+    def inputs(self, n_rows: int, rng: np.random.Generator) -> Array:
+        """Random values of x, of shape (n_rows, dimensions)."""
+        return rng.uniform(self.low, self.high, (n_rows, self.dimensions))
+
+    def mean(self, X: Array) -> Array:
+        """The noise-free y at the rows of `X`, of shape (n_rows,)."""
+        function = import_named(self.function)
+        try:
+            with np.errstate(all="ignore"):
+                # Copies, since a NumPy function takes one array too many as a place for its output.
+                y = np.asarray(function(*X.T.copy(), **self.arguments), dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise FoldpathError(
+                f"cannot call {self.function} with {self.dimensions} array(s) of x and the "
+                f"arguments {self.arguments}: {error}"
+            ) from error
+        if y.shape != (len(X),):
+            raise FoldpathError(f"{self.function} must return one number for each value of x")
+        if not np.isfinite(y).all():
+            raise FoldpathError(
+                f"{self.function} is not finite everywhere from {self.low:g} to {self.high:g}; "
+                "change low or high"
+            )
+        return y
+
+    def draw(self, n_rows: int, rng: np.random.Generator) -> Problem:
+        """A sample of `n_rows` independent rows."""
+        X = self.inputs(n_rows, rng)
+        return Problem(X, self.mean(X) + rng.normal(0, self.noise, n_rows))
+
+
+def _numbers_in(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_numbers_in(each) for each in value]
+    return read_number(value)

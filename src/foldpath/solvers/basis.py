@@ -1,0 +1,164 @@
+"""Least squares on a basis of functions of x, for many degrees at once.
+
+With several columns the model is additive: each column has terms of its own, and none multiplies
+two columns. Terms run by degree, then by column, so every degree uses a leading set of them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import sindg
+
+from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
+from foldpath.errors import FoldpathError
+from foldpath.solvers.nested import leading_fits
+from foldpath.solvers.polynomial import Polynomials, orthonormal_polynomials
+
+Basis = Literal["polynomial", "sine"] | Callable[[Array, int], Array]
+"""A function maps x of shape (n_rows,) and a degree to a matrix of shape (n_rows, n_terms)."""
+
+
+class Terms(NamedTuple):
+    """A basis up to `degree`. For polynomials, each column's orthonormal ones stand for powers."""
+
+    basis: Basis
+    degree: int
+    polynomials: Sequence[Polynomials] = ()
+
+    def at(self, X: Array) -> Array:
+        """Every term's values, of shape (n_terms, n_rows)."""
+        if self.basis == "sine":
+            # In degrees the multiples of a half turn are exact, and their sines exactly 0.
+            angles = 180.0 * np.arange(1, self.degree + 1)[:, None, None] * np.fmod(X.T, 2)
+            return sindg(angles).reshape(-1, len(X))
+        if callable(self.basis):
+            matrices = [_evaluate(self.basis, x, self.degree).T for x in X.T]
+            return np.stack(matrices, axis=1).reshape(-1, len(X))
+        if len(self.polynomials) == 1:
+            return self.polynomials[0].at(X[:, 0])
+        values = np.zeros((1 + self.degree * X.shape[1], len(X)))
+        values[0] = 1
+        for column, each in enumerate(self.polynomials):
+            values[self.of_column(column)] = each.at(X[:, column])[1:]
+        return values
+
+    def of_column(self, column: int) -> Array:
+        """Where one column's polynomials of degree 1, 2, … stand among the terms."""
+        steps = np.arange(len(self.polynomials[column].nodes) - 1)
+        return 1 + column + steps * len(self.polynomials)
+
+
+class BasisFits(NamedTuple):
+    """The `weights` of the terms in each fit, of shape (n_fits, [n_targets,] n_terms)."""
+
+    terms: Terms
+    weights: Array
+
+    def predict(self, X: Array) -> Array:
+        """Predictions of shape (n_fits, n_rows) or (n_fits, n_rows, n_targets)."""
+        predictions = np.empty((*self.weights.shape[:-1], len(X)))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for rows in row_blocks(len(X), 8 * self.weights.shape[-1]):
+                values = self.terms.at(X[rows])
+                if not np.isfinite(values.sum()):  # or an overflow spoils fits that weight it by 0
+                    values = np.nan_to_num(values, nan=np.finfo(float).max)
+                np.matmul(self.weights, values, out=predictions[..., rows])
+        return predictions.swapaxes(1, -1)
+
+    def coefficients(self) -> Array:
+        """The weights of the basis as a person writes it: for polynomials, of the powers of x."""
+        coefficients = self.weights.copy()
+        for column, each in enumerate(self.terms.polynomials):
+            own = self.terms.of_column(column)
+            with np.errstate(over="ignore", invalid="ignore"):
+                powers = self.weights[..., own] @ each.powers()[1:]
+            coefficients[..., 0] += powers[..., 0]
+            coefficients[..., own] = powers[..., 1:]
+        return coefficients
+
+
+def fit_basis(
+    basis: Basis, degrees: Sequence[int] | Array, X: Array, y: Array, weights: Array | None = None
+) -> BasisFits:
+    """Minimise the weighted squared error at each of `degrees`, for the cost of the highest.
+
+    Where the rows do not determine a fit, it is the one that uses the earliest terms. A basis
+    given as a function must be nested over `degrees`; see `is_nested`.
+    """
+    degrees = np.asarray(degrees)
+    if weights is None:
+        weights = np.ones(len(y))
+    elif weights.min() < 0 or weights.max() == 0:
+        raise FoldpathError("sample weights must not be negative, nor all be zero")
+    else:
+        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+    shares, targets = weights / weights.sum(), y.reshape(len(y), -1)
+    if basis == "polynomial":
+        terms, fitted = _fit_polynomials(degrees, X, targets, shares)
+    else:
+        terms = Terms(basis, int(degrees.max()))
+        sizes = np.array([count_terms(basis, degree, X) for degree in degrees.tolist()])
+        fitted = leading_fits(_blocks(terms, X, targets, shares), targets.shape[1], sizes)
+    return BasisFits(terms, fitted if y.ndim > 1 else fitted[:, 0])
+
+
+def count_terms(basis: Basis, degree: int, X: Array) -> int:
+    """The dimension of the basis of this degree, on rows like those of `X`."""
+    if callable(basis):
+        return _evaluate(basis, X[:1, 0], degree).shape[1] * X.shape[1]
+    return degree * X.shape[1] + (basis == "polynomial")
+
+
+def is_nested(basis: Basis, degrees: Array, X: Array) -> bool:
+    """Whether, on these rows, each degree's terms are the first of the highest degree's."""
+    if not callable(basis):
+        return True
+    highest = int(degrees.max())
+    for rows in row_blocks(len(X), count_terms(basis, highest, X)):
+        values = Terms(basis, highest).at(X[rows])
+        for degree in set(degrees.tolist()) - {highest}:
+            lower = Terms(basis, degree).at(X[rows])
+            if not np.array_equal(lower, values[: len(lower)]):
+                return False
+    return True
+
+
+def _fit_polynomials(
+    degrees: Array, X: Array, targets: Array, shares: Array
+) -> tuple[Terms, Array]:
+    means = shares @ targets
+    targets = targets - means
+    polynomials = []
+    for x in X.T:
+        distinct, codes = np.unique(x, return_inverse=True)
+        each, values = orthonormal_polynomials(distinct, np.bincount(codes, shares), degrees.max())
+        polynomials.append(each)
+    terms = Terms("polynomial", max(len(each.nodes) for each in polynomials) - 1, polynomials)
+    if X.shape[1] == 1:  # the terms are orthonormal already, so each weight is an inner product
+        products = np.array([values @ np.bincount(codes, shares * y) for y in targets.T])
+        fitted = products * (np.arange(len(values)) <= degrees[:, None, None])
+    else:
+        sizes = 1 + degrees * X.shape[1]
+        fitted = leading_fits(_blocks(terms, X, targets, shares), targets.shape[1], sizes)
+    fitted[..., 0] += means
+    return terms, fitted
+
+
+def _blocks(terms: Terms, X: Array, targets: Array, shares: Array) -> Iterator[Array]:
+    """The weighted terms beside the targets, in blocks too tall for their triangle to dominate."""
+    width = count_terms(terms.basis, terms.degree, X) + targets.shape[1]
+    height = max(BLOCK_CELLS // width, 4 * width)
+    for start in range(0, len(X), height):
+        rows = slice(start, start + height)
+        yield (np.vstack([terms.at(X[rows]), targets[rows].T]) * np.sqrt(shares[rows])).T
+
+
+def _evaluate(function: Callable[[Array, int], Array], x: Array, degree: int) -> Array:
+    matrix = np.asarray(function(x.copy(), degree), dtype=np.float64)
+    if matrix.ndim != 2 or len(matrix) != len(x) or not np.isfinite(matrix).all():
+        raise FoldpathError(
+            "basis(x, degree) must return a finite matrix, with a row for each x "
+            "and a column for each term"
+        )
+    return matrix
