@@ -1,0 +1,318 @@
+"""Greedy binary trees, and every shallower tree read off a deep one.
+
+A node's split depends on its own rows alone: among splits whose gains agree to rounding, the
+first column in a given order wins, and then the lowest threshold. So the tree grown to depth d
+*is* any deeper tree cut at d, and one tree holds the predictions of all depths.
+
+Each column is sorted once. A split divides the sorted lists stably, so they stay sorted, and a
+tree costs O(n p (log n + depth)) time and 12 bytes for each cell of X. Targets are centred in
+each node, so their offset and units do not affect the splits.
+"""
+
+from typing import Literal, TypedDict
+
+import numpy as np
+from numba import njit
+from scipy.special import xlogy
+
+from foldpath.arrays import Array
+
+Criterion = Literal["squared_error", "gini", "entropy"]
+
+_TIE = 1e-12
+"""Gains closer than this share of the node's total are equal."""
+_FEATURE, _LEFT, _PARENT, _DEPTH, _START, _COUNT = range(6)
+
+
+class Nodes(TypedDict):
+    """A tree as arrays with one entry for each node. The root is node 0.
+
+    A row goes to `left` if its value in column `feature` is at most `threshold`, and otherwise to
+    `right`. In a leaf those three indices are -1. `count` is the number of training rows, and
+    `value`, of shape (n_nodes, n_outputs), holds their mean targets or their shares of each class.
+    """
+
+    feature: Array
+    threshold: Array
+    left: Array
+    right: Array
+    parent: Array
+    depth: Array
+    count: Array
+    value: Array
+
+
+def grow_tree(
+    X: Array,
+    y: Array,
+    weights: Array | None,
+    criterion: Criterion,
+    *,
+    max_depth: int | None,
+    min_leaf: int,
+    columns: Array,
+    resolution: float = 0.0,
+    min_variance: float = 0.0,
+) -> Nodes:
+    """Split until nodes are pure, `max_depth` deep or unable to give each child `min_leaf` rows.
+
+    Parameters
+    ----------
+    X : finite array of shape (n_rows, n_columns)
+    y : array of shape (n_rows,) or (n_rows, n_targets)
+        Class codes from 0, unless the criterion is `squared_error`.
+    weights : non-negative array of shape (n_rows,), optional
+        Rows of weight 0 are left out.
+    columns : array of column numbers
+        The columns to split on, from the one that wins ties to the one that loses them.
+    resolution : float
+        No split separates values that are this close, in the precision of `X`.
+    min_variance : float
+        A node whose targets vary no more than this is pure.
+    """
+    regression = criterion == "squared_error"
+    n_outputs = y.size // len(y) if regression else int(y.max()) + 1
+    if weights is not None:
+        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+    n_rows = len(y)
+    values = np.ascontiguousarray(X.T[columns])
+    reach = (values + resolution).astype(np.float64) if resolution else None
+    values = values.astype(np.float64, copy=False)
+    order = np.empty(values.shape, dtype=np.uint32)
+    for column, rows in zip(values, order, strict=True):
+        rows[:] = column.argsort()
+    depth = min(n_rows, n_rows if max_depth is None else max_depth)
+    capacity = min(2 * max(1, n_rows // min_leaf), 2 ** (min(depth, 62) + 1))
+    links = np.empty((capacity, 6), dtype=np.int64)
+    threshold, value = np.zeros(capacity), np.zeros((capacity, n_outputs))
+    # With no weights, class totals are whole numbers whose logarithms can be looked up.
+    counts = np.arange(n_rows + 1.0 if criterion == "entropy" and weights is None else 0.0)
+    size = _grow(
+        (values, values if reach is None else reach, order),
+        np.array(y, dtype=np.float64, order="C").reshape(n_rows, -1),
+        np.ones(n_rows) if weights is None else np.array(weights, dtype=np.float64),
+        (regression, criterion == "entropy", depth, int(min_leaf), float(min_variance)),
+        xlogy(counts, counts),
+        (links, threshold, value),
+    )
+    feature, left, parent, depths, _, count = links[:size].T.copy()
+    return Nodes(
+        feature=np.where(left < 0, -1, columns[feature]),
+        threshold=threshold[:size].copy(),
+        left=left,
+        right=np.where(left < 0, -1, left + 1),
+        parent=parent,
+        depth=depths,
+        count=count,
+        value=value[:size].copy(),
+    )
+
+
+def find_leaves(nodes: Nodes, X: Array) -> Array:
+    """The leaf that each row of `X` reaches. A missing value follows the larger child."""
+    leaves = np.zeros(len(X), dtype=np.intp)
+    rows = np.arange(len(X) if nodes["left"][0] >= 0 else 0)
+    while len(rows):
+        at = leaves[rows]
+        x, left, right = X[rows, nodes["feature"][at]], nodes["left"][at], nodes["right"][at]
+        goes_left = x <= nodes["threshold"][at]
+        if (missing := np.isnan(x)).any():
+            goes_left |= missing & (nodes["count"][left] > nodes["count"][right])
+        leaves[rows] = at = np.where(goes_left, left, right)
+        rows = rows[nodes["left"][at] >= 0]
+    return leaves
+
+
+def cut_leaves(parent: Array, depth: Array, leaves: Array, cuts: Array) -> Array:
+    """Where rows that reach `leaves` stop in the tree cut at each depth: (n_cuts, n_rows)."""
+    stops = np.empty((len(cuts), len(leaves)), dtype=np.intp)
+    at, level = leaves, int(depth[leaves].max(initial=0))
+    for index in np.argsort(cuts)[::-1]:
+        while level > cuts[index]:
+            at = np.where(depth[at] == level, parent[at], at)
+            level -= 1
+        stops[index] = at
+    return stops
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _grow(
+    table: tuple[Array, Array, Array],
+    y: Array,
+    weights: Array,
+    rules: tuple[bool, bool, int, int, float],
+    logs: Array,
+    tree: tuple[Array, Array, Array],
+) -> int:
+    """Fill the tree's arrays, depth first so that small nodes stay in the cache."""
+    values, reach, order = table
+    regression, entropy, max_depth, min_leaf, min_variance = rules
+    links, threshold, value = tree
+    n_columns, n_rows = order.shape
+    residuals = np.empty(y.shape)
+    sums = np.empty((3, value.shape[1]))
+    side, spare = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    stack = np.empty(max_depth + 2, np.int64)
+    links[0, _PARENT], links[0, _DEPTH], links[0, _START], links[0, _COUNT] = -1, 0, 0, n_rows
+    stack[0], waiting, size = 0, 1, 1
+    while waiting:
+        waiting -= 1
+        node = stack[waiting]
+        depth, start, count = links[node, _DEPTH], links[node, _START], links[node, _COUNT]
+        end = start + count
+        links[node, _FEATURE] = links[node, _LEFT] = -1
+        if regression:
+            weight, total = _centre(order[0, start:end], y, weights, value[node], residuals)
+        else:
+            weight, total = _tally(order[0, start:end], y, weights, value[node], sums[2])
+        pure = total <= min_variance * weight * y.shape[1]
+        best, n_left = -np.inf, 0
+        for column in range(0 if pure or depth == max_depth or count < 2 * min_leaf else n_columns):
+            rows, x, limit = order[column, start:end], values[column], reach[column]
+            if x[rows[-1]] <= limit[rows[0]]:
+                continue
+            scan = (rows, x, limit, weights, weight, min_leaf, best, _TIE * total)
+            if regression:
+                gain, position = _scan_targets(scan, residuals, sums[0])
+            else:
+                gain, position = _scan_classes(scan, y, sums, entropy, logs)
+            if position:
+                best, n_left, links[node, _FEATURE] = gain, position, column
+        if not n_left:
+            continue
+        rows, x = order[links[node, _FEATURE], start:end], values[links[node, _FEATURE]]
+        low, high = x[rows[n_left - 1]], x[rows[n_left]]
+        threshold[node] = low / 2 + high / 2 if low / 2 + high / 2 < high else low
+        # Leaves need their rows listed only once.
+        _divide(order, n_columns if depth + 1 < max_depth else 1, start, rows, n_left, side, spare)
+        links[node, _LEFT] = size
+        links[size, _START], links[size, _COUNT] = start, n_left
+        links[size + 1, _START], links[size + 1, _COUNT] = start + n_left, count - n_left
+        for child in (size + 1, size):
+            links[child, _PARENT], links[child, _DEPTH], stack[waiting] = node, depth + 1, child
+            waiting += 1
+        size += 2
+    return size
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _centre(
+    rows: Array, y: Array, weights: Array, mean: Array, residuals: Array
+) -> tuple[float, float]:
+    """Set the node's `mean` and weighted `residuals`. Return its weight and sum of squares."""
+    weight = squares = 0.0
+    for target in range(y.shape[1]):
+        # Summing from one of the values makes the mean of equal values exact.
+        origin, weight, total = y[rows[0], target], 0.0, 0.0
+        for row in rows:
+            weight += weights[row]
+            total += weights[row] * (y[row, target] - origin)
+        mean[target] = origin + total / weight
+        for row in rows:
+            residual = y[row, target] - origin - total / weight
+            residuals[row, target] = weights[row] * residual
+            squares += weights[row] * residual * residual
+    return weight, squares
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _tally(
+    rows: Array, y: Array, weights: Array, shares: Array, totals: Array
+) -> tuple[float, float]:
+    """Set each class's `shares` and `totals`. Return the weight, and that again unless pure."""
+    weight, mixed = 0.0, False
+    for row in rows:
+        weight += weights[row]
+        shares[int(y[row, 0])] += weights[row]
+        mixed |= y[row, 0] != y[rows[0], 0]
+    for label in range(len(shares)):
+        totals[label] = shares[label]
+        shares[label] /= weight
+    return weight, weight if mixed else 0.0
+
+
+_Scan = tuple[Array, Array, Array, Array, float, int, float, float]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _scan_targets(scan: _Scan, residuals: Array, left: Array) -> tuple[float, int]:
+    """The column's gain and number of left rows, or 0 rows if no split beats the best so far.
+
+    The residuals sum to s on the left and -s on the right, so the sum of squares falls by
+    ‖s‖² W / (W_left W_right).
+    """
+    rows, x, reach, weights, weight, min_leaf, best, tie = scan
+    for target in range(len(left)):
+        left[target] = 0.0
+    position, on_left = 0, 0.0
+    for index in range(len(rows) - min_leaf):
+        row, squares = rows[index], 0.0
+        on_left += weights[row]
+        for target in range(len(left)):
+            left[target] += residuals[row, target]
+            squares += left[target] * left[target]
+        gain = squares / on_left * weight / (weight - on_left)
+        allowed = (x[rows[index + 1]] > reach[row]) & (index + 1 >= min_leaf) & (on_left < weight)
+        if allowed & (gain > best + tie):
+            best, position = gain, index + 1
+    return best, position
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _scan_classes(
+    scan: _Scan, y: Array, sums: Array, entropy: bool, logs: Array
+) -> tuple[float, int]:
+    """As `_scan_targets`, for classes.
+
+    A side with class totals c scores Σc² / W (Gini) or Σ c ln c - W ln W (entropy). Moving a row
+    changes one term of each side's sum, so the cost does not grow with the number of classes.
+    """
+    rows, x, reach, weights, weight, min_leaf, best, tie = scan
+    position, on_left, left, right = 0, 0.0, 0.0, 0.0
+    for label in range(sums.shape[1]):
+        sums[0, label], sums[1, label] = 0.0, sums[2, label]
+        right += _term(sums[2, label], entropy, logs)
+    for index in range(len(rows) - min_leaf):
+        row = rows[index]
+        label, moved = np.uint32(y[row, 0]), weights[row]
+        was_left, was_right = sums[0, label], sums[1, label]
+        sums[0, label], sums[1, label] = was_left + moved, was_right - moved
+        left += _term(was_left + moved, entropy, logs) - _term(was_left, entropy, logs)
+        right += _term(was_right - moved, entropy, logs) - _term(was_right, entropy, logs)
+        on_left += moved
+        if entropy:
+            gain = left + right - _term(on_left, entropy, logs)
+            gain -= _term(weight - on_left, entropy, logs)
+        else:
+            gain = left / on_left + right / (weight - on_left)
+        allowed = (x[rows[index + 1]] > reach[row]) & (index + 1 >= min_leaf) & (on_left < weight)
+        if allowed & (gain > best + tie):
+            best, position = gain, index + 1
+    return best, position
+
+
+@njit(cache=True, nogil=True)
+def _term(total: float, entropy: bool, logs: Array) -> float:
+    if not entropy:
+        return total * total
+    if len(logs):
+        return logs[int(total)]
+    return total * np.log(total) if total > 0 else 0.0
+
+
+@njit(cache=True, nogil=True)
+def _divide(
+    order: Array, n_columns: int, start: int, rows: Array, n_left: int, side: Array, spare: Array
+) -> None:
+    """Move the first `n_left` of `rows` to the front of each column's list, keeping its order."""
+    for index in range(len(rows)):
+        side[rows[index]] = index < n_left
+    for column in range(n_columns):
+        listed = order[column, start : start + len(rows)]
+        kept = 0
+        for index in range(len(listed)):
+            # Writing to both sides avoids a branch that the processor could not predict.
+            listed[kept] = spare[index - kept] = row = listed[index]
+            kept += side[row]
+        for index in range(len(listed) - n_left):
+            listed[n_left + index] = spare[index]
