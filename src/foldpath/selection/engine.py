@@ -1,6 +1,7 @@
 """Fitting groups of candidates on each fold, with preprocessing fitted on its training rows."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,8 @@ class Fit:
 
     def transform(self, X: Any) -> Any:
         """Other rows, preprocessed as this fold's training rows were, ready for the path."""
+        if self.head:
+            X = deepcopy(X)  # a step with copy=False would overwrite the caller's rows
         for step in self.head:
             X = step.transform(X)
         return _matrix(X, self.path.accepts) if self.path else X

@@ -40,7 +40,8 @@ class Path(ABC):
         The parameters that one fit covers. All others are looped around the path.
     guarantee : {"exact", "converged", "ties"}
         How the predictions relate to refitting each candidate: equal to rounding, equal to a refit
-        that is run to convergence, or equal up to the breaking of ties.
+        that is run to convergence, or equal up to the breaking of ties. A "ties" path is taken
+        only when the estimator has a `random_state` of None, or on request.
     accepts : set of {"weights", "targets", "missing", "sparse"}
         The input it takes beyond a finite float64 matrix and one unweighted target.
     classes_ : array of shape (n_classes,)
@@ -60,6 +61,12 @@ class Path(ABC):
     def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
         """Why this candidate must be refitted instead, or None if the path reproduces it."""
         return None
+
+    @classmethod
+    def convergence(cls, estimator: BaseEstimator) -> Candidate:
+        """The parameters that run a refit to convergence, to check a "converged" path against."""
+        tight = {"tol": 1e-12, "max_iter": 1_000_000}
+        return {name: value for name, value in tight.items() if hasattr(estimator, name)}
 
     @abstractmethod
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:

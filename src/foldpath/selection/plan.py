@@ -10,6 +10,8 @@ from sklearn.utils._param_validation import InvalidParameterError, validate_para
 
 from foldpath.selection.path import Candidate, Path, registered_paths
 
+_FIXED_TIES = "the path may break ties differently; set random_state=None, or allow_ties=True"
+
 
 @dataclass
 class Group:
@@ -27,8 +29,14 @@ class Group:
     candidates: list[Candidate] = field(default_factory=list)
 
 
-def plan_groups(estimator: BaseEstimator, candidates: Sequence[Candidate]) -> list[Group]:
-    """Partition the candidates of an estimator, or of a pipeline, into groups."""
+def plan_groups(
+    estimator: BaseEstimator, candidates: Sequence[Candidate], *, allow_ties: bool = False
+) -> list[Group]:
+    """Partition the candidates of an estimator, or of a pipeline, into groups.
+
+    A path that is equal only up to ties is taken where `random_state` is None, since any way of
+    breaking them is then a valid fit, and elsewhere only with `allow_ties`.
+    """
     piped = type(estimator) is Pipeline
     name, default = estimator.steps[-1] if piped else ("", estimator)
     prefix = f"{name}__" if piped else ""
@@ -50,6 +58,8 @@ def plan_groups(estimator: BaseEstimator, candidates: Sequence[Candidate]) -> li
             lasts[last_key] = clone(last).set_params(**clone(own, safe=False))
         last = lasts[last_key]
         reason = _refusal(path_type, last, swept, checked)
+        if path_type and path_type.guarantee == "ties" and not (reason or allow_ties):
+            reason = "" if getattr(last, "random_state", 0) is None else _FIXED_TIES
         key = (head_key, last_key, reason)
         if key not in groups:
             groups[key] = Group(heads[head_key], last, None if reason else path_type, reason)

@@ -17,10 +17,11 @@ class RefitPath(Path):
 
     def fit(self, X: Any, y: Array, weights: Array | None = None) -> Self:
         extra = {} if weights is None else {"sample_weight": weights}
-        self.models: list[BaseEstimator] = [
-            clone(self.estimator).set_params(**clone(dict(each), safe=False)).fit(X, y, **extra)
-            for each in self.candidates
-        ]
+        self.models: list[BaseEstimator] = []
+        for candidate in self.candidates:
+            model = clone(self.estimator).set_params(**clone(dict(candidate), safe=False))
+            # An estimator may be set to overwrite its input, which other candidates still need.
+            self.models.append(model.fit(X.copy(), y.copy(), **extra))
         if hasattr(self.models[0], "classes_"):
             self.classes_ = self.models[0].classes_
         return self

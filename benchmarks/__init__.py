@@ -1,0 +1,1 @@
+"""foldpath timed beside its peers. Run `python -m benchmarks --help`."""

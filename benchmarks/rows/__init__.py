@@ -1,0 +1,1 @@
+"""The rows of the table. Each module marks its functions with `benchmarks.race.row`."""
