@@ -1,0 +1,3 @@
+# foldpath reports a sweep's progress itself.
+version: 1
+root: null

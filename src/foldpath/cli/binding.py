@@ -1,0 +1,197 @@
+"""From a resolved config to a trial function with its typed settings."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from inspect import signature
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from omegaconf import OmegaConf
+from pydantic import BeforeValidator, Field, PositiveInt
+from threadpoolctl import threadpool_limits
+
+from foldpath.cli.composer import Config
+from foldpath.cli.request import Request
+from foldpath.data.dataset import Dataset
+from foldpath.errors import FoldpathError
+from foldpath.parallel import using_workers
+from foldpath.settings import Settings, import_named, read_values
+from foldpath.studies.result import Result
+
+_ABOUT_STUDY = ("name", "description", "trial")
+
+# By name, so that a study with no model or no truth does not import them.
+_FAMILY = "foldpath.selection.family.Family"
+_TRUTH = "foldpath.data.truth.Truth"
+_DATASET = "foldpath.data.dataset.Dataset"
+
+
+class Options(Settings):
+    """The top-level settings that every study has."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    formats: Annotated[tuple[Literal["png", "svg", "pdf"], ...], BeforeValidator(read_values)]
+    workers: PositiveInt | None
+    resume: bool
+    tracking: bool
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A trial function, ready to be called.
+
+    Attributes
+    ----------
+    config : dict
+        The parts of the config that the study uses. The families that it names are written out
+        under `families`, so that this alone repeats the trial.
+    digest : str
+        Of the tables that were loaded. Empty if there are none.
+    """
+
+    function: Callable[[Any, int], Result]
+    settings: Settings
+    options: Options
+    config: Config
+    digest: str
+
+    def __call__(self, cores: int | None = None) -> Result:
+        """Run it on `cores` processes, unless the config says how many."""
+        # A sum split over threads rounds differently, and launchers differ in their threads.
+        with using_workers(self.options.workers or cores), threadpool_limits(1):
+            return self.function(self.settings, self.options.seed)
+
+
+def bind(request: Request) -> Trial:
+    """Import the study's trial, load its data and validate its settings."""
+    config, study = request.config, request.config["study"]
+    common = {name: config[name] for name in Options.model_fields if name in config}
+    options = Options.parse(common)
+    function = import_named(study["trial"])
+    kind = _settings_class(function, study["trial"])
+    shared = [name for name in kind.model_fields if name in config and name not in study]
+    for key in request.overridden:
+        if key not in (*shared, *common, "study"):
+            raise FoldpathError(_unused(key, study))
+    values = {k: v for k, v in study.items() if k not in _ABOUT_STUDY or k in kind.model_fields}
+    values |= {name: config[name] for name in shared}
+    builder = _Builder(request)
+    try:
+        settings = kind.parse(builder.fields(kind, values), "study")
+    except FoldpathError as error:
+        wrong_prefix = rf"^study(: |\.(?=({'|'.join(map(re.escape, shared))})[.:]))"
+        raise FoldpathError(re.sub(wrong_prefix, "", str(error))) from None
+    used = {"study": study, **{name: config[name] for name in shared}, **common}
+    used |= {"families": builder.families} if builder.families else {}
+    return Trial(function, settings, options, used, "+".join(builder.digests))
+
+
+class _Builder:
+    """Puts tables and families where the types of a trial's settings ask for them."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.families: dict[str, Config] = {}
+        self.digests: list[str] = []
+
+    def fields(self, kind: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
+        kind.model_rebuild()
+        fields = kind.model_fields
+        return {
+            name: self._value(fields[name].annotation, value) if name in fields else value
+            for name, value in values.items()
+        }
+
+    def _value(self, annotation: Any, value: Any) -> Any:
+        for option in _alternatives(annotation) if value is not None else ():
+            container, arguments = get_origin(option), get_args(option)
+            if container in (tuple, list) and arguments and _has_settings(arguments[0]):
+                items = value if isinstance(value, list) else [value]
+                return [self._value(arguments[0], item) for item in items]
+            if container is dict and isinstance(value, dict) and _has_settings(arguments[1]):
+                return {key: self._value(arguments[1], item) for key, item in value.items()}
+            if _name(option) == _FAMILY:
+                return self._family(value)
+            if _name(option) in (_DATASET, _TRUTH) and isinstance(value, dict):
+                return self._data(value, {_name(each) for each in _alternatives(annotation)})
+            if _has_settings(option) and isinstance(value, dict):
+                return self.fields(option, value)
+        return value
+
+    def _family(self, value: Any) -> Any:
+        changes = {"name": value} if isinstance(value, str) else value
+        if not isinstance(changes, dict) or "name" not in changes:
+            return value
+        if changes.get("regressor") or changes.get("classifier"):
+            return value
+        family = self.families[changes["name"]] = self.request.family(changes["name"])
+        if len(changes) == 1:
+            return family
+        return OmegaConf.to_container(OmegaConf.merge(family, changes))
+
+    def _data(self, value: Config, accepted: set[str]) -> Any:
+        study, is_table = self.request.config["study"]["name"], "function" not in value
+        if (_DATASET if is_table else _TRUTH) not in accepted:
+            needs, given = "a table", "a synthetic truth"
+            if is_table:
+                needs, given = given, needs
+            raise FoldpathError(
+                f"study {study} needs {needs}, not {given}; leave out the data, "
+                "or see foldpath --help for the choices"
+            )
+        if not is_table:
+            return value
+        changed = Path(value["path"]).stat().st_mtime_ns if value.get("path") else None
+        dataset = _load(json.dumps(value), changed)
+        self.digests.append(dataset.digest)
+        return dataset
+
+
+@lru_cache(maxsize=1)
+def _load(settings: str, changed: int | None) -> Dataset:
+    """The jobs of a sweep share one reading of a table, for as long as its file is unchanged."""
+    from foldpath.data.load import DataSettings, load_dataset
+
+    return load_dataset(DataSettings.parse(json.loads(settings), "data"))
+
+
+def _settings_class(function: Any, name: str) -> type[Settings]:
+    parameters = list(signature(function).parameters) if callable(function) else []
+    kind = get_type_hints(function).get(parameters[0]) if len(parameters) >= 2 else None
+    if not (isinstance(kind, type) and issubclass(kind, Settings)):
+        raise FoldpathError(
+            f"{name} is not a trial; write it as `def trial(settings: MySettings, seed: int)`, "
+            "with MySettings a subclass of foldpath.settings.Settings"
+        )
+    return kind
+
+
+def _unused(key: str, study: Config) -> str:
+    cause = f'study {study["name"]} does not use "{key}"'
+    if key == "model" and "models" in study:
+        return f"{cause}; list its families with 'study.models=[knn,tree]', or add study=tune"
+    own = [f"study.{name}" for name in study if name not in _ABOUT_STUDY]
+    return f"{cause}; leave it out" + f", or set {', '.join(own)}" * bool(own)
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    """The members of a union, without their `Annotated` wrappers."""
+    if get_origin(annotation) is Annotated:
+        yield from _alternatives(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from _alternatives(member)
+    else:
+        yield annotation
+
+
+def _has_settings(annotation: Any) -> bool:
+    return any(isinstance(a, type) and issubclass(a, Settings) for a in _alternatives(annotation))
+
+
+def _name(kind: Any) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}" if isinstance(kind, type) else ""
