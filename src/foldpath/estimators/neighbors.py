@@ -1,0 +1,133 @@
+"""k-nearest neighbours whose answer never depends on the order of the rows."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
+from foldpath.solvers.neighbors import Voters
+
+_N_NEIGHBORS = [Interval(Integral, 1, None, closed="left")]
+
+
+class NeighborsClassifier(ClassifierMixin, BaseEstimator):
+    """The vote of the nearest training rows, by Euclidean distance.
+
+    Rows tied at the k-th distance, exactly or up to rounding, share the votes that remain.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    ties : {"lowest", "random"}
+        A tied vote goes to the lowest class, or to a fair draw among the leading classes. Once
+        fitted, the classifier always draws the same class for the same query.
+    random_state : int, RandomState or None
+        Seeds those draws.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    X_ : array of shape (n_rows, n_columns)
+    y_ : array of shape (n_rows,)
+        Each training row's index in `classes_`.
+    seed_ : int or None
+    """
+
+    _parameter_constraints = {
+        "n_neighbors": _N_NEIGHBORS,
+        "ties": [StrOptions({"lowest", "random"})],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self, n_neighbors: int = 5, ties: str = "lowest", random_state: Any = None
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.ties = ties
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep a copy of `X`, of shape (n_rows, n_columns), and of its labels."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=np.float64, copy=True)
+        check_classification_targets(y)
+        require_rows(self.n_neighbors, len(X))
+        self.X_ = X
+        self.classes_, self.y_ = np.unique(y, return_inverse=True)
+        self.seed_ = tie_seed(self.ties, self.random_state)
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's share of the votes, of shape (n_rows, n_classes)."""
+        X = _queries(self, X)
+        return self._voters().shares(X)[0]
+
+    def predict(self, X: Any) -> Array:
+        """The class with the most votes, of shape (n_rows,)."""
+        X = _queries(self, X)
+        return self.classes_[self._voters().winners(X, self.seed_)[0]]
+
+    def _voters(self) -> Voters:
+        return Voters(self.X_, self.y_, len(self.classes_), [self.n_neighbors])
+
+
+class NeighborsRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """The mean target of the nearest training rows, by Euclidean distance.
+
+    Rows tied at the k-th distance, exactly or up to rounding, share the weight that remains.
+
+    Parameters
+    ----------
+    n_neighbors : int
+
+    Attributes
+    ----------
+    X_ : array of shape (n_rows, n_columns)
+    y_ : array of shape (n_rows,) or (n_rows, n_targets)
+    """
+
+    _parameter_constraints = {"n_neighbors": _N_NEIGHBORS}
+
+    def __init__(self, n_neighbors: int = 5) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep a copy of `X`, of shape (n_rows, n_columns), and of its targets."""
+        self._validate_params()
+        X, y = validate_data(
+            self, X, y, dtype=np.float64, copy=True, multi_output=True, y_numeric=True
+        )
+        require_rows(self.n_neighbors, len(X))
+        self.X_, self.y_ = X, np.array(y, dtype=np.float64)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
+        X = _queries(self, X)
+        return Voters(self.X_, self.y_, 0, [self.n_neighbors]).shares(X)[0]
+
+
+def require_rows(n_neighbors: int, n_rows: int) -> None:
+    """Refuse more neighbours than there are training rows."""
+    if n_neighbors > n_rows:
+        raise FoldpathError(
+            f"k = {n_neighbors:,} is larger than the training set of {n_rows:,} "
+            f"sample{'s' * (n_rows != 1)}; use at most {n_rows:,} neighbours, or more data"
+        )
+
+
+def tie_seed(ties: str, random_state: Any) -> int | None:
+    """The seed of a classifier's draws, or None if a tied vote goes to the lowest class."""
+    return int(check_random_state(random_state).randint(2**31)) if ties == "random" else None
+
+
+def _queries(estimator: BaseEstimator, X: Any) -> Array:
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, dtype=np.float64, reset=False)

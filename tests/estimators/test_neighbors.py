@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.utils.estimator_checks import check_estimator
+
+from foldpath import FoldpathError, NeighborsClassifier, NeighborsRegressor
+
+
+@pytest.mark.parametrize("estimator", [NeighborsClassifier(), NeighborsRegressor()])
+def test_scikit_learns_checks(estimator):
+    check_estimator(estimator, on_skip=None)
+
+
+@pytest.mark.parametrize("columns", [1, 2, 5, 40])
+@pytest.mark.parametrize("k", [1, 4, 49])
+def test_it_agrees_with_scikit_learn_where_no_distances_tie(columns, k):
+    rng = np.random.default_rng(columns)
+    X, queries = rng.random((400, columns)), rng.random((100, columns))
+    labels, targets = rng.choice(["a", "b", "c"], 400), rng.normal(size=(400, 2))
+    ours, theirs = NeighborsClassifier(k).fit(X, labels), KNeighborsClassifier(k).fit(X, labels)
+    np.testing.assert_array_equal(ours.predict_proba(queries), theirs.predict_proba(queries))
+    np.testing.assert_array_equal(ours.predict(queries), theirs.predict(queries))
+    np.testing.assert_allclose(
+        NeighborsRegressor(k).fit(X, targets).predict(queries),
+        KNeighborsRegressor(k).fit(X, targets).predict(queries),
+    )
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_a_tie_is_not_settled_by_row_order(order):
+    X = np.array([[0.0], [2.0]])[order]
+    classifier = NeighborsClassifier(1).fit(X, np.array(["a", "b"])[order])
+    assert classifier.predict([[1]]).tolist() == ["a"]
+    assert classifier.predict_proba([[1]]).tolist() == [[0.5, 0.5]]
+    assert NeighborsRegressor(1).fit(X, np.array([10, 20])[order]).predict([[1]]).tolist() == [15]
+
+
+@pytest.mark.parametrize("ties", ["lowest", "random"])
+def test_shuffling_the_rows_changes_nothing(ties):
+    X, y = load_iris(return_X_y=True)
+    X, order = X[:, :2], np.random.default_rng(0).permutation(150)
+    first = NeighborsClassifier(4, ties, random_state=0).fit(X, y)
+    second = NeighborsClassifier(4, ties, random_state=0).fit(X[order], y[order])
+    np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
+    np.testing.assert_array_equal(first.predict(X), second.predict(X))
+
+
+def test_changing_the_training_array_later_leaves_the_model_alone():
+    X, y = np.array([[0.0], [1.0]]), np.array([5.0, 7.0])
+    model = NeighborsRegressor(1).fit(X, y)
+    X[0], y[0] = 9, 9
+    assert model.predict([[0]]).tolist() == [5]
+
+
+@pytest.mark.parametrize("estimator", [NeighborsClassifier(4), NeighborsRegressor(4)])
+def test_more_neighbours_than_rows_is_refused(estimator):
+    with pytest.raises(FoldpathError, match="k = 4 is larger than the training set of 3 samples"):
+        estimator.fit(np.eye(3), [0, 1, 1])
