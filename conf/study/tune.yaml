@@ -5,5 +5,7 @@ study:
   trial: foldpath.studies.tune.tune
   # Rows set aside before tuning, to test the chosen candidate. With null there are none.
   test: {kind: holdout, train: 0.8, shuffle: true, stratify: null}
+  refit: true # false fits the chosen candidate on the first fold's training rows alone
+  names: {} # other names for parameters in the tables and metrics
 split:
   folds: 5

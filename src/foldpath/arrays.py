@@ -1,8 +1,9 @@
-"""The array type of annotations, and the blocks in which long arrays are processed."""
+"""The array type of annotations, and ways to take a long array a part at a time."""
 
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -15,3 +16,10 @@ def row_blocks(n_rows: int, cells_per_row: int) -> Iterator[slice]:
     size = max(1, BLOCK_CELLS // max(1, cells_per_row))
     for start in range(0, n_rows, size):
         yield slice(start, min(start + size, n_rows))
+
+
+def at_most(rows: Array, count: int | None, seed: int) -> Array:
+    """All the rows, or a random `count` of them in their order if there are more."""
+    if count is None or len(rows) <= count:
+        return rows
+    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), count, replace=False))]

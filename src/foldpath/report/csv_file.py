@@ -10,7 +10,7 @@ _HARMLESS = r"\s*(?:[+-]?[\d.,]+(?:[eE][+-]?\d+)?\s*%?|[+-]+)\s*"
 
 
 def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
-    """Write UTF-8, with an apostrophe before any text that a spreadsheet would take for a formula."""
+    """Write UTF-8, with an apostrophe before any text that looks like a formula."""
     safe = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):

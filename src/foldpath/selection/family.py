@@ -11,6 +11,7 @@ from pydantic import PositiveInt, model_validator
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.selection.knob import Facts, Knob
@@ -57,6 +58,8 @@ class Family(Settings):
     knobs : mapping
         A parameter with no knob is simpler the earlier its value is listed.
     limits : sequence of Limit
+    sample : int, optional
+        Learn from at most this many rows, drawn at random from each training set.
     """
 
     name: str
@@ -67,6 +70,7 @@ class Family(Settings):
     grid: dict[str, Values] = {}
     knobs: dict[str, Knob] = {}
     limits: tuple[Limit, ...] = ()
+    sample: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -90,6 +94,10 @@ class Family(Settings):
     def label(self, parameter: str) -> str:
         """What to call a parameter on an axis."""
         return (parameter in self.knobs and self.knobs[parameter].label) or parameter
+
+    def sampled(self, rows: Array, seed: int) -> Array:
+        """Those of these training rows that it learns from."""
+        return at_most(rows, self.sample, seed)
 
     def estimator(self, n_classes: int = 0, seed: int = 0) -> BaseEstimator:
         """The bare, unfitted estimator, after checking the grid against it."""

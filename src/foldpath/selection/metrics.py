@@ -32,6 +32,13 @@ class Metric:
     ranks: bool = False
     """A row's loss depends on the rest of its fold, so folds are scored whole and averaged."""
 
+    @property
+    def loss_label(self) -> str:
+        """What to call the loss itself."""
+        return {"rmse": "MSE", "r2": "MSE", "accuracy": "error rate", "auc": "1 − AUC"}.get(
+            self.name, self.label
+        )
+
     def weights(self, y: Array) -> Array:
         """The weight of each row among the scored rows `y`. They average 1."""
         if not self.balanced:

@@ -23,7 +23,8 @@ class Split(Settings):
     kind : {"kfold", "holdout", "loo"}
         With groups, `loo` leaves one group out. With a time order, `kfold` cuts the rows into
         `folds` + 1 periods and validates each but the first on a fit to all earlier ones.
-    folds : int
+    folds : int, optional
+        Without it, 10, or what the study finds to suit the table.
     train : float
         For `holdout`, the share of the rows to train on or, from 1 up, their number.
     repeats : int
@@ -36,11 +37,15 @@ class Split(Settings):
     """
 
     kind: Literal["kfold", "holdout", "loo"] = "kfold"
-    folds: Annotated[int, Field(ge=2)] = 10
+    folds: Annotated[int, Field(ge=2)] | None = None
     train: Positive = 2 / 3
     repeats: PositiveInt = 1
     shuffle: bool = True
     stratify: bool | None = None
+
+    @property
+    def n_folds(self) -> int:
+        return self.folds or 10
 
     def divide(self, problem: Problem, seed: int) -> list[Fold]:
         """The folds, each side in the table's own row order."""
@@ -66,13 +71,13 @@ class Split(Settings):
                 f"a hold-out split that trains on {'' if at_random else 'the first '}{size} rows"
             )
         elif problem.times is not None:
-            periods = f"{self.folds} periods" if self.kind == "kfold" else "each time in turn"
+            periods = f"{self.n_folds} periods" if self.kind == "kfold" else "each time in turn"
             phrase = f"forward validation on {periods}"
         elif self.kind == "loo":
             phrase = "leave-one-out cross-validation"
         else:
             phrase = (
-                f"{'stratified ' * self._stratified(problem)}{self.folds}-fold cross-validation"
+                f"{'stratified ' * self._stratified(problem)}{self.n_folds}-fold cross-validation"
             )
         phrase += " with groups kept whole" * (problem.groups is not None)
         return phrase + f", repeated {self.repeats} times" * (self.repeats > 1)
@@ -97,7 +102,7 @@ class Split(Settings):
         unit = np.arange(len(problem)) if problem.groups is None else _renumber(problem.groups)
         sizes = np.bincount(unit)
         _require(
-            self.folds if self.kind == "kfold" else 2, len(sizes), "groups" if grouped else "rows"
+            self.n_folds if self.kind == "kfold" else 2, len(sizes), "groups" if grouped else "rows"
         )
         if self.kind == "loo":
             return unit
@@ -108,13 +113,13 @@ class Split(Settings):
         if self.kind == "holdout":
             return self._hold_out(_spread(order, stratum), sizes)[unit]
         labels = np.empty(len(sizes), dtype=np.intp)
-        if self.shuffle or grouped or (stratum.any() and not _fill(problem, self.folds)):
-            labels[:] = _deal(order, stratum, sizes, self.folds)
+        if self.shuffle or grouped or (stratum.any() and not _fill(problem, self.n_folds)):
+            labels[:] = _deal(order, stratum, sizes, self.n_folds)
         elif stratum.any():
-            for fold, (_, rows) in enumerate(StratifiedKFold(self.folds).split(unit, problem.y)):
+            for fold, (_, rows) in enumerate(StratifiedKFold(self.n_folds).split(unit, problem.y)):
                 labels[rows] = fold
         else:
-            for fold, rows in enumerate(np.array_split(order, self.folds)):
+            for fold, rows in enumerate(np.array_split(order, self.n_folds)):
                 labels[rows] = fold
         return labels[unit]
 
@@ -126,7 +131,7 @@ class Split(Settings):
 
     def _forward(self, problem: Problem, times: Array) -> list[Fold]:
         distinct, rank, counts = np.unique(times, return_inverse=True, return_counts=True)
-        periods = self.folds + 1 if self.kind == "kfold" else 2
+        periods = self.n_folds + 1 if self.kind == "kfold" else 2
         _require(periods, len(distinct), "distinct times")
         if self.kind == "loo":
             starts = np.arange(1, len(distinct))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array
@@ -16,7 +17,6 @@ from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold
-from foldpath.selection.validation import Validation
 
 _MOST_EXTENSIONS = 3
 _WORTH_EXTENDING = 0.02
@@ -38,6 +38,7 @@ class Tuned:
     extended: tuple[str, ...] = ()
     """The parameters whose default grids had to be extended."""
     failure: str = ""
+    train_losses: Array | None = None
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
@@ -48,8 +49,13 @@ class Tuned:
         return self.candidates[self.index]
 
     def fit(self, problem: Problem, seed: int) -> Pipeline:
-        """The chosen candidate, fitted on all the rows of `problem`."""
-        return self.family.pipeline(problem, seed, self.choice).fit(problem.X, problem.y)
+        """The chosen candidate, fitted to `problem`."""
+        if self.family.sample:
+            problem = problem.take(self.family.sampled(np.arange(len(problem)), seed))
+        pipeline = self.family.pipeline(problem, seed, self.choice)
+        if problem.n_classes and np.ptp(problem.y) == 0:
+            pipeline.steps[-1] = (pipeline.steps[-1][0], DummyClassifier())
+        return pipeline.fit(problem.X, problem.y)
 
 
 def facts_of(problem: Problem, n_rows: int) -> Facts:
@@ -63,33 +69,45 @@ def facts_of(problem: Problem, n_rows: int) -> Facts:
 
 
 def tune_family(
-    family: Family, problem: Problem, folds: Sequence[Fold], metric: Metric, rule: Rule, seed: int
+    family: Family,
+    problem: Problem,
+    folds: Sequence[Fold],
+    metric: Metric,
+    rule: Rule,
+    seed: int,
+    *,
+    train: bool = False,
 ) -> Tuned:
-    """Validate the family's grid on `folds`, extending a default grid whose edge is best."""
+    """Validate the family's grid on `folds`, extending a default grid whose edge is best.
+
+    With `train`, also record each candidate's mean loss on the folds' own training rows.
+    """
+    folds = [(family.sampled(rows, seed), held) for rows, held in folds]
     facts = facts_of(problem, min(len(rows) for rows, _ in folds))
     extensions = dict.fromkeys(family.adaptive, (0, 0))
-    scores: dict[str, tuple[float, float]] = {}
+    axes = default = family.axes(facts)
+    scores: dict[str, Array] = {}
     failure = ""
     for attempt in range(_MOST_EXTENSIONS + 1):
-        axes = family.axes(facts, extensions)
         candidates = {repr(each): each for each in candidates_of(axes)}
         new = {key: each for key, each in candidates.items() if key not in scores}
-        found: Validation = family.plan(problem, seed, [*new.values()]).validate(
-            problem, folds, metric
+        found = family.plan(problem, seed, [*new.values()]).validate(
+            problem, folds, metric, train=train
         )
+        own = found.losses if found.train_losses is None else found.train_losses.mean(axis=1)
+        scores.update(zip(new, np.column_stack([found.losses, found.errors, own]), strict=True))
+        losses, errors, own = np.array([scores[key] for key in candidates]).T
         failure = failure or found.failure
-        scores.update(zip(new, zip(found.losses, found.errors, strict=True), strict=True))
-        losses, errors = np.array([scores[key] for key in candidates]).T
         if not np.isfinite(losses).any():
             cause = failure or f"its {metric.label} is not finite"
             raise FoldpathError(f"no candidate of {family.name} could be scored: {cause}")
         wider = _widen(axes, losses, errors, extensions)
-        if attempt == _MOST_EXTENSIONS or family.axes(facts, wider) == axes:
+        if wider == extensions or attempt == _MOST_EXTENSIONS or family.axes(facts, wider) == axes:
             break
-        extensions = wider
-    default = family.axes(facts)
+        extensions, axes = wider, family.axes(facts, wider)
     extended = tuple(name for name in axes if axes[name] != default[name])
-    return Tuned(family, axes, losses, errors, choose(losses, rule, errors), extended, failure)
+    index = choose(losses, rule, errors)
+    return Tuned(family, axes, losses, errors, index, extended, failure, own if train else None)
 
 
 def _widen(

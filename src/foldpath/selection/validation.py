@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.dummy import DummyClassifier
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
@@ -98,11 +99,18 @@ class Candidates:
 
     def _fits(self, X: Array, y: Array, trains: Sequence[Array]) -> Iterator[Fit]:
         for fit in fit_groups(self.groups, X, y, trains):
-            if fit.path is None and fit.group.path_type is not RefitPath:
-                for refit in fit_groups(_refitted(fit.group), X, y, [trains[fit.fold]]):
-                    yield replace(refit, fold=fit.fold)
-            else:
+            rows = trains[fit.fold]
+            if fit.path is not None:
                 yield fit
+            elif is_classifier(fit.group.estimator) and np.ptp(y[rows]) == 0:
+                # Many classifiers refuse a single class, where the only answer is that class.
+                constant = RefitPath(DummyClassifier(), [{}]).fit(X[rows], y[rows])
+                yield replace(fit, head=(), path=constant, error=None)
+            elif fit.group.path_type is RefitPath:
+                yield fit
+            else:
+                for refit in fit_groups(_refitted(fit.group), X, y, [rows]):
+                    yield replace(refit, fold=fit.fold)
 
 
 def held_out_weights(y: Array, folds: Sequence[Fold], metric: Metric) -> list[Array]:

@@ -1,0 +1,97 @@
+"""A family's validation loss over its grid: a curve for one parameter, a heat map for two."""
+
+import math
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from foldpath.arrays import Array
+from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.heat_map import HeatMap
+from foldpath.plots.labels import listing, number_label, raised
+from foldpath.plots.marks import GREY, Estimates, Line, chosen
+from foldpath.selection.tuning import Tuned
+
+
+def choice_phrase(tuned: Tuned) -> str:
+    """The chosen candidate in words, such as "γ = 0.001 and σ = 4"."""
+    labels = {name: value_labels(values) for name, values in tuned.axes.items()}
+    return listing(
+        f"{tuned.family.label(name)} = {labels[name][tuned.axes[name].index(value)]}"
+        for name, value in tuned.choice.items()
+    )
+
+
+def value_labels(values: Sequence[Any]) -> list[str]:
+    """Labels for a parameter's values: powers of two if that is how the grid was laid out."""
+    if len(values) > 2 and all(isinstance(value, Real) and value > 0 for value in values):
+        halves = 2 * np.log2(np.array(values, dtype=float))
+        if np.allclose(halves, halves.round(), rtol=0, atol=1e-9) and np.abs(halves).max() > 14:
+            whole = [math.floor(round(half) / 2) for half in halves]
+            return [
+                f"{'√2·' * (round(half) % 2)}2{raised(power)}"
+                for half, power in zip(halves, whole, strict=True)
+            ]
+    return [number_label(value) for value in values]
+
+
+def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array]) -> Figure | None:
+    """The figure of a tuned family, if any parameter varies. `value` turns losses into `measure`."""
+    shape = [len(values) for values in tuned.axes.values()]
+    varying = [axis for axis, size in enumerate(shape) if size > 1]
+    if not varying:
+        return None
+    cell = [int(at) for at in np.unravel_index(tuned.index, shape)]
+    drawn = sorted(sorted(varying, key=lambda axis: -shape[axis])[:2])
+    section = tuple(slice(None) if axis in drawn else at for axis, at in enumerate(cell))
+    names = [list(tuned.axes)[axis] for axis in drawn]
+    labels = [tuned.family.label(name) for name in names]
+    losses, errors = (each.reshape(shape)[section] for each in (tuned.losses, tuned.errors))
+    title = (
+        f"{tuned.family.name}: {choice_phrase(tuned)} is chosen, with a validation {measure} of "
+        f"{number_label(float(value(tuned.losses[tuned.index])))}"
+    )
+    caption = "Validation guided this choice, so its figure is a little flattering."
+    if len(drawn) < len(varying):
+        caption += " The parameters that are not shown are held at their chosen values."
+    if len(drawn) == 2:
+        rows, columns = (value_labels(tuned.axes[name]) for name in names)
+        marked = (cell[drawn[0]], cell[drawn[1]])
+        heat = HeatMap(value(losses), rows, columns, f"validation {measure}", marked, valley=True)
+        return Figure(title, [Panel([heat], labels[1], labels[0])], caption)
+    train = None if tuned.train_losses is None else tuned.train_losses.reshape(shape)[section]
+    curves = value(np.array([losses, np.maximum(losses - errors, 0), losses + errors]))
+    panel = _curve_panel(
+        tuned.axes[names[0]],
+        curves,
+        None if train is None else value(train),
+        cell[drawn[0]],
+        (labels[0], measure),
+    )
+    return Figure(title, [panel], caption, panel_size=(7.2, 3.3))
+
+
+def _curve_panel(
+    values: Sequence[Any], curves: Array, train: Array | None, at: int, labels: tuple[str, str]
+) -> Panel:
+    middle, low, high = curves
+    legend = "validation, ± one standard error"
+    if not all(isinstance(each, Real) and not isinstance(each, bool) for each in values):
+        estimates = Estimates(value_labels(values), middle, low, high, legend)
+        return Panel([estimates, chosen(middle[at], at)], labels[1], labels[0])
+    x = np.array(values, dtype=float)
+    marks: list[Mark] = [Line(x, middle, legend, marker="o", low=low, high=high)]
+    if train is not None:
+        marks.append(Line(x, train, "training", GREY, style="--"))
+    gaps = np.abs(np.diff(x))
+    finite = middle[np.isfinite(middle)]
+    wide = finite.min() > 0 and finite.max() > 100 * finite.min()
+    return Panel(
+        [*marks, chosen(x[at], middle[at])],
+        *labels,
+        xscale="log" if x.min() > 0 and gaps.max() > 5 * gaps.min() else "linear",
+        yscale="log" if wide else "linear",
+        whole_x=all(isinstance(each, int) for each in values),
+    )

@@ -1,0 +1,66 @@
+"""Fitting the families and the splits to a table's size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foldpath.errors import FoldpathError
+from foldpath.selection.family import Family
+from foldpath.selection.knob import Facts
+from foldpath.selection.metrics import Metric
+from foldpath.selection.problem import Problem
+from foldpath.selection.splits import Split
+
+_LEAST_PERIOD = 4
+"""The fewest rows in a period of forward validation whose number of folds is left open."""
+
+
+def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None, list[str]]:
+    """The family within its limits, or None if it is left out, and a note for each limit met."""
+    notes = []
+    for limit in family.limits:
+        if facts.rows <= limit.rows or facts.columns <= limit.columns:
+            continue
+        why = limit.why.rstrip(".")
+        if limit.leave_out:
+            return None, [f"{family.name} is left out: {why}."]
+        task = "classifier" if n_classes else "regressor"
+        grid = {name: values for name, values in limit.grid.items() if name in family.adaptive}
+        samples = [count for count in (family.sample, limit.sample) if count]
+        family = family.model_copy(
+            update={
+                task: {**getattr(family, task), **limit.set},
+                "grid": {**family.grid, **grid},
+                "sample": min(samples, default=None),
+            }
+        )
+        notes.append(f"{family.name} is cut down: {why}.")
+    return family, notes
+
+
+def check_family(family: Family, problem: Problem, metric: Metric) -> None:
+    """Raise, before any work, if the family cannot be fitted to the problem and scored."""
+    estimator = family.estimator(problem.n_classes)
+    if metric.needs_probabilities and not hasattr(estimator, "predict_proba"):
+        raise FoldpathError(
+            f"model {family.name} gives no probabilities for the {metric.label}; set metric=error"
+        )
+
+
+def settle(split: Split, default: Split, problems: Sequence[Problem], room: int = 1) -> Split:
+    """Settle a split that leaves its number of folds open: `default`, or as near as fits.
+
+    With a time order, the first period is left long enough to hold `room` periods of its own.
+    """
+    if split.kind != "kfold" or split.folds is not None:
+        return split
+    if default.kind != "kfold":
+        return split.model_copy(update={"kind": default.kind, "train": default.train})
+    folds = min(default.n_folds, *(_most_folds(problem, room) for problem in problems))
+    return split.model_copy(update={"folds": folds} if folds > 1 else {"kind": "holdout"})
+
+
+def _most_folds(problem: Problem, room: int) -> int:
+    if problem.times is not None:
+        return min(len(np.unique(problem.times)), len(problem) // _LEAST_PERIOD) // room - 1
+    return len(problem) if problem.groups is None else len(np.unique(problem.groups))

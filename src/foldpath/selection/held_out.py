@@ -1,0 +1,120 @@
+"""A model's answers for rows that it was not fitted on, and the losses that follow from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from foldpath.arrays import Array
+from foldpath.selection.metrics import Metric
+from foldpath.selection.problem import Problem
+from foldpath.selection.splits import Fold
+from foldpath.selection.validation import held_out_weights, respond
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Predictions for some rows and, from a classifier that has them, probabilities."""
+
+    predictions: Array
+    probabilities: Array | None = None
+
+    @classmethod
+    def of(cls, model: BaseEstimator, X: Array, n_classes: int, metric: Metric) -> Self:
+        """Ask a fitted model, only once where the most probable class will do as its prediction."""
+        if not n_classes or not hasattr(model, "predict_proba"):
+            return cls(model.predict(X))
+        probabilities = respond(model, X, n_classes, probabilities=True)
+        labels = probabilities.argmax(axis=1) if metric.needs_probabilities else model.predict(X)
+        return cls(labels, probabilities)
+
+    def scored_by(self, metric: Metric) -> Array:
+        """Whichever of the two the metric reads."""
+        if not metric.needs_probabilities:
+            return self.predictions
+        assert self.probabilities is not None
+        return self.probabilities
+
+
+@dataclass(frozen=True)
+class Losses:
+    """The loss of each held-out answer, with what is needed to say how sure their mean is.
+
+    Attributes
+    ----------
+    values, weights : arrays of shape (n_answers,)
+    folds : integer array of shape (n_answers,)
+    units : integer array of shape (n_answers,)
+        The answer's group, or else its row. Answers of one unit are not independent.
+    held_ratio : float
+        Held-out rows for each training row.
+    """
+
+    values: Array
+    weights: Array
+    folds: Array
+    units: Array
+    held_ratio: float
+
+    @property
+    def mean(self) -> float:
+        return float(self.values @ self.weights / self.weights.sum())
+
+    @property
+    def fold_means(self) -> Array:
+        totals = np.bincount(self.folds, self.weights)
+        return np.bincount(self.folds, self.values * self.weights)[totals > 0] / totals[totals > 0]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The answers for each fold's held-out rows."""
+
+    problem: Problem
+    folds: Sequence[Fold]
+    answers: Sequence[Answers]
+
+    @property
+    def rows(self) -> Array:
+        return np.concatenate([held for _, held in self.folds])
+
+    @property
+    def y(self) -> Array:
+        return self.problem.y[self.rows]
+
+    @property
+    def fold_numbers(self) -> Array:
+        return np.repeat(np.arange(len(self.folds)), [len(held) for _, held in self.folds])
+
+    @property
+    def predictions(self) -> Array:
+        return np.concatenate([each.predictions for each in self.answers])
+
+    @property
+    def probabilities(self) -> Array | None:
+        parts = [each.probabilities for each in self.answers if each.probabilities is not None]
+        return np.concatenate(parts) if len(parts) == len(self.answers) else None
+
+    def losses(self, metric: Metric) -> Losses:
+        """Each answer's loss under `metric`."""
+        values = np.concatenate(
+            [
+                metric.row_losses(self.problem.y[held], answers.scored_by(metric))
+                for (_, held), answers in zip(self.folds, self.answers, strict=True)
+            ]
+        )
+        weights = np.concatenate(held_out_weights(self.problem.y, self.folds, metric))
+        rows, groups = self.rows, self.problem.groups
+        return Losses(
+            np.where(weights > 0, values, 0),
+            weights,
+            self.fold_numbers,
+            rows if groups is None else groups[rows],
+            len(rows) / sum(len(train) for train, _ in self.folds),
+        )
+
+    def value(self, metric: Metric) -> float:
+        """The metric over all the answers, as people quote it."""
+        return float(metric.value(self.losses(metric).mean, self.y))

@@ -1,0 +1,157 @@
+"""Nested validation: every family is tuned afresh inside each outer split, on shared folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from foldpath.arrays import Array, at_most
+from foldpath.errors import FoldpathError
+from foldpath.parallel import map_tasks
+from foldpath.selection.family import Family
+from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.metrics import Metric
+from foldpath.selection.problem import Problem
+from foldpath.selection.rules import Rule, choose
+from foldpath.selection.splits import Fold, Split
+from foldpath.selection.tuning import Tuned, tune_family
+
+MOST_SCORED_ROWS = 20_000
+"""A training loss, or a loss in one inner fold, is measured on at most this many rows."""
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """How a family is tuned, and one family chosen, given some rows."""
+
+    inner: Split
+    metric: Metric
+    rule: Rule
+    seed: int
+
+    def tune(self, family: Family, problem: Problem) -> Tuned:
+        """Tune one family. Every family gets the same folds of the same problem."""
+        folds: list[Fold] = [
+            (rows, at_most(held, MOST_SCORED_ROWS, self.seed))
+            for rows, held in self.inner.divide(problem, self.seed)
+        ]
+        return tune_family(family, problem, folds, self.metric, self.rule, self.seed)
+
+    def winner(self, tuned: Sequence[Tuned]) -> str:
+        """The family that the rule picks, given the families from simplest to most complex."""
+        best = [(each, choose(each.losses)) for each in tuned]
+        losses, errors = np.array([(each.losses[at], each.errors[at]) for each, at in best]).T
+        return tuned[choose(losses, self.rule, errors)].family.name
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One family on one outer split."""
+
+    tuned: Tuned
+    train_loss: float
+    answers: Answers
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """One family tuned and fitted on all the rows."""
+
+    tuned: Tuned
+    model: Pipeline
+
+
+@dataclass(frozen=True)
+class Nested:
+    """The outcomes of a nested comparison.
+
+    Attributes
+    ----------
+    outcomes : dict of str to list of Outcome
+        For each family, one for each outer split.
+    delivered : dict of str to Delivered
+        Empty unless asked for.
+    failures : dict of str to str
+        The families that could not be fitted on some split, each with the cause.
+    """
+
+    problem: Problem
+    folds: Sequence[Fold]
+    procedure: Procedure
+    outcomes: dict[str, list[Outcome]]
+    delivered: dict[str, Delivered]
+    failures: dict[str, str]
+
+    @property
+    def winners(self) -> list[str]:
+        """The family that each outer split chose, without seeing its held-out rows."""
+        by_fold = zip(*self.outcomes.values(), strict=True)
+        return [self.procedure.winner([each.tuned for each in fold]) for fold in by_fold]
+
+    @property
+    def winner(self) -> str:
+        """The family that the procedure chooses on all the rows."""
+        return self.procedure.winner([each.tuned for each in self.delivered.values()])
+
+    def held_out(self, family: str | None = None) -> HeldOut:
+        """One family's held-out answers or, by default, those of each split's own winner."""
+        names = self.winners if family is None else [family] * len(self.folds)
+        answers = [self.outcomes[name][fold].answers for fold, name in enumerate(names)]
+        return HeldOut(self.problem, self.folds, answers)
+
+
+def compare_nested(
+    families: Sequence[Family],
+    problem: Problem,
+    folds: Sequence[Fold],
+    procedure: Procedure,
+    *,
+    deliver: bool = False,
+) -> Nested:
+    """Tune and test each family on each outer fold and, with `deliver`, tune it on all the rows.
+
+    A family that fails anywhere is set aside whole, so that the rest are compared on equal terms.
+    """
+    smallest = min((rows for rows, _ in folds), key=len)
+    procedure.inner.divide(problem.take(smallest), procedure.seed)  # fails now if it cannot work
+    places: list[int | None] = [*range(len(folds)), *([None] if deliver else [])]
+    tasks = [(family, place) for place in places for family in families]
+    done = map_tasks(partial(_attempt, problem, folds, procedure), tasks, "tuning and testing")
+    failures: dict[str, str] = {}
+    outcomes: dict[str, list[Outcome]] = {}
+    delivered: dict[str, Delivered] = {}
+    for position, family in enumerate(families):
+        own = done[position :: len(families)]
+        if causes := [each for each in own if isinstance(each, str)]:
+            failures[family.name] = causes[0]
+            continue
+        outcomes[family.name] = [each for each in own if isinstance(each, Outcome)]
+        delivered |= {family.name: each for each in own if isinstance(each, Delivered)}
+    if not outcomes:
+        raise FoldpathError(next(iter(failures.values())))
+    return Nested(problem, folds, procedure, outcomes, delivered, failures)
+
+
+def _attempt(
+    problem: Problem, folds: Sequence[Fold], procedure: Procedure, task: tuple[Family, int | None]
+) -> Outcome | Delivered | str:
+    family, fold = task
+    try:
+        if fold is None:
+            tuned = procedure.tune(family, problem)
+            return Delivered(tuned, tuned.fit(problem, procedure.seed))
+        return _test(family, problem.take(folds[fold][0]), problem.X[folds[fold][1]], procedure)
+    except FoldpathError as error:
+        return str(error)
+
+
+def _test(family: Family, training: Problem, queries: Array, procedure: Procedure) -> Outcome:
+    metric, seed = procedure.metric, procedure.seed
+    tuned = procedure.tune(family, training)
+    model = tuned.fit(training, seed)
+    seen = at_most(family.sampled(np.arange(len(training)), seed), MOST_SCORED_ROWS, seed)
+    own = Answers.of(model, training.X[seen], training.n_classes, metric)
+    train_loss = float(metric.loss(training.y[seen], own.scored_by(metric)))
+    return Outcome(tuned, train_loss, Answers.of(model, queries, training.n_classes, metric))

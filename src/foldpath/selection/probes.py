@@ -1,0 +1,121 @@
+"""Questions put to a tuned family on held-out rows: which columns matter, and would more rows?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.pipeline import Pipeline
+
+from foldpath.arrays import Array, at_most, row_blocks
+from foldpath.parallel import map_tasks
+from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.nested import Nested
+from foldpath.selection.problem import Problem
+from foldpath.selection.validation import held_out_weights
+
+_MOST_SHUFFLED_CELLS = 200_000
+"""Rows times column sets that are predicted for the importances, over all the folds."""
+_MOST_SCREENED_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Probes:
+    """What the outer splits' own models of one family reveal.
+
+    Attributes
+    ----------
+    rises : array of shape (n_folds, n_column_sets)
+        How much the held-out loss rose when each set of columns was taken from random rows.
+    smaller : dict of float to HeldOut
+        The held-out answers when each share of the training rows is used. A share that is too
+        small for the chosen candidate is absent.
+    """
+
+    rises: Array
+    smaller: dict[float, HeldOut]
+
+
+def probe(
+    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shares: Sequence[float]
+) -> Probes:
+    """Refit each outer split's choice for `family`, on all its training rows and on shares."""
+    task = partial(_probe_fold, nested, family, column_sets, shares)
+    rises, answers = zip(*map_tasks(task, range(len(nested.folds)), "probing"), strict=True)
+    smaller = {
+        share: HeldOut(nested.problem, nested.folds, [fold[share] for fold in answers])
+        for share in shares
+        if all(share in fold for fold in answers)
+    }
+    weights = held_out_weights(nested.problem.y, nested.folds, nested.procedure.metric)
+    return Probes(np.array(rises)[[each.any() for each in weights]], smaller)
+
+
+def explained_alone(problem: Problem, seed: int) -> Array:
+    """For each column, the share of the target's variation that it explains by itself.
+
+    In the order of a column, neighbouring rows differ only by what the column leaves unexplained,
+    whatever the shape of the relation. That is set against the difference between any two rows.
+    """
+    rows = np.arange(len(problem))
+    if problem.groups is not None:  # rows of one group resemble each other for other reasons
+        rows = np.unique(problem.groups, return_index=True)[1]
+    rows = np.random.default_rng(seed).permutation(rows)[:_MOST_SCREENED_ROWS]
+    y = problem.y[rows] if problem.n_classes else rankdata(problem.y[rows])
+    if np.ptp(y) == 0:
+        return np.zeros(problem.X.shape[1])
+    steps = np.diff(y[np.argsort(problem.X[rows], axis=0, kind="stable")], axis=0)
+    if problem.n_classes:
+        return 1 - (steps != 0).mean(axis=0) / (1 - np.sum((np.bincount(y) / len(y)) ** 2))
+    return 1 - (steps**2).mean(axis=0) / (2 * y.var())
+
+
+def _probe_fold(
+    nested: Nested,
+    family: str,
+    column_sets: Sequence[Sequence[int]],
+    shares: Sequence[float],
+    fold: int,
+) -> tuple[Array, dict[float, Answers]]:
+    problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
+    rows, held = nested.folds[fold]
+    tuned = nested.outcomes[family][fold].tuned
+    rng = np.random.default_rng([seed, fold])
+    units = rows if problem.groups is None else problem.groups[rows]
+    place = rng.permutation(units.max() + 1)[units]
+    learned = len(tuned.family.sampled(rows, seed))
+    answers = {}
+    for share in shares:
+        part = np.sort(rows[np.argsort(place, kind="stable")[: max(1, round(share * learned))]])
+        try:
+            model = tuned.fit(problem.take(part), seed)
+            answers[share] = Answers.of(model, problem.X[held], problem.n_classes, metric)
+        except ValueError:  # such as more neighbours than rows
+            continue
+    affordable = _MOST_SHUFFLED_CELLS // (len(nested.folds) * len(column_sets))
+    shown = problem.take(at_most(held, max(20, affordable), seed))
+    donors = problem.X[rng.choice(rows, len(shown))]
+    model = tuned.fit(problem.take(rows), seed)
+    losses = _losses_with_swaps(nested, model, shown, donors, [(), *column_sets])
+    return losses[1:] - losses[0], answers
+
+
+def _losses_with_swaps(
+    nested: Nested,
+    model: Pipeline,
+    shown: Problem,
+    donors: Array,
+    column_sets: Sequence[Sequence[int]],
+) -> Array:
+    """The loss on `shown` with each set of columns in turn taken from other rows."""
+    metric = nested.procedure.metric
+    losses = []
+    for block in row_blocks(len(column_sets), shown.X.size):
+        copies = np.repeat(shown.X[None], block.stop - block.start, axis=0)
+        for copy, columns in zip(copies, column_sets[block], strict=True):
+            copy[:, list(columns)] = donors[:, list(columns)]
+        answers = Answers.of(model, np.concatenate(copies), shown.n_classes, metric)
+        scored = answers.scored_by(metric)
+        losses.append(metric.loss(shown.y, scored.reshape(*copies.shape[:2], *scored.shape[1:])))
+    return np.concatenate(losses)

@@ -1,0 +1,85 @@
+"""Held-out answers as tables and figures, for any trial that tests a model on a table."""
+
+import numpy as np
+import pandas as pd
+
+from foldpath.arrays import Array
+from foldpath.data.dataset import Dataset
+from foldpath.plots.figure import Figure
+from foldpath.plots.predictions import (
+    calibration_figure,
+    confusion_figure,
+    predicted_figure,
+    threshold_figure,
+)
+from foldpath.selection.held_out import HeldOut
+from foldpath.selection.intervals import Interval
+from foldpath.selection.metrics import Metric
+
+
+def size_metrics(data: Dataset) -> dict[str, int]:
+    """How much of the table was used."""
+    return {
+        "rows": len(data.problem),
+        "features": len(set(data.sources)),
+        "classes": len(data.classes),
+    }
+
+
+def quoted_interval(loss: Interval, metric: Metric, y: Array) -> Interval:
+    """An interval for a loss, turned into one for the metric as people quote it."""
+    value, *ends = metric.value(np.array([loss.value, loss.low, loss.high]), y).tolist()
+    return Interval(value, min(ends), max(ends))
+
+
+def prediction_table(data: Dataset, held_out: HeldOut) -> pd.DataFrame:
+    """A row for each held-out answer, in the table's own order."""
+    actual, predicted = held_out.y, held_out.predictions
+    if data.classes:
+        labels = np.array(data.classes, dtype=object)
+        actual, predicted = labels[actual], labels[predicted]
+    table = pd.DataFrame(
+        {
+            "row": data.row_numbers[held_out.rows],
+            "split": held_out.fold_numbers + 1,
+            "actual": actual,
+            "prediction": predicted,
+        }
+    )
+    if (probabilities := held_out.probabilities) is not None:
+        names = [f"probability_{label}" for label in data.classes]
+        table = table.join(pd.DataFrame(probabilities, columns=names))
+    return table.sort_values(["row", "split"], ignore_index=True)
+
+
+def threshold_table(held_out: HeldOut) -> pd.DataFrame | None:
+    """For two classes, the precision and recall of the second at each threshold."""
+    probabilities = held_out.probabilities
+    if probabilities is None or probabilities.shape[1] != 2 or not held_out.y.any():
+        return None
+    thresholds = np.arange(1, 50) / 50
+    flagged, found = (
+        len(given) - np.searchsorted(np.sort(given), thresholds)
+        for given in (probabilities[:, 1], probabilities[held_out.y == 1, 1])
+    )
+    return pd.DataFrame(
+        {
+            "threshold": thresholds,
+            "precision": found / np.where(flagged, flagged, np.nan),
+            "recall": found / np.count_nonzero(held_out.y),
+            "flagged": flagged,
+        }
+    )
+
+
+def prediction_figures(data: Dataset, held_out: HeldOut) -> dict[str, Figure]:
+    """Predictions and residuals, or the confusion matrix, calibration and thresholds."""
+    if not data.classes:
+        return {"predictions": predicted_figure(held_out.y, held_out.predictions, data.target)}
+    classes = [str(label) for label in data.classes]
+    figures = {"confusion": confusion_figure(held_out.y, held_out.predictions, classes)}
+    if (probabilities := held_out.probabilities) is not None:
+        figures["calibration"] = calibration_figure(held_out.y, probabilities, classes)
+    if (thresholds := threshold_table(held_out)) is not None:
+        figures["thresholds"] = threshold_figure(thresholds, classes[1])
+    return figures
