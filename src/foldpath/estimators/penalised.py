@@ -1,0 +1,110 @@
+"""Least squares with a penalty on the coefficients: ridge, the lasso and the elastic net.
+
+Each penalty is added to the *mean* squared error, so repeating every row changes nothing. The
+intercept is not penalised, and the columns are penalised in the units they come in.
+"""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, _fit_context
+from sklearn.utils._param_validation import Interval
+
+from foldpath.arrays import Array
+from foldpath.estimators.least_squares import CentredRegressor
+from foldpath.solvers.lasso import elastic_net
+from foldpath.solvers.least_squares import LinearFit
+from foldpath.solvers.moments import TrainingSet, training_set
+
+
+def penalised_fits(data: TrainingSet, penalties: Array, l1_ratios: Array | float) -> LinearFit:
+    """The minimisers of MSE + penalty·(l1_ratio·Σ|w| + (1 − l1_ratio)·Σw²)."""
+    totals = penalties * data.total
+    return elastic_net(data, totals * l1_ratios / 2, totals * (1 - l1_ratios))
+
+
+class _Penalised(MultiOutputMixin, CentredRegressor):
+    l1_ratio: float
+
+    _parameter_constraints: dict[str, Any] = {
+        "penalty": [Interval(Real, 0, None, closed="left")],
+        "fit_intercept": ["boolean"],
+    }
+
+    def __init__(self, penalty: float = 0.01, fit_intercept: bool = True) -> None:
+        self.penalty = penalty
+        self.fit_intercept = fit_intercept
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit `y` of shape (n_rows,), or each column of (n_rows, n_targets) on its own."""
+        X, y, weights = self._validate(X, y, sample_weight, multi_output=True)
+        data = training_set(X, y, weights, self.fit_intercept)
+        fit = penalised_fits(data, np.array([self.penalty], dtype=float), self.l1_ratio)
+        return self._keep(fit if y.ndim > 1 else LinearFit(fit.coef[0], fit.centres, fit.level[0]))
+
+
+class Ridge(_Penalised):
+    """Minimises MSE + λΣw².
+
+    Parameters
+    ----------
+    penalty : float
+        λ, which is scikit-learn's `alpha` divided by the number of rows. 0 is `LeastSquares`.
+    fit_intercept : bool
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_columns,) or (n_targets, n_columns)
+    intercept_ : float or array of shape (n_targets,)
+    """
+
+    l1_ratio = 0.0
+
+
+class Lasso(_Penalised):
+    """Minimises MSE + λΣ|w|, to rounding. Of two identical columns it uses the first.
+
+    Parameters
+    ----------
+    penalty : float
+        λ, which is twice scikit-learn's `alpha`. 0 is `LeastSquares`.
+    fit_intercept : bool
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_columns,) or (n_targets, n_columns)
+    intercept_ : float or array of shape (n_targets,)
+    """
+
+    l1_ratio = 1.0
+
+
+class ElasticNet(_Penalised):
+    """Minimises MSE + λ(ρΣ|w| + (1 − ρ)Σw²), to rounding.
+
+    Parameters
+    ----------
+    penalty : float
+        λ. 0 is `LeastSquares`.
+    l1_ratio : float
+        ρ. 0 is `Ridge` and 1 is `Lasso`, at the same penalty.
+    fit_intercept : bool
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_columns,) or (n_targets, n_columns)
+    intercept_ : float or array of shape (n_targets,)
+    """
+
+    _parameter_constraints = {
+        **_Penalised._parameter_constraints,
+        "l1_ratio": [Interval(Real, 0, 1, closed="both")],
+    }
+
+    def __init__(
+        self, penalty: float = 0.01, l1_ratio: float = 0.5, fit_intercept: bool = True
+    ) -> None:
+        super().__init__(penalty, fit_intercept)
+        self.l1_ratio = l1_ratio

@@ -1,0 +1,74 @@
+"""Paths along the penalty of logistic regression, ours and scikit-learn's."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_class_weight
+
+from foldpath.arrays import Array
+from foldpath.estimators.logistic import Logistic, logistic_fits
+from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
+from foldpath.solvers.log_loss import class_scores, probabilities
+
+
+@register_path(Logistic)
+class LogisticPath(Path):
+    """Warm starts from the largest penalty down."""
+
+    sweeps: ClassVar[tuple[str, ...]] = ("penalty",)
+    accepts = frozenset({"weights"})
+
+    def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
+        return self._fit(X, y, weights, self.values("penalty").astype(float))
+
+    def decision_function(self, X: Array) -> Array:
+        scores = self._scores(X)
+        return scores[..., 1] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: Array) -> Array:
+        return probabilities(self._scores(X))
+
+    def predict(self, X: Array) -> Array:
+        return self.classes_[self._scores(X).argmax(axis=-1)]
+
+    def _fit(self, X: Array, y: Array, weights: Array | None, penalties: Array) -> Self:
+        if weights is not None and not (weights.min() >= 0 and weights.any()):
+            raise UnsupportedData("the sample weights are negative, or all zero")
+        fit_intercept = self.estimator.fit_intercept
+        self.classes_, self.functions = logistic_fits(X, y, weights, penalties, fit_intercept)
+        return self
+
+    def _scores(self, X: Array) -> Array:
+        coef, centres, level = self.functions
+        values = (coef @ (X - centres).T + level[:, None]).reshape(len(self.candidates), -1, len(X))
+        return class_scores(values.transpose(0, 2, 1), len(self.classes_))
+
+
+@register_path(LogisticRegression)
+class SklearnLogisticPath(LogisticPath):
+    """Warm starts from the smallest `C` up, to the solution that scikit-learn approaches."""
+
+    sweeps = ("C",)
+    guarantee = "converged"
+
+    @classmethod
+    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
+        if estimator.penalty not in ("deprecated", "l2") or estimator.l1_ratio not in (0, None):
+            return "the path takes only a squared penalty"
+        if estimator.solver == "liblinear" or estimator.dual:
+            return "liblinear penalises the intercept"
+        if estimator.tol > 1e-4 or estimator.max_iter < 100:
+            return "tol or max_iter asks for stopping sooner than by default"
+        return "without a penalty there may be no solution" if candidate["C"] == np.inf else None
+
+    def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
+        classes, codes = np.unique(y, return_inverse=True)
+        if (given := self.estimator.class_weight) is not None:
+            factors = compute_class_weight(given, classes=classes, y=y, sample_weight=weights)
+            weights = factors[codes] * (1.0 if weights is None else weights)
+        totals = np.bincount(codes, weights)
+        if len(classes) < 2 or not totals.min() > 0:
+            raise UnsupportedData("there is only one class, or a class has no weight")
+        return self._fit(X, y, weights, 0.5 / (self.values("C") * float(totals.sum())))

@@ -1,0 +1,127 @@
+"""Paths along the penalty of ridge, the lasso and the elastic net, ours and scikit-learn's."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import ClassVar, Self
+
+import numpy as np
+from sklearn import linear_model
+from sklearn.base import BaseEstimator, clone
+
+from foldpath.arrays import Array
+from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge, penalised_fits
+from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
+from foldpath.solvers.lasso import elastic_net
+from foldpath.solvers.least_squares import LinearFit
+from foldpath.solvers.moments import TrainingSet, fold_sets, training_set
+from foldpath.solvers.ridge import by_normal_equations
+
+
+class _LinearPath(Path):
+    """Linear functions that depend on the training rows only through their moments."""
+
+    accepts = frozenset({"weights", "targets"})
+
+    @abstractmethod
+    def solve(self, data: TrainingSet) -> LinearFit:
+        """A function for each candidate and, within it, each target."""
+
+    def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
+        return self._fit(training_set(X, y, weights, self.estimator.fit_intercept), y)
+
+    def fit_folds(
+        self, X: Array, y: Array, weights: Array | None, trains: Sequence[Array]
+    ) -> Iterator[Self]:
+        for data in fold_sets(X, y, weights, self.estimator.fit_intercept, trains):
+            yield copy(self)._fit(data, y)
+
+    def predict(self, X: Array) -> Array:
+        coef, centres, level = self.functions
+        values = coef @ (X - centres).T
+        values += level[:, None]
+        if not self.target_shape:
+            return values
+        return values.reshape(-1, *self.target_shape, len(X)).transpose(0, 2, 1)
+
+    def _fit(self, data: TrainingSet, y: Array) -> Self:
+        if len(data.rows) == 0 or (data.weights is not None and data.weights.min() < 0):
+            raise UnsupportedData("the sample weights are negative, or all zero")
+        self.functions, self.target_shape = self.solve(data), y.shape[1:]
+        return self
+
+
+@register_path(Ridge, Lasso)
+class PenaltyPath(_LinearPath):
+    """One reduction for all of ridge's penalties, or warm starts down the lasso's."""
+
+    sweeps = ("penalty",)
+
+    def solve(self, data: TrainingSet) -> LinearFit:
+        return penalised_fits(data, self.values("penalty").astype(float), self.estimator.l1_ratio)
+
+
+@register_path(ElasticNet)
+class ElasticNetPath(_LinearPath):
+    """Warm starts down the penalties of each mixture."""
+
+    sweeps = ("penalty", "l1_ratio")
+
+    def solve(self, data: TrainingSet) -> LinearFit:
+        return penalised_fits(data, self.values("penalty").astype(float), self.values("l1_ratio"))
+
+
+@register_path(linear_model.Ridge)
+class SklearnRidgePath(_LinearPath):
+    """One reduction for every `alpha`, with scikit-learn's direct solvers."""
+
+    sweeps = ("alpha",)
+
+    @classmethod
+    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
+        if estimator.solver not in ("auto", "cholesky", "svd"):
+            return f"solver={estimator.solver!r} stops short of the exact solution"
+        if estimator.positive:
+            return "the path does not constrain the coefficients' signs"
+        return "alpha is an array" if np.ndim(candidate["alpha"]) else None
+
+    def solve(self, data: TrainingSet) -> LinearFit:
+        alphas = self.values("alpha").astype(float)
+        coef, origin, offset = by_normal_equations(data, alphas)
+        # Here scikit-learn's answer depends on its own rounding, so only it can give that answer.
+        for index in np.flatnonzero(np.isnan(coef[:, 0, 0])):
+            refit = clone(self.estimator).set_params(alpha=alphas[index]).fit(*data.table()[:3])
+            coef[index] = refit.coef_
+        return data.functions(coef, origin, offset)
+
+
+@register_path(linear_model.Lasso)
+class SklearnLassoPath(_LinearPath):
+    """Warm starts down `alpha`, to the solution that coordinate descent approaches."""
+
+    sweeps: ClassVar[tuple[str, ...]] = ("alpha",)
+    guarantee = "converged"
+
+    @classmethod
+    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
+        if estimator.positive:
+            return "the path does not constrain the coefficients' signs"
+        if not isinstance(estimator.precompute, bool | np.bool_):
+            return "precompute is a given matrix"
+        if estimator.tol > 1e-4 or estimator.max_iter < 1000:
+            return "tol or max_iter asks for stopping sooner than by default"
+        return (
+            "without a penalty the solution may not be unique" if not candidate["alpha"] else None
+        )
+
+    def solve(self, data: TrainingSet) -> LinearFit:
+        totals = self.values("alpha") * float(data.total)
+        ratios = self.values("l1_ratio") if "l1_ratio" in self.sweeps else 1.0
+        return elastic_net(data, totals * ratios, totals * (1 - ratios))
+
+
+@register_path(linear_model.ElasticNet)
+class SklearnElasticNetPath(SklearnLassoPath):
+    """Warm starts down `alpha` for each `l1_ratio`."""
+
+    sweeps = ("alpha", "l1_ratio")

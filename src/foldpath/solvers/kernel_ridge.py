@@ -1,0 +1,197 @@
+"""Kernel ridge regression for many penalties: α = (K + sI)⁻¹y for each shift s.
+
+One reduction of K serves every shift (see `shifted`), and one matrix of squared distances serves
+every width of a Gaussian kernel. An unpenalised intercept is the same problem with K and y centred.
+The cost is 4n³/3 operations for each kernel, and about log₁₀(n/s) digits are lost, as they are by
+any method once K has been rounded.
+
+Nyström's method keeps only m landmarks in the expansion. That is ridge regression on the features
+L⁻¹k(landmarks, x), where LLᵀ is the landmarks' own kernel matrix, and costs O(nm²).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, eigh, lapack
+from scipy.spatial.distance import cdist
+
+from foldpath.arrays import Array, row_blocks
+from foldpath.solvers.moments import Moments, combine, moments_of
+from foldpath.solvers.shifted import solve_shifted
+
+_EPS = np.finfo(float).eps
+_GOLDEN = (5**0.5 - 1) / 2
+_LEAST_EXPONENT = -100.0
+_LEAST_PIVOT = 1e-12
+_MOST_DIFFERENCED = 24
+_CANCELLED = 1e-4
+
+
+class Expansion(NamedTuple):
+    """Functions `intercept + dual @ k(centres, x)`.
+
+    Attributes
+    ----------
+    centres : array of shape (n_centres, n_columns)
+    dual : array of shape (n_fits, n_targets, n_centres)
+    intercept : array of shape (n_fits, n_targets)
+    """
+
+    centres: Array
+    dual: Array
+    intercept: Array
+
+
+def squared_distances(X: Array, centres: Array) -> Array:
+    """‖x − z‖² of shape (n_rows, n_centres), with small relative errors at any offset."""
+    if X.shape[1] <= _MOST_DIFFERENCED:
+        return cdist(X, centres, "sqeuclidean")
+    middle = centres.mean(axis=0)
+    right = centres - middle
+    left = right if X is centres else X - middle
+    sizes = np.einsum("ij,ij->i", left, left)
+    distances = left @ right.T
+    distances *= -2
+    distances += sizes[:, None]
+    distances += np.einsum("ij,ij->i", right, right)
+    # The product is fast, but cancels for points that are much nearer each other than the middle.
+    rows, others = np.nonzero(distances < _CANCELLED * sizes[:, None])
+    for block in row_blocks(len(rows), X.shape[1]):
+        gaps = X[rows[block]] - centres[others[block]]
+        distances[rows[block], others[block]] = np.einsum("ij,ij->i", gaps, gaps)
+    return distances
+
+
+def gaussian(distances: Array, rate: float) -> Array:
+    """exp(−rate·distances), kept clear of the subnormal numbers that slow arithmetic down."""
+    kernel = distances * -rate
+    np.maximum(kernel, _LEAST_EXPONENT, out=kernel)
+    return np.exp(kernel, out=kernel)
+
+
+def kernel_ridge(
+    K: Array, Y: Array, weights: Array | None, shifts: Array, fit_intercept: bool
+) -> tuple[Array, Array]:
+    """The `dual` and `intercept` that minimise Σ wᵢrᵢ² + shift·‖f‖². `K` is overwritten.
+
+    `K` must be positive semidefinite. A shift lost in its rounding gives the shortest interpolant.
+    """
+    shares = np.full(len(K), 1 / len(K)) if weights is None else weights / weights.sum()
+    noise = rounding_of(K.diagonal(), weights)
+    if fit_intercept:
+        means, level = K @ shares, Y[0] + shares @ (Y - Y[0])
+        K -= means
+        K -= (means - means @ shares)[:, None]
+        Y = Y - level
+    if weights is not None:
+        roots = np.sqrt(weights)
+        K *= roots
+        K *= roots[:, None]
+        Y = Y * roots[:, None]
+    dual = _solve(K, Y, shifts, noise)
+    if weights is not None:
+        dual *= roots
+    if not fit_intercept:
+        return dual, np.zeros(dual.shape[:2])
+    # The coefficients sum to 0, but a small shift magnifies the rounding in just that direction.
+    dual -= dual.sum(axis=-1, keepdims=True) * shares
+    return dual, level - dual @ means
+
+
+def rounding_of(diagonal: Array, weights: Array | None) -> float:
+    """How far rounding may move the eigenvalues of a kernel matrix with this diagonal."""
+    return 4 * _EPS * (diagonal.sum() if weights is None else weights @ diagonal)
+
+
+def gaussian_ridge(
+    X: Array,
+    Y: Array,
+    weights: Array | None,
+    shifts: Array,
+    rates: Array,
+    fit_intercept: bool,
+    landmarks: int | None = None,
+) -> Expansion:
+    """A fit for each pair of a shift and a rate, by Nyström's method past `landmarks` rows."""
+    if weights is not None:
+        X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
+    centres = X
+    if landmarks is not None and len(X) > landmarks:
+        # Multiples of the golden ratio spread evenly over the rows and follow no period in them.
+        centres = X[
+            np.sort(np.argpartition(np.arange(len(X)) * _GOLDEN % 1, landmarks)[:landmarks])
+        ]
+    distances = squared_distances(centres, centres)
+    dual = np.zeros((len(shifts), Y.shape[1], len(centres)))
+    intercept = np.zeros(dual.shape[:2])
+    for rate, members in sharing(rates):
+        K = gaussian(distances, rate)
+        if centres is X:
+            found = kernel_ridge(K, Y, weights, shifts[members], fit_intercept)
+        else:
+            found = _nystrom(K, centres, rate, X, Y, weights, shifts[members], fit_intercept)
+        dual[members], intercept[members] = found
+    return Expansion(centres, dual, intercept)
+
+
+def gaussian_values(expansion: Expansion, rates: Array, X: Array) -> Array:
+    """Each fit's values, of shape (n_fits, n_rows, n_targets)."""
+    centres, dual, intercept = expansion
+    values = np.empty((len(dual), len(X), dual.shape[1]))
+    for block in row_blocks(len(X), len(centres)):
+        distances = squared_distances(X[block], centres)
+        for rate, members in sharing(rates):
+            values[members, block] = expand(gaussian(distances, rate), dual[members])
+    return values + intercept[:, None]
+
+
+def expand(kernel: Array, dual: Array) -> Array:
+    """The products of shape (n_fits, n_rows, n_targets) of a kernel matrix with coefficients."""
+    products = dual.reshape(-1, dual.shape[-1]) @ kernel.T
+    return products.reshape(*dual.shape[:2], -1).transpose(0, 2, 1)
+
+
+def sharing(values: Array) -> Sequence[tuple[float, Array]]:
+    """Each distinct value, with the positions that hold it."""
+    return [(value, np.flatnonzero(values == value)) for value in set(values.tolist())]
+
+
+def _solve(A: Array, B: Array, shifts: Array, noise: float) -> Array:
+    """`solve_shifted`, except that with a shift below `noise` such eigenvalues count as 0."""
+    clear = shifts > noise
+    solutions = np.full((len(shifts), B.shape[1], len(A)), np.nan)
+    solutions[clear] = solve_shifted(A, B, shifts[clear])
+    if len(unsolved := np.flatnonzero(np.isnan(solutions[:, 0, 0]))):
+        spectrum, vectors = eigh(A, driver="evd")
+        vectors, spectrum = vectors[:, spectrum > noise], spectrum[spectrum > noise]
+        solutions[unsolved] = B.T @ vectors / (spectrum + shifts[unsolved, None, None]) @ vectors.T
+    return solutions
+
+
+def _nystrom(
+    K: Array,
+    centres: Array,
+    rate: float,
+    X: Array,
+    Y: Array,
+    weights: Array | None,
+    shifts: Array,
+    fit_intercept: bool,
+) -> tuple[Array, Array]:
+    """Ridge regression on the features of the landmarks, built a block of rows at a time."""
+    factor, order, rank, _ = lapack.dpstrf(K.T, _LEAST_PIVOT, lower=True, overwrite_a=True)
+    kept = order[:rank] - 1
+    inverse = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+    sums: list[Moments] = []
+    for block in row_blocks(len(X), rank):
+        kernel = gaussian(squared_distances(X[block], centres[kept]), rate)
+        features = blas.dtrmm(1.0, inverse, kernel.T, lower=True, overwrite_b=True).T
+        own = None if weights is None else weights[block]
+        sums = [combine([*sums, moments_of(np.hstack([features, Y[block]]), own, fit_intercept)])]
+    total, origin, offset, products = sums[0]
+    coef = _solve(products[:rank, :rank], products[:rank, rank:], shifts, 4 * _EPS * total)
+    dual = np.zeros((*coef.shape[:2], len(centres)))
+    dual[..., kept] = coef @ inverse
+    means = origin + offset
+    return dual, means[rank:] - coef @ means[:rank]
