@@ -38,7 +38,7 @@ def value_labels(values: Sequence[Any]) -> list[str]:
 
 
 def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array]) -> Figure | None:
-    """The figure of a tuned family, if any parameter varies. `value` turns losses into `measure`."""
+    """The figure of a family, if any parameter varies. `value` turns losses into `measure`."""
     shape = [len(values) for values in tuned.axes.values()]
     varying = [axis for axis, size in enumerate(shape) if size > 1]
     if not varying:

@@ -128,7 +128,8 @@ def compare_nested(
             failures[family.name] = causes[0]
             continue
         outcomes[family.name] = [each for each in own if isinstance(each, Outcome)]
-        delivered |= {family.name: each for each in own if isinstance(each, Delivered)}
+        if isinstance(own[-1], Delivered):
+            delivered[family.name] = own[-1]
     if not outcomes:
         raise FoldpathError(next(iter(failures.values())))
     return Nested(problem, folds, procedure, outcomes, delivered, failures)
