@@ -79,7 +79,9 @@ def _variants(
     drawn = [random.permutation(rows)[: len(y) * 3 // 4], random.choice(rows, len(y))]
     yield "on shuffled and repeated rows", group, Comparison(X, y, [(d, rows) for d in drawn])
     if "weights" in accepts:
-        yield "with weights", group, replace(folds, weights=random.uniform(0.2, 3, len(y)))
+        weights = random.uniform(0.2, 3, len(y))
+        yield "with weights", group, replace(folds, weights=weights)
+        yield "with some weights zero", group, replace(folds, weights=weights * (rows % 7 > 0))
     if "targets" in accepts and y.ndim == 1 and not is_classifier(group.estimator):
         yield "with two targets", group, replace(folds, y=np.c_[y, 5 - 3 * np.roll(y, 1)])
     if "missing" in accepts and isinstance(X, np.ndarray):

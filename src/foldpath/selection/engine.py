@@ -14,6 +14,9 @@ from foldpath.arrays import Array
 from foldpath.selection.path import Input, Path, UnsupportedData
 from foldpath.selection.plan import Group
 
+_PLAIN: Any = ("C_CONTIGUOUS", "WRITEABLE")
+"""Numba would compile a solver again for any other layout, such as a data frame's."""
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -27,11 +30,16 @@ class Fit:
 
     def transform(self, X: Any) -> Any:
         """Other rows, preprocessed as this fold's training rows were, ready for the path."""
+        X = self.preprocess(X)
+        return as_matrix(X, self.path.accepts) if self.path else X
+
+    def preprocess(self, X: Any) -> Any:
+        """Other rows, passed through the steps before the last."""
         if self.head:
             X = deepcopy(X)  # a step with copy=False would overwrite the caller's rows
         for step in self.head:
             X = step.transform(X)
-        return _matrix(X, self.path.accepts) if self.path else X
+        return X
 
 
 def fit_groups(
@@ -69,10 +77,13 @@ def _fit_bare(
             path, matrix, target = _prepare(group, X, y, weights)
             for fitted in path.fit_folds(matrix, target, weights, trains[done:]):
                 yield Fit(done, group, (), fitted)
+                del fitted  # or it would be held while the next fold is fitted
                 done += 1
         except Exception as error:
             yield Fit(done, group, (), None, error)
             done += 1
+        else:
+            assert done == len(trains), "fit_folds must yield one path for each training set"
 
 
 def _fit_piped(
@@ -100,23 +111,38 @@ def _prepare(group: Group, X: Any, y: Array, weights: Array | None) -> tuple[Pat
     accepts = group.path_type.accepts
     if weights is not None and "weights" not in accepts:
         raise UnsupportedData("the path takes no sample weights")
-    if y.ndim > 1 and "targets" not in accepts:
+    classifies = is_classifier(group.estimator)
+    if y.ndim > 1 and ("targets" not in accepts or classifies):
         raise UnsupportedData("the path takes one target")
-    if not is_classifier(group.estimator):
-        y = np.asarray(y, dtype=np.float64)
+    if not classifies:
+        y = np.require(y, np.float64, _PLAIN)
         if not np.isfinite(y).all():
             raise UnsupportedData("the target has missing or infinite values")
-    return group.path_type(group.estimator, group.candidates), _matrix(X, accepts), y
+    return group.path_type(group.estimator, group.candidates), as_matrix(X, accepts), y
 
 
-def _matrix(X: Any, accepts: frozenset[Input]) -> Any:
+def as_matrix(X: Any, accepts: frozenset[Input]) -> Any:
+    """`X` as the float64 matrix that a path takes, or else raise `UnsupportedData`."""
+    if issparse(X) and "sparse" not in accepts:
+        raise UnsupportedData("the path takes no sparse input")
+    if not hasattr(X, "dtype") and not hasattr(X, "dtypes"):
+        X = np.asarray(X)
+    if not all(map(_is_number, [X.dtype] if hasattr(X, "dtype") else set(X.dtypes))):
+        raise UnsupportedData("the input has columns that are not plain numbers")
     if issparse(X):
-        if "sparse" not in accepts:
-            raise UnsupportedData("the path takes no sparse input")
-        return X.tocsr()
-    X = np.asarray(X, dtype=np.float64)
+        X = X.tocsr().astype(np.float64, copy=False)
+    else:
+        X = np.require(np.asarray(X, dtype=np.float64), requirements=_PLAIN)
     if X.ndim != 2 or 0 in X.shape:
         raise UnsupportedData("the input is not a matrix with rows and columns")
-    if "missing" not in accepts and not np.isfinite(X).all():
+    values = X.data if issparse(X) else X
+    if not np.isfinite(values).all() and ("missing" not in accepts or np.isinf(values).any()):
         raise UnsupportedData("the input has missing or infinite values")
     return X
+
+
+def _is_number(dtype: Any) -> bool:
+    """Categories may convert to floats, but some estimators treat them differently."""
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "biufO"
+    return str(dtype).lower().startswith(("bool", "int", "uint", "float", "double"))

@@ -114,9 +114,14 @@ class Comparison:
             candidate["random_state"] = seed
         if seed and not group.head:  # earlier steps may depend on the order
             rows = np.random.default_rng(seed).permutation(rows)
+        weights = self.weights
+        if seed and "weights" in group.path_type.accepts:
+            # The same problem, rounded differently: rounding settles some ties for every seed.
+            nudge = 1 + 1e-9 * np.random.default_rng(seed).random()
+            weights = nudge * (np.ones(len(self.y)) if weights is None else weights)
         single = replace(group, path_type=RefitPath, indices=[0], candidates=[candidate])
         with warnings.catch_warnings(action="ignore"):
-            (refit,) = fit_groups([single], self.X, self.y, [rows], self.weights)
+            (refit,) = fit_groups([single], self.X, self.y, [rows], weights)
             answers = self._answers(replace(refit, fold=fit.fold))
         return answers if isinstance(answers, Exception) else {k: v[0] for k, v in answers.items()}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from numbers import Number
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone
@@ -28,6 +29,10 @@ class Group:
     indices: list[int] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
 
+    def add(self, index: int, candidate: Candidate) -> None:
+        self.indices.append(index)
+        self.candidates.append(candidate)
+
 
 def plan_groups(
     estimator: BaseEstimator, candidates: Sequence[Candidate], *, allow_ties: bool = False
@@ -46,6 +51,10 @@ def plan_groups(
     checked: dict[Hashable, str | None] = {}
     for index, candidate in enumerate(candidates):
         last = candidate.get(name, default)
+        if piped and ("steps" in candidate or not hasattr(last, "fit")):
+            whole = Group((), estimator, None, "the pipeline has no fixed last step to sweep")
+            groups.setdefault("whole", whole).add(index, candidate)
+            continue
         path_type = registered_paths().get(type(last))
         own = {k.removeprefix(prefix): v for k, v in candidate.items() if k.startswith(prefix)}
         early = {k: v for k, v in candidate.items() if not k.startswith(prefix) and k != name}
@@ -63,8 +72,7 @@ def plan_groups(
         key = (head_key, last_key, reason)
         if key not in groups:
             groups[key] = Group(heads[head_key], last, None if reason else path_type, reason)
-        groups[key].indices.append(index)
-        groups[key].candidates.append(swept)
+        groups[key].add(index, swept)
     return list(groups.values())
 
 
@@ -112,4 +120,4 @@ def _key(parameters: Candidate) -> Hashable:
 
 
 def _identity(value: Any) -> Hashable:
-    return (type(value), value) if isinstance(value, str | int | float) else id(value)
+    return (type(value), value) if isinstance(value, str | Number) else id(value)

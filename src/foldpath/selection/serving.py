@@ -1,0 +1,147 @@
+"""Deciding, before any fit, which of a grid search's candidates a path can serve."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import _routing_enabled, get_routing_for_object
+from sklearn.utils.multiclass import type_of_target
+
+from foldpath.arrays import Array
+from foldpath.selection.path import Candidate, UnsupportedData
+from foldpath.selection.plan import Group, plan_groups
+from foldpath.selection.scorers import Measure, measure_for, name_scorers
+
+_ALONE = "one candidate has no work to share"
+_CALLBACKS = "callbacks expect to hear of every fit"
+
+
+@dataclass
+class Service:
+    """The `groups` that go on paths, and why each other candidate is refitted, by its index."""
+
+    reasons: dict[int, str] = field(default_factory=dict)
+    groups: list[Group] = field(default_factory=list)
+    measures: dict[int, list[Measure]] = field(default_factory=dict)
+    """The scorers of each group, under the index of its first candidate."""
+    y: Array = field(default_factory=lambda: np.empty(0))
+    weights: Array | None = None
+
+
+def plan_search(search: Any, candidates: Sequence[Candidate], y: Any) -> list[Group]:
+    """The groups of a search, as far as its settings decide them."""
+    try:
+        _check_search(search, len(candidates), y)
+        groups = plan_groups(search.estimator, candidates, allow_ties=search.allow_ties)
+    except Exception as error:  # scikit-learn reports bad settings in its own words
+        return [Group((), search.estimator, None, str(error), list(range(len(candidates))))]
+    return [
+        each
+        if len(each.indices) > 1
+        else replace(each, path_type=None, reason=each.reason or _ALONE)
+        for each in groups
+    ]
+
+
+def serve(
+    estimator: BaseEstimator, groups: Sequence[Group], y: Any, scorers: Any, routed: Any
+) -> Service:
+    """Keep the groups whose paths can use this target, these scorers and the `routed` arguments."""
+    service = Service()
+    try:
+        service.y = _target(y, any(is_classifier(each.estimator) for each in groups))
+        service.weights = _fit_weights(estimator, routed.estimator.fit, len(service.y))
+        named = name_scorers(scorers, routed.scorer.score).values()
+        for _, arguments in named:
+            _weights(arguments.get("sample_weight"), len(service.y))
+    except UnsupportedData as refusal:
+        service.reasons = {i: each.reason or str(refusal) for each in groups for i in each.indices}
+        return service
+    for group in groups:
+        try:
+            _check_steps(group)
+            if type(estimator) is Pipeline and _routing_enabled():
+                _check_requests(group, routed)
+            measures = [measure_for(group.estimator, *each) for each in named]
+        except UnsupportedData as refusal:
+            service.reasons.update(dict.fromkeys(group.indices, str(refusal)))
+        else:
+            service.groups.append(group)
+            service.measures[group.indices[0]] = measures
+    return service
+
+
+def _check_search(search: Any, n_candidates: int, y: Any) -> None:
+    if n_candidates < 2:
+        raise UnsupportedData(_ALONE)
+    if y is None:
+        raise UnsupportedData("there is no target")
+    if _has_callbacks(search) or _has_callbacks(search.estimator):
+        raise UnsupportedData(_CALLBACKS)
+    if get_config()["array_api_dispatch"]:
+        raise UnsupportedData("array API dispatch is on")
+
+
+def _check_steps(group: Group) -> None:
+    if group.path_type is None:
+        raise UnsupportedData(group.reason)
+    steps = [*group.head, group.estimator]
+    if hasattr(steps[0], "__sklearn_tags__") and get_tags(steps[0]).input_tags.pairwise:
+        raise UnsupportedData("the input is a precomputed kernel or distance matrix")
+    if any(map(_has_callbacks, steps)):
+        raise UnsupportedData(_CALLBACKS)
+
+
+def _check_requests(group: Group, routed: Any) -> None:
+    """A pipeline routes its arguments onwards. A path is right if all reach the last step alone."""
+    fitting, scoring = set(routed.estimator.fit), set(routed.scorer.score)
+    for step in group.head if fitting or scoring else ():
+        requests = get_routing_for_object(step)
+        if any(requests.consumes(each, fitting | scoring) for each in ("fit", "transform")):
+            raise UnsupportedData("an earlier step of the pipeline asks for metadata")
+    last = get_routing_for_object(group.estimator)
+    if last.consumes("fit", fitting) != fitting:
+        raise UnsupportedData("the last step of the pipeline does not ask for the fit's metadata")
+
+
+def _target(y: Any, for_classes: bool) -> Array:
+    target = np.asarray(y)
+    if target.ndim not in (1, 2) or not (for_classes or target.dtype.kind in "biuf"):
+        raise UnsupportedData("the target is not a dense array of numbers")
+    try:
+        if not for_classes or type_of_target(target) in ("binary", "multiclass"):
+            return target
+    except (TypeError, ValueError) as error:
+        raise UnsupportedData(str(error)) from error
+    raise UnsupportedData("the target is not one column of classes")
+
+
+def _fit_weights(
+    estimator: BaseEstimator, arguments: Mapping[str, Any], n_rows: int
+) -> Array | None:
+    name = "sample_weight"
+    if type(estimator) is Pipeline and not _routing_enabled():
+        name = f"{estimator.steps[-1][0]}__{name}"
+    if others := sorted(arguments.keys() - {name}):
+        raise UnsupportedData(f"a path does not take the fit parameter {others[0]}")
+    return _weights(arguments.get(name), n_rows)
+
+
+def _weights(given: Any, n_rows: int) -> Array | None:
+    if given is None:
+        return None
+    weights = np.asarray(given)
+    if weights.shape == (n_rows,) and weights.dtype.kind in "biuf":
+        weights = weights.astype(np.float64)
+        if np.isfinite(weights).all() and weights.min() >= 0:
+            return weights
+    raise UnsupportedData("the sample weights are not a number, at least 0, for each row")
+
+
+def _has_callbacks(estimator: Any) -> bool:
+    return bool(getattr(estimator, "_skl_callbacks", ()))
