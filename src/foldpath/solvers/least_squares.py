@@ -43,10 +43,14 @@ class LinearFit(NamedTuple):
         """Values of shape (n_rows,) or (n_rows, n_fits)."""
         return (X - self.centres) @ self.coef.T + self.level
 
+    def first(self) -> "LinearFit":
+        """The first of several fits, on its own."""
+        return LinearFit(self.coef[0], self.centres, self.level[0])
+
 
 @dataclass(frozen=True)
 class Reduced:
-    """A least-squares problem on at most n_columns + n_targets rows, with no intercept.
+    """A least-squares problem with no intercept, compressed to n_columns + n_targets rows.
 
     For standardised coefficients b, the squared length of `targets - columns @ b` is the weighted
     mean squared error on the original rows.
@@ -89,18 +93,26 @@ def least_squares(
     """
     reduced = reduce_rows(X, y, weights, fit_intercept)
     fit = reduced.restore(solve(reduced.columns, reduced.targets, reduced.noise).T)
-    return fit if y.ndim > 1 else LinearFit(fit.coef[0], fit.centres, fit.level[0])
+    return fit if y.ndim > 1 else fit.first()
 
 
 def reduce_rows(
-    X: Array, y: Array, weights: Array | None = None, fit_intercept: bool = True
+    X: Array,
+    y: Array,
+    weights: Array | None = None,
+    fit_intercept: bool = True,
+    *,
+    compress: bool = True,
 ) -> Reduced:
-    """Centre, compress and standardise the finite float64 matrix `X`, with its targets."""
+    """Centre, compress and standardise the finite float64 matrix `X`, with its targets.
+
+    A caller that will use few of many columns saves time by not having the rows compressed.
+    """
     n_rows, n_columns = X.shape
     Y = y.reshape(n_rows, -1)
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
     centres = np.concatenate([shares @ X, shares @ Y]) * fit_intercept
-    rows = _compress(X, Y, centres, np.sqrt(shares))
+    rows = _centred_rows(X, Y, centres, np.sqrt(shares), compress)
     if fit_intercept:
         remainders, rows = _without_constant(rows)
     else:
@@ -135,12 +147,12 @@ def solve(columns: Array, targets: Array, noise: Array) -> Array:
     columns, noise = columns[:, used], noise[used]
     found = _solve_full_rank(columns, targets, _CLEAR_OF_NOISE * noise.max())
     if found is None:
-        found = _solve_full_rank(*_independent_rows(columns, targets, noise), 0.0)
+        found = _solve_full_rank(*independent_rows(columns, targets, noise), 0.0)
     coef[used] = found
     return coef
 
 
-def _compress(X: Array, Y: Array, centres: Array, roots: Array) -> Array:
+def _centred_rows(X: Array, Y: Array, centres: Array, roots: Array, compress: bool) -> Array:
     """The rows of roots·[1, X - centres, Y - centres], or their triangle if that is smaller."""
     n_rows, n_columns = X.shape
     width = 1 + len(centres)
@@ -153,7 +165,7 @@ def _compress(X: Array, Y: Array, centres: Array, roots: Array) -> Array:
         cells *= roots[rows]
         return cells.T
 
-    if n_rows <= width:
+    if n_rows <= width or not compress:
         return block(slice(None))
     triangle = np.zeros((width, width), order="F")
     step, panel = max(512, _CACHED_CELLS // width), min(_PANEL, 1 + width // 8)
@@ -168,9 +180,8 @@ def _without_constant(rows: Array) -> tuple[Array, Array]:
     constant, others = rows[:, 0], rows[:, 1:]
     means = constant @ others
     sign = 1.0 if constant[0] >= 0 else -1.0
-    return means, others[1:] - np.outer(constant[1:], (means + sign * others[0])) / (
-        1 + abs(constant[0])
-    )
+    along = (means + sign * others[0]) / (1 + abs(constant[0]))
+    return means, others[1:] - np.outer(along, constant[1:]).T
 
 
 def _lengths(columns: Array) -> Array:
@@ -197,10 +208,13 @@ def _solve_full_rank(columns: Array, targets: Array, least: float) -> Array | No
     return lapack.dgemqrt(factors, reflectors, padded)[0]
 
 
-def _independent_rows(columns: Array, targets: Array, noise: Array) -> tuple[Array, Array]:
+def independent_rows(columns: Array, targets: Array, noise: Array) -> tuple[Array, Array]:
     """An equivalent problem with as many rows as its rank, by QR with column pivoting."""
     room = _PANEL * (columns.shape[1] + targets.shape[1] + 2)
     factors, order, scalars, _, _ = lapack.dgeqp3(columns / noise, room, overwrite_a=True)
     rank = max(1, np.count_nonzero(np.abs(factors.diagonal()) > 1))
     rotated = lapack.dormqr("L", "T", factors[:, : len(scalars)], scalars, targets, room)[0]
     return np.triu(factors[:rank])[:, np.argsort(order)] * noise, rotated[:rank]
+
+
+_independent_rows = independent_rows
