@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from foldpath.data.schema import Schema
 from foldpath.selection.problem import Problem
 
 
@@ -51,5 +52,5 @@ class Dataset:
     row_numbers: pd.Index
     columns: pd.DataFrame
     notes: tuple[str, ...]
-    schema: Any
+    schema: Schema
     digest: str

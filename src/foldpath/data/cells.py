@@ -1,0 +1,147 @@
+"""One column's cells as an Arrow array, their distinct spellings, and what counts as missing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldpath.arrays import Array
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "(null)", "\\n", "missing", "(blank)"}
+    | {"?", "-", "--", "---", "–", "—", ".", "..", "..."}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+"""In lower case."""
+NO_VALUE = MISSING | {"none", "nil", "unknown", "n.d.", "nd"}
+"""Missing among numbers or dates. The extra words are ordinary labels of a category."""
+
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
+
+
+def as_cells(column: pd.Series) -> pa.Array:
+    """An array of numbers, timestamps or strings, in which a null is missing."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.cat.codes.to_numpy()
+        return as_cells(column.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind in "iufM" or isinstance(column.dtype, pd.StringDtype):
+        dense = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
+        cells = pa.array(dense, from_pandas=True)
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        return cells.cast(pa.timestamp("s")) if pa.types.is_date(cells.type) else cells
+    objects, absent = column.to_numpy(dtype=object), column.isna().to_numpy()
+    if pd.api.types.infer_dtype(present := objects[~absent]) in _NUMERIC:
+        numbers = np.full(len(objects), np.nan)
+        numbers[~absent] = present
+        if not (np.abs(numbers) > 2**53).any():  # a long identifier would lose digits
+            return pa.array(numbers, from_pandas=True)
+    return pa.array([_spelled(cell) for cell in objects], pa.large_string(), mask=absent)
+
+
+def is_text(cells: pa.Array) -> bool:
+    return not (
+        pa.types.is_integer(cells.type)
+        or pa.types.is_floating(cells.type)
+        or pa.types.is_timestamp(cells.type)
+    )
+
+
+def spread(cells: pa.Array, most: int) -> pa.Array:
+    """At most `most` cells, from all along the column."""
+    if len(cells) <= most:
+        return cells
+    return cells.take(np.linspace(0, len(cells) - 1, most).astype(np.intp))
+
+
+def matches(texts: pa.Array, pattern: str) -> Array:
+    """Whether the whole of each text fits an RE2 pattern."""
+    found = pc.match_substring_regex(texts, f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def among(texts: pa.Array, options: Any) -> Array:
+    return pc.is_in(texts, pa.array(list(options), texts.type)).to_numpy(zero_copy_only=False)
+
+
+def to_floats(cells: pa.Array) -> Array:
+    """Numbers, or strings that spell them plainly, with NaN for a null."""
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True)
+class Words:
+    """A column's distinct texts, so that each is examined once however many rows hold it.
+
+    Attributes
+    ----------
+    texts : string array of shape (n_words,)
+        With single spaces and composed accents. A null or a declared missing value is "".
+    codes : integer array of shape (n_rows,)
+    counts : integer array of shape (n_words,)
+    """
+
+    texts: pa.Array
+    codes: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, cells: pa.Array, missing: Sequence[str] = ()) -> Self:
+        raw = cells.dictionary_encode(null_encoding="encode")
+        texts = raw.dictionary.cast(pa.large_string()).fill_null("")
+        if not matches(texts, "[!-~]*").all():
+            texts = pc.replace_substring_regex(texts, r"[\s\p{Z}\x00\x{feff}]+", " ")
+            texts = pc.utf8_normalize(pc.utf8_trim(texts, " "), "NFC")
+        if missing:
+            texts = pc.if_else(among(texts, missing), "", texts)
+        return cls._merged(texts, raw.indices.to_numpy())
+
+    @classmethod
+    def _merged(cls, texts: pa.Array, codes: Array) -> Self:
+        merged = texts.dictionary_encode()
+        codes = merged.indices.to_numpy()[codes]
+        return cls(merged.dictionary, codes, np.bincount(codes, minlength=len(merged.dictionary)))
+
+    def as_labels(self) -> Self:
+        """The same, with one spelling for 1 and 1.0, and one for TRUE and true."""
+        lower = pc.utf8_lower(self.texts)
+        texts = pc.if_else(among(lower, ["true", "false"]), lower, self.texts)
+        return self._merged(pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1"), self.codes)
+
+    def spelled(self, options: Any) -> Array:
+        """Which words are among `options`, ignoring case."""
+        return among(pc.utf8_lower(self.texts), options)
+
+    def missing_labels(self) -> Array:
+        """Which words are missing values, if the others are labels."""
+        absent = self.spelled(MISSING)
+        labels = self.texts.filter(~absent)
+        # "-" is a label beside "+", and "NA" beside "EU" and "AS".
+        for word, company in (("-", r"\+.*"), ("NA", "[A-Z]{2}")):
+            if len(labels) > (word == "NA") and matches(labels, company).all():
+                absent &= ~among(self.texts, [word])
+        return absent
+
+    def commonest(self, which: Array, most: int) -> list[str]:
+        """Some of the chosen words, the commonest first."""
+        chosen = np.flatnonzero(which)
+        return self.texts.take(
+            chosen[np.argsort(-self.counts[chosen], kind="stable")[:most]]
+        ).tolist()
+
+
+def _spelled(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    text = str(cell)
+    # A true number among texts must not be taken for 1.234 with a thousands point.
+    return f"{text}0" if _THREE_DECIMALS.fullmatch(text) else text

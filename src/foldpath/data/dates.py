@@ -1,0 +1,173 @@
+"""Dates as people write them, and the features that a model gets from one.
+
+An instant is a float: seconds since 1970, in UTC if the text gives a zone.
+"""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldpath.arrays import Array
+from foldpath.data.cells import among, to_floats
+from foldpath.data.options import DateOrder
+
+DAY = 86_400.0
+YEAR = 365.25 * DAY
+LEVELS = {
+    "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+    "month": tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
+}
+"""The labels of the parts that are categories."""
+
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+DATE_LIKE = (
+    rf"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{{4}}[-/ ]?[q\d]|\d[-/ ]\d{{4}}|(?:{_MONTH}).*\d\d).*"
+)
+"""Fits every date, and few other things."""
+_STAMP = (
+    r"^(?P<day>.*?)(?:[ t,]*(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)
+_REWRITES = (
+    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""),
+    (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
+    (rf"({_MONTH})[a-z]*", r" \1 "),
+    *((f"q{quarter}", f" {3 * quarter - 2} ") for quarter in (1, 2, 3, 4)),
+    (r"[-/., 年月日]+", " "),
+    (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3"),
+)
+_CERTAIN = (
+    *("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
+    *("%Y %m", "%m %Y", "%b %Y", "%Y %b"),
+)
+_ORDERS: dict[DateOrder, tuple[str, ...]] = {
+    "dmy": ("%d %m %Y", "%d %m %y"),
+    "mdy": ("%m %d %Y", "%m %d %y"),
+    "ymd": ("%y %m %d",),
+}
+_DATE_NAME = re.compile(r"(?:^|[^a-z])(?:date|datetime|timestamp|datum|fecha)(?:$|[^a-z])")
+_SPREADSHEET_EPOCH = 25_569
+
+
+def instants_of(cells: pa.Array) -> Array:
+    """The instants of an array of timestamps."""
+    per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
+    return to_floats(cells.cast(pa.int64())) / per_second
+
+
+def read_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
+    """The best readings of the texts, by the order of day and month, with NaN for a non-date.
+
+    The only key is None if the order does not matter. Several keys mean that it is ambiguous.
+    """
+    with suppress(pa.ArrowInvalid):
+        return {
+            None: instants_of(pc.if_else(among(texts, [""]), None, texts).cast("timestamp[us]"))
+        }
+    found = pc.extract_regex(pc.utf8_lower(texts), _STAMP)
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    days = parts["day"].fill_null("?").dictionary_encode()
+    codes, clock = days.indices.to_numpy(), _clock(parts)
+    if among(days.dictionary, [""]).all():  # times of day alone
+        return {None: np.where(among(parts["hour"], [""]), np.nan, clock)}
+    return {order: each[codes] + clock for order, each in _read_days(days.dictionary).items()}
+
+
+def names_a_date(name: str) -> bool:
+    return bool(_DATE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def numbers_as_dates(numbers: Array) -> Array:
+    """Read 20240131, a spreadsheet's day count, or Unix seconds or milliseconds. Others are NaN."""
+    instants = np.full(len(numbers), np.nan)
+    for low, high, unit, epoch in (
+        (18_264, 73_051, DAY, _SPREADSHEET_EPOCH),
+        (3e8, 4.2e9, 1, 0),
+        (3e11, 4.2e12, 1e-3, 0),
+    ):
+        inside = (low <= numbers) & (numbers < high)
+        instants[inside] = np.round((numbers[inside] - epoch) * unit, 3)
+    if (compact := (19e6 <= numbers) & (numbers < 21e6)).any():
+        days, codes = np.unique(numbers[compact].astype(np.int64), return_inverse=True)
+        instants[compact] = _parse(pd.Series(days.astype(str)), ("%Y%m%d",))[codes]
+    return instants
+
+
+def useful_parts(instants: Array) -> tuple[str, ...]:
+    """The features that these dates can support.
+
+    A cycle counts only if it comes round twice. Until then it is one more name for the trend, and
+    a model that is asked about a later date has never seen its value.
+    """
+    known = instants[~np.isnan(instants)]
+    span, gaps = np.ptp(known), np.diff(np.unique(known // DAY))
+    parts = ["days"]
+    if span >= 2 * YEAR and gaps.min() < 360:
+        parts.append("month")
+    if span >= 13 * DAY and gaps.min() < 7:
+        parts.append("weekday")
+    if span >= 2 * DAY and np.ptp(known % DAY) > 0:
+        parts.append("hour")
+    return tuple(parts)
+
+
+def date_part(instants: Array, part: str) -> Array:
+    """One feature of each instant."""
+    if part == "days":
+        return instants / DAY
+    if part == "hour":
+        return instants % DAY / 3600
+    days = np.floor(instants / DAY)
+    if part == "weekday":
+        return (days + 3) % 7
+    months = np.nan_to_num(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    return np.where(np.isnan(days), np.nan, months % 12)
+
+
+def _clock(parts: dict[str, pa.Array]) -> Array:
+    """Seconds since midnight UTC."""
+    hour, minute, second, zone_hour, zone_minute = (
+        np.nan_to_num(to_floats(pc.if_else(among(parts[name], [""]), None, parts[name])))
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    halved = among(parts["half"], ["am", "pm"])
+    hour = np.where(halved, hour % 12 + 12 * among(parts["half"], ["pm"]), hour)
+    zone = np.where(among(parts["sign"], "-"), -1, 1) * (60 * zone_hour + zone_minute)
+    return 3600 * hour + 60 * (minute - zone) + second
+
+
+def _read_days(texts: pa.Array) -> dict[DateOrder | None, Array]:
+    dotted = pc.any(pc.match_substring_regex(texts, r"^\d\d?\.\d\d?\.\d")).as_py()
+    for pattern, replacement in _REWRITES:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    days = pc.utf8_trim(texts, " ").to_pandas()
+    certain = _parse(days, _CERTAIN)
+    rest = days.where(np.isnan(certain))
+    readings = {order: np.fmax(certain, _parse(rest, each)) for order, each in _ORDERS.items()}
+    read = {order: np.isfinite(each).sum() for order, each in readings.items()}
+    best = [order for order in readings if read[order] == max(read.values())]
+    if read[best[0]] == np.isfinite(certain).sum():
+        return {None: certain}
+    if dotted and "dmy" in best and "mdy" in best:  # nobody writes month.day.year
+        best.remove("mdy")
+    if "ymd" in best and len(best) > 1 and read["ymd"] > 10:
+        # Days that are mistaken for two-digit years scatter the dates over decades.
+        spans = {order: np.nanmax(readings[order]) - np.nanmin(readings[order]) for order in best}
+        if max(spans.values()) > 20 * YEAR:
+            best = [order for order in best if spans[order] <= min(spans.values()) + 10 * YEAR]
+    return {order: readings[order] for order in best}
+
+
+def _parse(days: pd.Series, formats: tuple[str, ...]) -> Array:
+    instants = np.full(len(days), np.nan)
+    for each in formats:
+        if not (open_ := np.isnan(instants) & days.notna().to_numpy()).any():
+            break
+        stamps = pd.to_datetime(days[open_], format=each, errors="coerce")
+        instants[open_] = instants_of(pa.array(stamps.where(stamps.dt.year.between(1600, 2300))))
+    return instants

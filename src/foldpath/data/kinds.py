@@ -1,0 +1,172 @@
+"""Deciding whether a column holds numbers, dates or labels, and reading it as such."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldpath.arrays import Array
+from foldpath.data import dates
+from foldpath.data.cells import NO_VALUE, Words, as_cells, is_text, matches, spread
+from foldpath.data.numerals import decimal_mark, plain_numbers, read_numerals
+from foldpath.data.options import DateOrder, Decimal, Spelling
+from foldpath.data.schema import Column, Kind, choose_order, without_gaps
+from foldpath.data.table import Table, counted, listed, quote
+from foldpath.errors import FoldpathError
+
+FEW_VALUES = 12
+_PROBED_WORDS = 200
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column of the training table, read.
+
+    Attributes
+    ----------
+    column : Column
+        Without its labels, which an identifier has too many of to list.
+    values : float array of shape (n_rows,)
+        Numbers, instants, or places in `labels`. NaN is missing.
+    labels : string array, optional
+        In sorted order.
+    remark : str
+        What the user should be told, as a clause.
+    """
+
+    column: Column
+    values: Array
+    labels: pa.Array | None = None
+    remark: str = ""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, column=self.column.model_copy(update=changes))
+
+
+def read_columns(
+    table: Table, names: Collection[str], kinds: Mapping[str, Kind], spelling: Spelling
+) -> dict[str, Reading]:
+    """Read the named columns, inferring the kind of any that `kinds` does not give."""
+    cells = {name: as_cells(table.frame[name]) for name in names}
+    typed = {n for n in names if isinstance(table.frame[n].dtype, pd.CategoricalDtype)}
+    kinds = {**dict.fromkeys(typed, "category"), **kinds}
+    numeric = {name: each for name, each in cells.items() if kinds.get(name) != "category"}
+    decimal = spelling.decimal or decimal_mark(numeric, table.separator)
+    readings: dict[str, Reading] = {}
+    undecided: dict[str, tuple[Words, dict[DateOrder | None, Array]]] = {}
+    for name in names:
+        found = _read(name, cells.pop(name), kinds.get(name), decimal, spelling)
+        if isinstance(found, Reading):
+            readings[name] = found
+        else:
+            undecided[name] = found
+    shown = {order for _, each in undecided.values() if len(each) == 1 for order in each} - {None}
+    known = spelling.dates or (shown.pop() if len(shown) == 1 else None)
+    for name, (words, options) in undecided.items():
+        order = choose_order(name, words, options, known)
+        instants = options.get(order, next(iter(options.values())))
+        readings[name] = _with_strays(Column(name=name, kind="date", order=order), words, instants)
+    return {name: readings[name] for name in names}
+
+
+def as_category(name: str, cells: pa.Array | Words, missing: tuple[str, ...] = ()) -> Reading:
+    """Read every cell as a label."""
+    words = (cells if isinstance(cells, Words) else Words.of(cells, missing)).as_labels()
+    present = np.flatnonzero(~words.missing_labels())
+    ordered = present[pc.sort_indices(words.texts.take(present)).to_numpy()]
+    codes = np.full(len(words.texts), np.nan)
+    codes[ordered] = np.arange(len(ordered))
+    return Reading(
+        Column(name=name, kind="category"), codes[words.codes], words.texts.take(ordered)
+    )
+
+
+def _read(
+    name: str, cells: pa.Array, kind: Kind | None, decimal: Decimal, spelling: Spelling
+) -> Reading | tuple[Words, dict[DateOrder | None, Array]]:
+    """The column or, for written dates, their possible readings, which other columns may settle."""
+    if kind == "category":
+        return as_category(name, cells, spelling.missing)
+    if pa.types.is_timestamp(cells.type):
+        return Reading(Column(name=name, kind="date"), dates.instants_of(cells))
+    if (plain := plain_numbers(cells, decimal, spelling.missing)) is not None:
+        if kind is None and is_text(cells) and _are_codes(cells, plain):
+            return as_category(name, cells, spelling.missing)
+        infinite = np.isinf(plain).sum()
+        column = Column(name=name, kind="number", decimal=decimal if is_text(cells) else None)
+        remark = f"infinity in {counted(infinite, 'row')} is taken as missing" * bool(infinite)
+        reading = Reading(column, without_gaps(plain, spelling.missing), remark=remark)
+        return reading if kind else _dated_if_named(reading)
+    words = Words.of(cells, spelling.missing)
+    filled = ~words.spelled(NO_VALUE)
+    probe = spread(words.texts.filter(filled), _PROBED_WORDS)
+    few = len(probe) < _PROBED_WORDS
+    remark = ""
+    if kind or few or np.isfinite(read_numerals(Words.of(probe), decimal).values).mean() > 0.2:
+        found = read_numerals(words, decimal)
+        column = Column(name=name, kind="number", decimal=found.decimal, unit=found.unit)
+        if kind or _mostly(words, filled, found.values, worded=found.unit.isalpha()):
+            reading = _with_strays(column, words, without_gaps(found.values, spelling.missing))
+            if kind and filled.any() and np.isnan(reading.values).all():
+                raise FoldpathError(
+                    f"column {quote(name)} holds no numbers, only {listed(probe[:3])}"
+                )
+            return reading if kind else _dated_if_named(reading)
+        if 2 * words.counts[np.isfinite(found.values)].sum() > words.counts[filled].sum():
+            others = listed(words.commonest(filled & np.isnan(found.values), 3) or [found.unit])
+            remark = f"its numbers are read as labels, since it also holds {others}"
+    if matches(probe, dates.DATE_LIKE).mean() > 0.4:
+        options = dates.read_dates(pc.if_else(filled, words.texts, ""))
+        if _mostly(words, filled, next(iter(options.values()))):
+            return words, options
+    return replace(as_category(name, words), remark=remark)
+
+
+def _mostly(words: Words, filled: Array, values: Array, *, worded: bool = False) -> bool:
+    """Whether the words that could not be read are strays, and not labels like the others."""
+    read = np.isfinite(values)
+    strays = words.counts[filled & ~read]
+    total, varied = words.counts[filled].sum(), read.sum() > FEW_VALUES
+    if worded and read.sum() <= min(FEW_VALUES, total / 2):  # 2WD and 4WD are labels
+        return False
+    if strays.sum() <= 1:
+        return bool(total == 0 or total > 2 * strays.sum())
+    if varied:
+        return bool(strays.sum() <= total * (0.5 if len(strays) <= 3 else 0.2))
+    return bool(strays.sum() <= total * (0.1 if strays.max() == 1 else 0.01))
+
+
+def _with_strays(column: Column, words: Words, values: Array) -> Reading:
+    strays = np.isnan(values) & ~words.spelled(NO_VALUE)
+    remark = ""
+    if examples := words.commonest(strays, 10):
+        remark = (
+            f"what is not a {column.kind} in {counted(words.counts[strays].sum(), 'row')} "
+            f"is taken as missing: {listed(examples[:3])}"
+        )
+    return Reading(column, values[words.codes], remark=remark).but(strays=tuple(examples))
+
+
+def _are_codes(cells: pa.Array, numbers: Array) -> bool:
+    """Whether the digits are postal codes with leading zeros, or too many for a float to hold."""
+    probe = spread(cells, _PROBED_WORDS).filter(~np.isnan(spread(pa.array(numbers), _PROBED_WORDS)))
+    if not len(probe) or len(first := probe[0].as_py()) < 5 or not first.isdecimal():
+        return False
+    if not matches(probe, rf"\d{{{len(first)}}}" if len(first) < 17 else r"\d{16,}").all():
+        return False
+    return len(first) >= 17 or bool(matches(probe, "0.*").any() and np.nanmin(numbers) > 0)
+
+
+def _dated_if_named(reading: Reading) -> Reading:
+    """Numbers are dates if the column's name says so and every one of them can be."""
+    if not dates.names_a_date(reading.column.name):
+        return reading
+    instants = dates.numbers_as_dates(reading.values)
+    known = np.isfinite(reading.values)
+    if not known.any() or np.isnan(instants[known]).any():
+        return reading
+    return replace(reading, values=instants).but(kind="date", decimal=None)

@@ -1,0 +1,51 @@
+"""Datasets from their settings: a bundled set, a user's file, or a data frame."""
+
+from dataclasses import replace
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+
+from foldpath.data.dataset import Dataset
+from foldpath.data.options import DataSettings
+from foldpath.data.prepare import prepare
+from foldpath.data.table import Table
+from foldpath.errors import FoldpathError, unknown_name
+
+__all__ = ["DataSettings", "dataset_from_frame", "load_dataset"]
+
+_BUNDLED = {
+    "boston": ("boston.csv", ["B"]),
+    "boston_full": ("boston.csv", []),
+    "ionosphere": ("ionosphere.csv", []),
+    "iris": ("iris.csv", []),
+}
+"""Each set's file, and the columns of it that the set does not have."""
+
+
+def load_dataset(settings: DataSettings) -> Dataset:
+    """Read the file at `settings.path` or, without one, the bundled set called `settings.name`."""
+    if settings.path is not None:
+        from foldpath.data.files import read_table  # a bundled set needs none of the readers
+
+        expected = [settings.target] if settings.target else []
+        return prepare(read_table(settings.path, settings, expected), settings)
+    if settings.name == "file":
+        raise FoldpathError("data=file needs a file; run foldpath FILE, or set data.path")
+    if settings.name not in _BUNDLED:
+        raise unknown_name("bundled data set", settings.name, _BUNDLED)
+    file, without = _BUNDLED[settings.name]
+    with files("foldpath.data").joinpath("bundled", file).open("rb") as source:
+        frame = pd.read_csv(source, float_precision="round_trip").drop(columns=without)
+    # The studies split these sets at random, as the literature does.
+    fixed = {
+        "target": settings.target or frame.columns[-1],
+        "group": settings.group or False,
+        "time": settings.time or False,
+    }
+    return prepare(Table(settings.name, frame), settings.model_copy(update=fixed))
+
+
+def dataset_from_frame(frame: Any, settings: DataSettings) -> Dataset:
+    """Read a data frame, which holds the target too, as a file's rows would be read."""
+    return replace(prepare(Table.of(frame), settings), name=settings.name)

@@ -1,0 +1,164 @@
+"""The groups and the time order that a split must respect if it is not to flatter a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from foldpath.arrays import Array
+from foldpath.data.identifiers import FEWEST_GROUPS
+from foldpath.data.kinds import Reading
+from foldpath.data.table import counted, quote
+from foldpath.errors import FoldpathError
+
+FEWEST_TIMES = 12
+_BY_CHANCE = 0.25
+"""Repeats are natural if shuffling each column apart leaves this share of them."""
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Codes of groups, or times, with the column that they came from and a sentence on them."""
+
+    values: Array
+    column: str
+    note: str
+
+
+def given_groups(name: str, values: Array) -> Structure:
+    codes = _group_codes(values)
+    if codes.max() == 0:
+        raise FoldpathError(f"the group column {quote(name)} has one value; choose another")
+    note = f"Rows with the same {quote(name)} stay together in every split"
+    alone = ", and a row without one is a group of its own" * bool(np.isnan(values).any())
+    return Structure(codes, name, f"{note} ({codes.max() + 1:,} groups){alone}.")
+
+
+def given_times(name: str, values: Array) -> Structure:
+    if np.ptp(values) == 0:
+        raise FoldpathError(f"the time column {quote(name)} has one value; choose another")
+    return Structure(values, name, f"Each model is validated on rows with a later {quote(name)}.")
+
+
+def repeated_identifier(identifiers: Mapping[str, Array]) -> Structure | None:
+    """The groups of an identifier that repeats: the finest of those that do so as a rule."""
+    found = {}
+    for name, values in identifiers.items():
+        sizes = np.bincount(codes := _group_codes(values))
+        if FEWEST_GROUPS <= len(sizes) < len(codes) and 2 * sizes.max() <= len(codes):
+            habitual = len(codes) >= 1.5 * len(sizes)
+            found[name] = ((habitual, len(sizes) if habitual else -len(sizes)), codes)
+    if not found:
+        return None
+    name = max(found, key=lambda name: found[name][0])
+    codes = found[name][1]
+    note = (
+        f"The identifier {quote(name)} repeats, so rows that share one stay together in every "
+        f"split ({codes.max() + 1:,} groups). Name another column with --group, or set "
+        "data.group=false."
+    )
+    return Structure(codes, name, note)
+
+
+def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> Structure | None:
+    """The first dates that the rows follow, either way, but for a few that are out of place.
+
+    With `runs`, the dates may start again, as when several series are stacked.
+    """
+    dated = {n: each.values[rows] for n, each in readings.items() if each.column.kind == "date"}
+    for name, times in {**dated, **_calendar(readings, rows)}.items():
+        known = np.flatnonzero(~np.isnan(times))
+        if len(known) < 0.95 * len(times) or len(np.unique(times[known])) < FEWEST_TIMES:
+            continue
+        steps = np.diff(times[known])
+        against = min((steps > 0).sum(), (steps < 0).sum()) / (steps != 0).sum()
+        ranks = pd.Series(times[known]).rank()
+        if abs(np.corrcoef(ranks, known)[0, 1]) > 0.98 or (runs and against <= 0.1):
+            note = (
+                f"The rows are in order of {quote(name)}, so each model is validated only on later "
+                "rows. Name another column with --time, or set data.time=false."
+            )
+            return Structure(pd.Series(times).ffill().bfill().to_numpy(), name, note)
+    return None
+
+
+def compatible(groups: Array, times: Array) -> bool:
+    """Whether most later rows belong to new groups, so that one split can respect both."""
+    order = np.argsort(times, kind="stable")
+    period = np.empty(len(times), dtype=np.intp)
+    period[order] = np.arange(len(times)) * FEWEST_TIMES // len(times)
+    first = np.full(groups.max() + 1, FEWEST_TIMES)
+    np.minimum.at(first, groups, period)
+    return bool((first[groups] == period)[period > 0].mean() >= 0.5)
+
+
+def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | None, str]:
+    """Groups that also keep identical rows together, or None, and a sentence on those rows."""
+    codes = _row_codes([y, *X.T])
+    if not (repeats := len(y) - codes.max() - 1):
+        return None, ""
+    rng = np.random.default_rng(0)
+    by_chance = len(y) - _row_codes([y, *X.T], rng).max() - 1
+    found = f"{counted(repeats, 'row')} repeat{'s' if repeats == 1 else ''} an earlier one"
+    if by_chance >= _BY_CHANCE * repeats or codes.max() + 1 < FEWEST_GROUPS:
+        return (
+            None,
+            f"{found}, as is natural with so few distinct values, so they are split freely.",
+        )
+    if groups is not None:
+        codes = _joined(groups.values, codes)
+        if codes.max() + 1 < FEWEST_GROUPS or 2 * np.bincount(codes).max() > len(y):
+            return None, f"{found}, across so many groups that they cannot also be kept together."
+    return codes, (
+        f"{found}, so duplicate rows stay together in every split. Set data.group=false to split "
+        "them freely."
+    )
+
+
+def _group_codes(values: Array) -> Array:
+    codes, distinct = pd.factorize(values)
+    codes[codes < 0] = len(distinct) + np.arange((codes < 0).sum())
+    return codes
+
+
+def _calendar(readings: Mapping[str, Reading], rows: Array) -> dict[str, Array]:
+    """The dates that columns called year, month and day spell between them."""
+    named = {n.lower(): n for n, each in readings.items() if each.column.kind == "number"}
+    if "year" not in named:
+        return {}
+    times = np.zeros(len(rows))
+    for part in ("year", "month", "day"):
+        if part not in named:
+            break
+        times = 100 * times + readings[named[part]].values[rows]
+    return {named["year"]: times}
+
+
+def _row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> Array:
+    """The same code for identical rows, after shuffling each column apart if `rng` is given.
+
+    Each column refines the classes of those before it, and a row that is alone drops out.
+    """
+    n_rows = len(columns[0])
+    rows, classes = np.arange(n_rows), np.zeros(n_rows, dtype=np.intp)
+    for column in columns:
+        drawn = rows if rng is None else rng.choice(n_rows, len(rows), replace=False)
+        codes, distinct = pd.factorize(column[drawn], use_na_sentinel=False)
+        classes = pd.factorize(classes * len(distinct) + codes)[0]
+        shared = np.bincount(classes)[classes] > 1
+        rows, classes = rows[shared], classes[shared]
+        if not len(rows):
+            return np.arange(n_rows)
+    codes = np.arange(n_rows)
+    codes[rows] = n_rows + classes
+    return pd.factorize(codes)[0]
+
+
+def _joined(left: Array, right: Array) -> Array:
+    """The finest groups that keep together whatever either grouping does."""
+    from scipy.sparse import coo_array, csgraph  # slow to import, and seldom needed
+
+    size = left.max() + right.max() + 2
+    links = coo_array((np.ones(len(left)), (left, left.max() + 1 + right)), shape=(size, size))
+    return csgraph.connected_components(links, directed=False)[1][left].astype(np.intp)

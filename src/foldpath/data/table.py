@@ -1,0 +1,135 @@
+"""Raw rows under distinct names, the limits on their size, and finding a column among them."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from foldpath.errors import FoldpathError, unknown_name
+
+MAX_BYTES = 2**30
+MAX_COLUMNS = 5_000
+"""Beside the target."""
+MAX_CELLS = 100_000_000
+_MOST_QUOTED = 40
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as they were written, before any column is given a kind.
+
+    Attributes
+    ----------
+    name : str
+        What messages call it.
+    frame : DataFrame
+        Its column names are distinct strings.
+    notes : tuple of str
+        What was guessed or skipped in reading it.
+    separator : str
+        Of a text file. It hints at the decimal mark.
+    headed : bool
+        False if the names are only positions.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    separator: str = ""
+    headed: bool = True
+
+    @classmethod
+    def of(cls, rows: Any, name: str = "the table") -> Self:
+        """The table of a data frame, or of anything that makes one. Dates in an index count."""
+        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
+        if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+            label = frame.index.name or "date"
+            frame = frame if label in frame else frame.reset_index(names=label)
+        return cls(name, frame.set_axis(distinct_names(frame.columns), axis=1))
+
+    def find(self, wanted: str) -> str:
+        """The column of that name, ignoring case and outer spaces, or at that position from 1."""
+        names = list(self.frame.columns)
+        if (name := match_name(wanted, names)) is not None:
+            return name
+        if not wanted.strip().removeprefix("-").isdecimal():
+            raise unknown_name("column", wanted, names, self.name)
+        if not 0 < abs(position := int(wanted)) <= len(names):
+            raise FoldpathError(
+                f"no column {position} in {self.name}; give a name, or 1 to {len(names)}"
+            )
+        return names[position - (position > 0)]
+
+    def find_all(self, wanted: Iterable[str]) -> list[str]:
+        """Several columns. "a,b" is two of them, unless one has that name."""
+        names = list(self.frame.columns)
+        parts = [[each] if match_name(each, names) else each.split(",") for each in wanted]
+        return list(dict.fromkeys(self.find(part) for each in parts for part in each))
+
+
+def check_size(name: str, n_rows: int, n_columns: int) -> None:
+    """Refuse a table past the limits."""
+    if n_columns > MAX_COLUMNS + 1:
+        raise FoldpathError(
+            f"{name} has {n_columns:,} columns and the limit is {MAX_COLUMNS:,} beside the target; "
+            "save it with fewer"
+        )
+    if n_rows * n_columns > MAX_CELLS:
+        raise FoldpathError(
+            f"{name} has {n_rows * n_columns:,} cells and the limit is {MAX_CELLS:,}; "
+            "save a sample of its rows"
+        )
+
+
+def tidy_name(name: Any) -> str:
+    """A name on one line, with single spaces and composed accents."""
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
+    text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+
+
+def distinct_names(names: Iterable[Any]) -> list[str]:
+    """Tidy names. A blank one becomes "column 3", and a second "x" becomes "x (2)"."""
+    tidy = [tidy_name(name) or f"column {place}" for place, name in enumerate(names, 1)]
+    taken, seen = set(tidy), Counter[str]()
+    for place, name in enumerate(tidy):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            tidy[place] = f"{name} ({seen[name]})"
+    return tidy
+
+
+def match_name(wanted: str, names: Sequence[str]) -> str | None:
+    """The name that is `wanted` or, failing that, differs from it only in case."""
+    wanted = tidy_name(wanted)
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    if len(alike) > 1:
+        raise FoldpathError(f"{quote(wanted)} could be {listed(alike, 'or')}; match its case")
+    return alike[0] if alike else None
+
+
+def quote(text: Any) -> str:
+    """A user's text, fit for a one-line message."""
+    shown = "".join(each if each.isprintable() else " " for each in str(text)[:200]).strip()
+    return f'"{shown}"' if len(shown) <= 2 * _MOST_QUOTED else f'"{shown[:_MOST_QUOTED]}…"'
+
+
+def listed(texts: Sequence[Any], last: str = "and", most: int = 6) -> str:
+    """Quote some texts in a sentence: "a", "b" and 3 more."""
+    parts = [quote(text) for text in texts[:most]]
+    if len(texts) > most:
+        parts.append(f"{len(texts) - most:,} more")
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
