@@ -68,6 +68,7 @@ class Trial:
 
 def bind(request: Request) -> Trial:
     """Import the study's trial, load its data and validate its settings."""
+    request.check_file()
     config, study = request.config, request.config["study"]
     common = {name: config[name] for name in Options.model_fields if name in config}
     options = Options.parse(common)

@@ -8,9 +8,11 @@ import copy
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import CachingConfigRepository, IConfigRepository
@@ -23,7 +25,6 @@ from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
-from yaml import YAMLError
 
 from foldpath.cli.overrides import escaped, parse_override
 from foldpath.errors import FoldpathError, unknown_name
@@ -82,6 +83,17 @@ class Composer(ConfigLoaderImpl):
                 config = super()._compose_config_from_defaults_list(listed.defaults, self._files)
                 self._options[group, name] = resolved(config)[group]
         return copy.deepcopy(self._options[group, name])
+
+    def description(self, group: str, name: str) -> str:
+        """An option's own line about itself. Listing dozens must not cost a config for each."""
+        for source in self.get_sources():
+            if source.scheme() != "structured" and source.is_config(f"{group}/{name}"):
+                folder = files(source.path) if source.scheme() == "pkg" else Path(source.path)
+                text = (folder / group / f"{name}.yaml").read_bytes()
+                with _one_line():
+                    values = yaml.load(text, yaml.CSafeLoader) or {}
+                return " ".join(str(values.get(group, values).get("description", "")).split())
+        return ""
 
     def _check_groups(self, overrides: Sequence[str]) -> None:
         for override in map(parse_override, overrides):
@@ -192,5 +204,5 @@ def _one_line() -> Iterator[None]:
         yield
     except MissingMandatoryValue as error:
         raise FoldpathError(f"{error.full_key} needs a value; add {error.full_key}=…") from None
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise FoldpathError(" ".join(str(error).split("Config search path")[0].split())) from None

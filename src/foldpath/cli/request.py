@@ -37,9 +37,21 @@ class Request:
             return written[name]
         return self.composer.option("model", name)
 
+    def check_file(self) -> None:
+        """Refuse a table that is not there, naming the nearest file beside it."""
+        data = self.config.get("data")
+        if (
+            isinstance(data, dict)
+            and data.get("path")
+            and not (path := Path(data["path"])).exists()
+        ):
+            folder = path.parent
+            beside = sorted(each.name for each in folder.iterdir()) if folder.is_dir() else []
+            raise unknown_name("file", path.name, beside, str(folder) * (folder != Path.cwd()))
+
 
 def read_request(composer: Composer, composed: DictConfig) -> Request:
-    """Resolve a composed config and check its study, its models' names and its file."""
+    """Resolve a composed config and check its study and the names of its models."""
     config = resolved(composed)
     study = config.get("study")
     if not isinstance(study, dict) or not {"name", "trial"} <= study.keys():
@@ -49,7 +61,8 @@ def read_request(composer: Composer, composed: DictConfig) -> Request:
         )
     data = config.get("data")
     if isinstance(data, dict) and data.get("path") is not None:
-        data["path"] = str(existing_file(str(data["path"])))
+        # An absolute path means the same to a worker, and to a repeat from another folder.
+        data["path"] = str(Path(str(data["path"])).expanduser().absolute())
     # A key that the config refers to, as in `${metric}`, is used through that reference.
     raw = {key: composed._get_node(key) for key in config}
     referred = re.findall(r"\$\{(\w+)", repr(raw))
@@ -62,16 +75,6 @@ def read_request(composer: Composer, composed: DictConfig) -> Request:
         if isinstance(name, str) and name not in config.get("families", {}):
             request.family(name)
     return request
-
-
-def existing_file(name: str) -> Path:
-    """The absolute path of a user's file, which then means the same to any process."""
-    path = Path(name).expanduser()
-    if not path.exists():
-        folder = path.parent
-        beside = sorted(each.name for each in folder.iterdir()) if folder.is_dir() else []
-        raise unknown_name("file", path.name, beside, "" if folder == Path() else str(folder))
-    return path.absolute()
 
 
 def allow_imports(folders: Sequence[str | Path]) -> None:

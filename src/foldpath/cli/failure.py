@@ -1,0 +1,32 @@
+"""What went wrong, in one line."""
+
+import errno
+import shlex
+from collections.abc import Sequence
+
+from foldpath.errors import FoldpathError
+
+INTERRUPTED = 130
+"""The exit status that shells expect after Ctrl-C."""
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FORBIDDEN = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EEXIST)
+
+
+def one_line(error: BaseException) -> str:
+    """The cause of an error and, where one is known, the cure."""
+    if isinstance(error, FoldpathError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (*_FULL, *_FORBIDDEN):
+        cure = "free some space" if error.errno in _FULL else "check the permissions"
+        return (
+            f"cannot use {error.filename or 'the disk'}: {str(error.strerror).lower()}; "
+            f"{cure}, or work in another folder"
+        )
+    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+
+
+def resuming(argv: Sequence[str]) -> str:
+    """The command that goes on from where this one stopped."""
+    kept = [argument for argument in argv if not argument.startswith("resume=")]
+    return shlex.join(["foldpath", *kept, "resume=true"])

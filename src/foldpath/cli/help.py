@@ -1,0 +1,52 @@
+"""`foldpath --help`."""
+
+from foldpath.cli.composer import Composer
+
+_USAGE = """\
+foldpath: which model, how complex, and how wrong will it be on new data?
+
+Usage:
+  foldpath                                  compare the model families on the Boston data
+  foldpath FILE --target COLUMN             the same on your table
+  foldpath study=tune model=knn seed=7      any study, with any setting changed
+  foldpath -m study=tune seed=0,1,2         a sweep: one job for each combination
+  foldpath predict RUN_DIRECTORY FILE       predict new rows with a run's model
+  foldpath rerun RUN_DIRECTORY              repeat a run exactly
+  foldpath ui                               browse the runs in MLflow
+
+Your table:
+  --target COLUMN       what to predict
+  --drop COLUMN         leave a column out; may be given several times
+  --group COLUMN        rows that share its value stay on one side of every split
+  --time COLUMN         always validate on later rows than those trained on
+  --sheet NAME          the sheet of a workbook
+
+Settings, as key=value:
+  seed=0                determines every random draw
+  metric=mae            the loss; by default mse, or brier for classes
+  rule=one_se           the simplest candidate within a standard error; by default min
+  split=loo             {splits}
+  formats=[svg,pdf]     more formats for the figures
+  workers=1             processes for each job
+  resume=true           skip the jobs that have finished before
+  tracking=false        record nothing in MLflow
+  hydra.run.dir=DIR     where to write, instead of outputs/
+  hydra/launcher=joblib run a sweep's jobs in parallel; also ray and submitit_slurm
+
+Options:
+  -m, --multirun        sweep over comma-separated values and range(start,stop)
+  --cfg job             show every setting, and run nothing
+  --config-dir DIR      your own study/, model/, data/ and split/ files, and Python modules
+  --info                show how Hydra composes the config
+  --version, --help
+"""
+
+
+def help_text(composer: Composer) -> str:
+    """The usage, then a line for each study, data set and model, the user's own included."""
+    sections = [_USAGE.format(splits=", ".join(composer.names("split")))]
+    for group, title in (("study", "Studies"), ("data", "Data"), ("model", "Models")):
+        described = {name: composer.description(group, name) for name in composer.names(group)}
+        lines = [f"  {name:<21} {text}".rstrip() for name, text in described.items()]
+        sections.append("\n".join([f"{title} ({group}=NAME):", *lines, ""]))
+    return "\n".join(sections)

@@ -1,0 +1,59 @@
+"""The `foldpath` command.
+
+Each step imports only what it needs, so that help and mistakes are answered at once.
+"""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from foldpath.cli.failure import INTERRUPTED, one_line
+from foldpath.errors import FoldpathError
+
+COMMANDS = ("predict", "rerun", "ui")
+"""Each is a module here with a `main(argv)`. Anything else is a run or a sweep."""
+
+_ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Trials run on one thread each, so a pool of BLAS threads would only spin.
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, by default the process's own, and return its exit status."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if argv is not None:
+        return _dispatch(list(argv))
+    # A scheduler's request to stop is an interruption like Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports make millions of objects that never die, which the collector need not keep visiting.
+    gc.set_threshold(100_000, 20, 20)
+    status = _dispatch(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _dispatch(argv: list[str]) -> int:
+    try:
+        name, rest = (argv[0], argv[1:]) if argv and argv[0] in COMMANDS else ("start", argv)
+        return import_module(f"foldpath.cli.{name}").main(rest)
+    except KeyboardInterrupt:
+        message, status = "interrupted", INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (FoldpathError, OSError) as error:
+        if os.environ.get("HYDRA_FULL_ERROR") == "1":
+            raise
+        message, status = one_line(error), 1
+    from foldpath.report.terminal import print_error
+
+    print_error(message)
+    return status

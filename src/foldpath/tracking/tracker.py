@@ -1,0 +1,93 @@
+"""A command's end of its recorder process. Importing this does not import MLflow."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from foldpath.errors import FoldpathError
+from foldpath.tracking.address import VARIABLE, Address
+
+# The recorder outlives a Ctrl-C, to mark the runs that it cut short.
+_PROGRAM = """
+import gc, signal
+for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+    if hasattr(signal, name):
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
+gc.disable()
+from foldpath.tracking.recorder import serve
+gc.freeze()
+gc.enable()
+serve()
+"""
+
+
+class TrackingError(FoldpathError):
+    """The store could not be used."""
+
+
+class Tracker:
+    """Calls the methods of `Recorder` in its own process. With no process it does nothing."""
+
+    def __init__(self, process: "subprocess.Popen[str] | None", address: Address) -> None:
+        self.address = address
+        self._process = process
+        self._unanswered = 0
+
+    def tell(self, method: str, *arguments: Any) -> None:
+        """Make a call and go on. If it fails, the next `ask` says so."""
+        if self._process and self._process.stdin:
+            with suppress(BrokenPipeError):
+                self._process.stdin.write(json.dumps([method, *arguments], default=str) + "\n")
+            self._unanswered += 1
+
+    def ask(self, method: str, *arguments: Any) -> Any:
+        """Make a call and wait for its value."""
+        self.tell(method, *arguments)
+        return self.wait()
+
+    def wait(self) -> Any:
+        """Wait for every call so far, and return the value of the last."""
+        answer: dict[str, Any] = {}
+        while self._unanswered and self._process and self._process.stdout:
+            line = self._process.stdout.readline()
+            self._unanswered -= 1
+            answer = json.loads(line) if line else {"error": self._died(self._process)}
+        if "error" in answer:
+            raise TrackingError(answer["error"])
+        return answer.get("value")
+
+    @staticmethod
+    def _died(process: "subprocess.Popen[str]") -> str:
+        return (
+            f"the process that writes to MLflow ended with status {process.wait()}; "
+            "check that `mlflow --version` works"
+        )
+
+
+@contextmanager
+def tracking(enabled: bool) -> Iterator[Tracker]:
+    """Start a recorder, and keep the store's URI from every other process inside the block."""
+    address = Address.from_environment()
+    if not enabled:
+        yield Tracker(None, address)
+        return
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", _PROGRAM],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # MLflow's log quotes the URI.
+        text=True,
+        bufsize=1,
+    )
+    hidden = os.environ.pop(VARIABLE, None)
+    try:
+        yield Tracker(process, address)
+    finally:
+        os.environ.update({} if hidden is None else {VARIABLE: hidden})
+        process.kill()
+        with suppress(BrokenPipeError):
+            process.communicate()
