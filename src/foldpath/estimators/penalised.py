@@ -18,14 +18,9 @@ from foldpath.solvers.least_squares import LinearFit
 from foldpath.solvers.moments import TrainingSet, training_set
 
 
-def penalised_fits(data: TrainingSet, penalties: Array, l1_ratios: Array | float) -> LinearFit:
-    """The minimisers of MSE + penalty·(l1_ratio·Σ|w| + (1 − l1_ratio)·Σw²)."""
-    totals = penalties * data.total
-    return elastic_net(data, totals * l1_ratios / 2, totals * (1 - l1_ratios))
-
-
 class _Penalised(MultiOutputMixin, CentredRegressor):
     l1_ratio: float
+    scale_target = False
 
     _parameter_constraints: dict[str, Any] = {
         "penalty": [Interval(Real, 0, None, closed="left")],
@@ -41,8 +36,14 @@ class _Penalised(MultiOutputMixin, CentredRegressor):
         """Fit `y` of shape (n_rows,), or each column of (n_rows, n_targets) on its own."""
         X, y, weights = self._validate(X, y, sample_weight, multi_output=True)
         data = training_set(X, y, weights, self.fit_intercept)
-        fit = penalised_fits(data, np.array([self.penalty], dtype=float), self.l1_ratio)
+        fit = self.functions(data, np.array([self.penalty]), self.l1_ratio)
         return self._keep(fit if y.ndim > 1 else LinearFit(fit.coef[0], fit.centres, fit.level[0]))
+
+    def functions(self, data: TrainingSet, penalties: Array, l1_ratios: Array | float) -> LinearFit:
+        """The fit for each of the penalties and mixtures. The estimator is left as it is."""
+        totals = penalties * float(data.total)
+        l1, l2 = totals * l1_ratios / 2, totals * (1 - l1_ratios)
+        return elastic_net(data, l1, l2, relative=self.scale_target)
 
 
 class Ridge(_Penalised):
@@ -91,6 +92,9 @@ class ElasticNet(_Penalised):
     l1_ratio : float
         ρ. 0 is `Ridge` and 1 is `Lasso`, at the same penalty.
     fit_intercept : bool
+    scale_target : bool
+        Fit the target in units of its standard deviation (without an intercept, its root mean
+        square). Otherwise the balance of the two penalties changes with the target's units.
 
     Attributes
     ----------
@@ -101,10 +105,16 @@ class ElasticNet(_Penalised):
     _parameter_constraints = {
         **_Penalised._parameter_constraints,
         "l1_ratio": [Interval(Real, 0, 1, closed="both")],
+        "scale_target": ["boolean"],
     }
 
     def __init__(
-        self, penalty: float = 0.01, l1_ratio: float = 0.5, fit_intercept: bool = True
+        self,
+        penalty: float = 0.01,
+        l1_ratio: float = 0.5,
+        fit_intercept: bool = True,
+        scale_target: bool = False,
     ) -> None:
         super().__init__(penalty, fit_intercept)
         self.l1_ratio = l1_ratio
+        self.scale_target = scale_target

@@ -18,20 +18,16 @@ from foldpath.arrays import Array
 
 SOLVED, FULL, STALLED = range(3)
 
-TOLERANCE = 2e-14
+_TOLERANCE = 2e-14
 """The optimality conditions hold to a few times this share of ‖column‖·‖y‖."""
-CANCELLED = 1e-6
+_CANCELLED = 1e-6
 """A pivot below this share of its column's squared length is recomputed from the columns."""
 _DEPENDENT = 1e-23
 _MOST_CORRECTIONS = 12
 
-_compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-_inner = njit(
-    fastmath={"reassoc", "contract"},
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
+# Nothing here allocates, so reference counts can go, which leaves less to compile.
+_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "_nrt": False}
+_inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
 class State(NamedTuple):
@@ -62,7 +58,7 @@ class State(NamedTuple):
     work: Array
 
 
-@_compiled
+@njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
 def descend(
     state: State, k: int, factored: int, l1: float, l2: float, size: float
 ) -> tuple[int, int]:
@@ -71,67 +67,79 @@ def descend(
     `factor` must be right for the first `factored` of the `k` active columns. `size` is ‖y‖.
     """
     columns, _, lengths, residual, coef, signs, active, factor, work = state
-    step, excess = work[0], work[1]
-    for at in range(factored, k):
-        if not _append(state, at, active[at], l2):
-            return k, STALLED
-    noise = TOLERANCE * size
-    corrections = 0
+    step, noise, corrections = work[0], _TOLERANCE * size, 0
+    waiting, k = k, factored
+    for at in range(factored, waiting):
+        j = active[at]
+        if _append(state, k, j, l2):
+            k += 1
+        else:
+            _add(residual, coef[j], columns[j], len(residual))
+            coef[j], signs[j] = 0.0, 0.0
     for _ in range(200 + 50 * len(coef)):
         settled = True
         for at in range(k):
             j = active[at]
             step[at] = _dot(columns[j], residual, len(residual)) - l1 * signs[j] - l2 * coef[j]
-            settled &= abs(step[at]) <= noise * lengths[j] + TOLERANCE * l2 * abs(coef[j])
-        if not settled:
-            _forward(factor, step, k)
-            _backward(factor, step, k)
-            before = k
-            k = _walk(state, k, 1.0)
-            corrections = corrections + 1 if k == before else 0
-            if corrections > _MOST_CORRECTIONS:
-                break
+            settled &= abs(step[at]) <= noise * lengths[j] + _TOLERANCE * l2 * abs(coef[j])
+        if settled:
+            corrections = 0
+            k, changed = _admit(state, k, l1, l2, noise)
+            if not changed:
+                return k, FULL if k == len(factor) < len(coef) else SOLVED
             continue
-        corrections = 0
-        for j in range(len(coef)):
-            excess[j] = 0.0
-            if signs[j] == 0 and lengths[j] > 0:
-                slope = _dot(columns[j], residual, len(residual))
-                over = (abs(slope) - l1) / lengths[j]
-                if over > 4 * noise:
-                    excess[j] = over if slope > 0 else -over
-        admitted = 0
-        while admitted <= k // 4:
-            j, worst = -1, 0.0
-            for other in range(len(coef)):
-                # The margin gives a tie to the first column, however the two were rounded.
-                if abs(excess[other]) > worst:
-                    j, worst = other, abs(excess[other]) * (1 + 1e-9) + noise
-            if j < 0:
-                break
-            if k == len(factor):
-                return k, FULL
-            sign = 1.0 if excess[j] > 0 else -1.0
-            excess[j] = 0.0
-            if _append(state, k, j, l2):
-                signs[j] = sign
-                k += 1
-                admitted += 1
-            elif admitted:
-                break
-            elif _exchange(state, k, j, sign):
-                if not _append(state, k - 1, j, l2):
-                    return k, STALLED
-                admitted = 1
-                break
-        if not admitted:
-            return k, SOLVED
+        _forward(factor, step, k)
+        _backward(factor, step, k)
+        before = k
+        k = _walk(state, k, 1.0)[0]
+        corrections = corrections + 1 if k == before else 0
+        if corrections > _MOST_CORRECTIONS:
+            break
     return k, STALLED
 
 
 @_inner
+def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[int, bool]:
+    """Bring in the columns that break the optimality conditions most, at a coefficient of 0."""
+    columns, _, lengths, residual, _, signs, _, factor, work = state
+    excess, before = work[1], k
+    for j in range(len(signs)):
+        excess[j] = 0.0
+        if signs[j] == 0:
+            slope = _dot(columns[j], residual, len(residual))
+            if abs(slope) > l1 + 4 * noise * lengths[j]:
+                excess[j] = (slope - l1 if slope > 0 else slope + l1) / lengths[j]
+    while k <= before + before // 4 and k < len(factor):
+        j = _largest(excess, len(signs), noise)
+        if j < 0:
+            break
+        sign = 1.0 if excess[j] > 0 else -1.0
+        excess[j] = 0.0
+        if _append(state, k, j, l2):
+            signs[j] = sign
+            k += 1
+        elif k > before:
+            break
+        elif _exchange(state, k, j, sign):
+            _append(state, k - 1, j, l2)
+            return k, True
+    return k, k > before
+
+
+@_inner
+def _largest(values: Array, count: int, noise: float) -> int:
+    """The position of the largest in size, or -1 if all are 0."""
+    found, largest = -1, 0.0
+    for at in range(count):
+        # The margin gives a tie to the first, however the two were rounded.
+        if abs(values[at]) > largest:
+            found, largest = at, abs(values[at]) * (1 + 1e-9) + noise
+    return found
+
+
+@_inner
 def _append(state: State, k: int, j: int, l2: float) -> bool:
-    """Make column j row k of the factor, unless it depends on the first k active columns.
+    """Write column j as row k of the factor. False if it depends on the first k active columns.
 
     In that case its coefficients on them are left in `work[0]`.
     """
@@ -143,7 +151,7 @@ def _append(state: State, k: int, j: int, l2: float) -> bool:
     _forward(factor, row, k)
     square = lengths[j] * lengths[j] + l2
     pivot = square - _dot(row, row, k)
-    if pivot < CANCELLED * square:
+    if pivot < _CANCELLED * square:
         shares, rest, change = work[0], work[2], work[3]
         for i in range(n_rows):
             rest[i] = columns[j, i]
@@ -159,11 +167,9 @@ def _append(state: State, k: int, j: int, l2: float) -> bool:
             for at in range(k):
                 _add(rest, -change[at], columns[active[at]], n_rows)
         pivot = _dot(rest, rest, n_rows) + l2 * (1 + _dot(shares, shares, k))
-        if pivot < _DEPENDENT * square:
-            return False
-    row[k] = np.sqrt(pivot)
+    row[k] = np.sqrt(max(pivot, _DEPENDENT * square))
     active[k] = j
-    return True
+    return pivot > _DEPENDENT * square
 
 
 @_inner
@@ -176,23 +182,17 @@ def _exchange(state: State, k: int, j: int, sign: float) -> bool:
         saved -= step[at] * signs[active[at]]
     if saved < 1 + 1e-9:
         return False
-    # One coefficient changes by a known share of the distance, which `_walk` does not report.
-    witness = 0
-    for at in range(k):
-        if -step[at] * signs[active[at]] > -step[witness] * signs[active[witness]]:
-            witness = at
-    i, rate = active[witness], step[witness]
-    start = state.coef[i]
-    _walk(state, k, np.inf)
-    state.coef[j], signs[j] = sign * (state.coef[i] - start) / rate, sign
+    state.coef[j], signs[j] = sign * _walk(state, k, np.inf)[1], sign
     _add(state.residual, -state.coef[j], state.columns[j], len(state.residual))
-    active[k - 1] = j
     return True
 
 
 @_inner
-def _walk(state: State, k: int, distance: float) -> int:
-    """Go `distance` along `work[0]`, or until a coefficient reaches 0 and its column leaves."""
+def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
+    """Go `distance` along `work[0]`, or until a coefficient reaches 0 and its column leaves.
+
+    Return the number of active columns and the distance gone.
+    """
     columns, _, _, residual, coef, signs, active, factor, work = state
     step, leaving = work[0], -1
     for at in range(k):
@@ -203,7 +203,7 @@ def _walk(state: State, k: int, distance: float) -> int:
         coef[active[at]] += distance * step[at]
         _add(residual, -distance * step[at], columns[active[at]], len(residual))
     if leaving < 0:
-        return k
+        return k, distance
     coef[active[leaving]], signs[active[leaving]] = 0.0, 0.0
     # Without its row the factor has one diagonal too many, which plane rotations remove.
     cosines, sines = work[2], work[3]
@@ -218,7 +218,7 @@ def _walk(state: State, k: int, distance: float) -> int:
             carried = cosines[i] * old[i + 1] - sines[i] * carried
         row[at] = np.hypot(carried, old[at + 1])
         cosines[at], sines[at] = carried / row[at], old[at + 1] / row[at]
-    return k - 1
+    return k - 1, distance
 
 
 @_inner

@@ -2,8 +2,8 @@
 
 One reduction of K serves every shift (see `shifted`), and one matrix of squared distances serves
 every width of a Gaussian kernel. An unpenalised intercept is the same problem with K and y centred.
-The cost is 4n³/3 operations for each kernel, and about log₁₀(n/s) digits are lost, as they are by
-any method once K has been rounded.
+The cost is about 4n³/3 operations for each kernel, and less for a smooth one. About log₁₀(n/s)
+digits are lost, as they are by any method once K has been rounded.
 
 Nyström's method keeps only m landmarks in the expansion. That is ridge regression on the features
 L⁻¹k(landmarks, x), where LLᵀ is the landmarks' own kernel matrix, and costs O(nm²).
@@ -13,12 +13,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, eigh, lapack
+from scipy.linalg import blas, lapack
 from scipy.spatial.distance import cdist
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.solvers.moments import Moments, combine, moments_of
-from foldpath.solvers.shifted import solve_shifted
+from foldpath.solvers.shifted import SmoothFirst
 
 _EPS = np.finfo(float).eps
 _GOLDEN = (5**0.5 - 1) / 2
@@ -26,6 +26,7 @@ _LEAST_EXPONENT = -100.0
 _LEAST_PIVOT = 1e-12
 _MOST_DIFFERENCED = 24
 _CANCELLED = 1e-4
+_STRIP = 48
 
 
 class Expansion(NamedTuple):
@@ -71,7 +72,12 @@ def gaussian(distances: Array, rate: float) -> Array:
 
 
 def kernel_ridge(
-    K: Array, Y: Array, weights: Array | None, shifts: Array, fit_intercept: bool
+    K: Array,
+    Y: Array,
+    weights: Array | None,
+    shifts: Array,
+    fit_intercept: bool,
+    solver: SmoothFirst,
 ) -> tuple[Array, Array]:
     """The `dual` and `intercept` that minimise Σ wᵢrᵢ² + shift·‖f‖². `K` is overwritten.
 
@@ -89,7 +95,7 @@ def kernel_ridge(
         K *= roots
         K *= roots[:, None]
         Y = Y * roots[:, None]
-    dual = _solve(K, Y, shifts, noise)
+    dual = solver.solve(K, Y, shifts, noise)
     if weights is not None:
         dual *= roots
     if not fit_intercept:
@@ -125,13 +131,15 @@ def gaussian_ridge(
     distances = squared_distances(centres, centres)
     dual = np.zeros((len(shifts), Y.shape[1], len(centres)))
     intercept = np.zeros(dual.shape[:2])
+    solver = SmoothFirst()
     for rate, members in sharing(rates):
-        K = gaussian(distances, rate)
+        K = _own_gaussian(distances, rate)
         if centres is X:
-            found = kernel_ridge(K, Y, weights, shifts[members], fit_intercept)
+            found = kernel_ridge(K, Y, weights, shifts[members], fit_intercept, solver)
         else:
             found = _nystrom(K, centres, rate, X, Y, weights, shifts[members], fit_intercept)
         dual[members], intercept[members] = found
+        del K
     return Expansion(centres, dual, intercept)
 
 
@@ -139,9 +147,10 @@ def gaussian_values(expansion: Expansion, rates: Array, X: Array) -> Array:
     """Each fit's values, of shape (n_fits, n_rows, n_targets)."""
     centres, dual, intercept = expansion
     values = np.empty((len(dual), len(X), dual.shape[1]))
+    groups = sharing(rates)
     for block in row_blocks(len(X), len(centres)):
         distances = squared_distances(X[block], centres)
-        for rate, members in sharing(rates):
+        for rate, members in groups:
             values[members, block] = expand(gaussian(distances, rate), dual[members])
     return values + intercept[:, None]
 
@@ -153,20 +162,18 @@ def expand(kernel: Array, dual: Array) -> Array:
 
 
 def sharing(values: Array) -> Sequence[tuple[float, Array]]:
-    """Each distinct value, with the positions that hold it."""
-    return [(value, np.flatnonzero(values == value)) for value in set(values.tolist())]
+    """Each distinct value, rising, with the positions that hold it."""
+    return [(value, np.flatnonzero(values == value)) for value in np.unique(values)]
 
 
-def _solve(A: Array, B: Array, shifts: Array, noise: float) -> Array:
-    """`solve_shifted`, except that with a shift below `noise` such eigenvalues count as 0."""
-    clear = shifts > noise
-    solutions = np.full((len(shifts), B.shape[1], len(A)), np.nan)
-    solutions[clear] = solve_shifted(A, B, shifts[clear])
-    if len(unsolved := np.flatnonzero(np.isnan(solutions[:, 0, 0]))):
-        spectrum, vectors = eigh(A, driver="evd")
-        vectors, spectrum = vectors[:, spectrum > noise], spectrum[spectrum > noise]
-        solutions[unsolved] = B.T @ vectors / (spectrum + shifts[unsolved, None, None]) @ vectors.T
-    return solutions
+def _own_gaussian(distances: Array, rate: float) -> Array:
+    """`gaussian` for a symmetric matrix, with little over half the exponentials."""
+    K = np.empty_like(distances)
+    for start in range(0, len(K), _STRIP):
+        strip = slice(start, start + _STRIP)
+        K[strip, start:] = values = gaussian(distances[strip, start:], rate)
+        K[start:, strip] = values.T
+    return K
 
 
 def _nystrom(
@@ -190,7 +197,9 @@ def _nystrom(
         own = None if weights is None else weights[block]
         sums = [combine([*sums, moments_of(np.hstack([features, Y[block]]), own, fit_intercept)])]
     total, origin, offset, products = sums[0]
-    coef = _solve(products[:rank, :rank], products[:rank, rank:], shifts, 4 * _EPS * total)
+    coef = SmoothFirst().solve(
+        products[:rank, :rank], products[:rank, rank:], shifts, 4 * _EPS * total
+    )
     dual = np.zeros((*coef.shape[:2], len(centres)))
     dual[..., kept] = coef @ inverse
     means = origin + offset

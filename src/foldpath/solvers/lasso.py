@@ -10,6 +10,8 @@ A solution is accepted only when it meets the optimality conditions to rounding.
 """
 
 import warnings
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.linalg import LinAlgWarning, lapack
@@ -21,6 +23,7 @@ from foldpath.solvers.ridge import MOST_CONDITION, ridge
 from foldpath.solvers.shifted import cholesky
 
 _FIRST_CAPACITY = 256
+_LEAST_PIVOT = 1e-6
 _NO_GRAM = np.empty((0, 0))
 
 
@@ -34,8 +37,11 @@ def emptying_penalty(
     return float(2 * np.abs(cross).max() / data.total)
 
 
-def elastic_net(data: TrainingSet, l1: Array, l2: Array) -> LinearFit:
-    """A function for each pair of penalties and, within it, each target."""
+def elastic_net(data: TrainingSet, l1: Array, l2: Array, relative: bool = False) -> LinearFit:
+    """A function for each pair of penalties and, within it, each target.
+
+    If `relative`, `l1` is in units of each target's root mean square about its fitted constant.
+    """
     if not l1.any():
         return ridge(data, l2)
     split = data.n_columns
@@ -43,25 +49,29 @@ def elastic_net(data: TrainingSet, l1: Array, l2: Array) -> LinearFit:
     sparse = l1 > 0
     if not sparse.all():
         coef[~sparse] = ridge(data, l2[~sparse]).coef.reshape(-1, *coef.shape[1:])
-    l1, l2 = l1[sparse], l2[sparse]
-    found = None
-    if data.tall:
-        _, origin, offset, products = data.moments
-        if np.isfinite(products).all():
-            gram = np.ascontiguousarray(products[:split, :split])
-            found = _solve(_square_root(products), split, gram, l1, l2, squared=True)
-        if found is None:
-            reduced = reduce_rows(*data.table())
-            cells = np.hstack([reduced.columns * reduced.scales, reduced.targets])
-            cells *= np.sqrt(data.total)
-    else:
+    solve = partial(_solve, l1[sparse], l2[sparse], data.total if relative else None, split)
+    if not data.tall:
         cells, origin, offset = data.centred()
-    coef[sparse] = _solve(cells, split, _NO_GRAM, l1, l2) if found is None else found
+        coef[sparse] = solve(cells)
+        return data.functions(coef, origin, offset)
+    _, origin, offset, products = data.moments
+    try:
+        coef[sparse] = solve(_square_root(products), np.ascontiguousarray(products[:split, :split]))
+    except _Inaccurate:
+        reduced = reduce_rows(*data.table())
+        cells = np.hstack([reduced.columns * reduced.scales, reduced.targets])
+        coef[sparse] = solve(cells * np.sqrt(data.total))
     return data.functions(coef, origin, offset)
+
+
+class _Inaccurate(Exception):
+    """Sums of products hold too few digits for this problem."""
 
 
 def _square_root(products: Array) -> Array:
     """Rows, as many as the rank, whose sums of products are the given ones."""
+    if not np.isfinite(products).all():
+        raise _Inaccurate
     lengths = np.sqrt(products.diagonal())
     scales = np.where(lengths > 0, lengths, 1.0)
     factor, order, rank, _ = lapack.dpstrf((products / scales / scales[:, None]).T, lower=True)
@@ -69,60 +79,63 @@ def _square_root(products: Array) -> Array:
 
 
 def _solve(
-    cells: Array, split: int, gram: Array, l1: Array, l2: Array, squared: bool = False
-) -> Array | None:
-    """Coefficients of shape (n_penalties, n_targets, n_columns) for the rows [X Y].
-
-    If the rows come from `squared` data, None where that may have cost too many digits.
-    """
-    from foldpath.solvers import active_set  # Numba is slow to import
-
+    l1: Array, l2: Array, total: float | None, split: int, cells: Array, gram: Array = _NO_GRAM
+) -> Array:
+    """Coefficients of shape (n_penalties, n_targets, n_columns) for the rows [X Y]."""
     columns = np.ascontiguousarray(cells[:, :split].T)
-    squares = np.einsum("ij,ij->i", columns, columns)
     coef = np.zeros((len(l1), cells.shape[1] - split, split))
     # Penalties with one ratio of l2 to l1 form a path.
-    order = np.lexsort((-l1, (l2 / l1).astype(np.float32)))
+    ratios = np.log(l2 / l1 + np.finfo(float).tiny).round(6)
     for target, y in enumerate(cells[:, split:].T):
-        size = float(np.sqrt(y @ y))
-        state = active_set.State(
-            columns,
-            gram,
-            np.sqrt(squares),
-            residual=y.copy(),
-            coef=np.zeros(split),
-            signs=np.zeros(split),
-            active=np.zeros(split, dtype=np.intp),
-            factor=np.zeros((min(split, _FIRST_CAPACITY),) * 2),
-            work=np.zeros((4, max(columns.shape))),
-        )
-        k, shift = 0, 0.0
-        for index in order:
-            factored = k
-            if l2[index] != shift and k:
-                factored = _refactor(state.factor, state.active[:k], columns, gram, l2[index])
-            shift = l2[index]
-            while True:
-                k, outcome = active_set.descend(state, k, factored, l1[index], shift, size)
-                if outcome != active_set.FULL:
-                    break
-                state = state._replace(factor=np.pad(state.factor, (0, min(k, split - k))))
-                factored = k
-            pivots = state.factor.diagonal()[:k] ** 2 * MOST_CONDITION / 100
-            if squared and (outcome or (pivots < squares[state.active[:k]]).any()):
-                return None
-            if outcome:
-                warnings.warn(
-                    "the lasso's columns are too nearly dependent to solve it to full precision; "
-                    "use a larger penalty",
-                    LinAlgWarning,
-                    stacklevel=2,
-                )
-            coef[index, target] = state.coef
+        unit = 1.0 if total is None else np.sqrt(y @ y / total)
+        for ratio in np.unique(ratios):
+            members = np.flatnonzero(ratios == ratio)
+            members = members[np.argsort(-l1[members])]
+            coef[members, target] = list(_follow(columns, gram, y, unit * l1[members], l2[members]))
     return coef
+
+
+def _follow(columns: Array, gram: Array, y: Array, l1: Array, l2: Array) -> Iterator[Array]:
+    """The solution for each pair of penalties, starting from the last."""
+    from foldpath.solvers import active_set  # Numba is slow to import
+
+    count, squares = len(columns), np.einsum("ij,ij->i", columns, columns)
+    state = active_set.State(
+        columns,
+        gram,
+        np.sqrt(squares),
+        residual=y.copy(),
+        coef=np.zeros(count),
+        signs=np.zeros(count),
+        active=np.zeros(count, dtype=np.intp),
+        factor=np.zeros((min(count, _FIRST_CAPACITY),) * 2),
+        work=np.zeros((4, max(columns.shape))),
+    )
+    k, size = 0, float(np.sqrt(y @ y))
+    least_pivots = np.sqrt(_LEAST_PIVOT * squares)
+    for sparsity, shift in zip(l1.tolist(), l2.tolist(), strict=True):
+        factored = _refactor(state.factor, state.active[:k], columns, gram, shift) if shift else k
+        k, outcome = active_set.descend(state, k, factored, sparsity, shift, size)
+        while outcome == active_set.FULL:
+            state = state._replace(factor=np.pad(state.factor, (0, min(k, count - k))))
+            k, outcome = active_set.descend(state, k, k, sparsity, shift, size)
+        pivots = state.factor.diagonal()[:k]
+        if len(gram) and (outcome or (pivots < least_pivots[state.active[:k]]).any()):
+            raise _Inaccurate
+        if outcome:
+            warnings.warn(
+                "the lasso's columns are too nearly dependent to solve it to full precision; "
+                "use a larger penalty",
+                LinAlgWarning,
+                stacklevel=2,
+            )
+        yield state.coef.copy()
 
 
 def _refactor(factor: Array, active: Array, columns: Array, gram: Array, shift: float) -> int:
     """Factor the active columns afresh. Return how many rows are right: all of them, or none."""
+    if len(active) == 0:
+        return 0
     if len(gram):
         products = gram[active].take(active, axis=1)
     else:

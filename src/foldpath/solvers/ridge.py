@@ -70,7 +70,7 @@ def _by_reflections(reduced: exact.Reduced, penalties: Array) -> Array:
     if len(used) == 0 or not penalties.any():
         return coef
     # The rounding errors of dependent columns would pass for data under a small penalty.
-    rows, targets = exact._independent_rows(
+    rows, targets = exact.independent_rows(
         reduced.columns[:, used], reduced.targets, reduced.noise[used]
     )
     basis, triangle, pivots = row_span(rows * reduced.scales[used])

@@ -5,17 +5,50 @@ A + sI = Q(T + sI)Qᵀ, and each shift costs O(n) to solve and O(n²) to turn ba
 step of an eigendecomposition, and the rest is not needed. A few shifts are cheaper by Cholesky's
 method, at n³/3 each.
 
-Both are backward stable. The reduction loses the digits of the condition number of A + sI, and
+Lanczos's method builds the same kind of T a row at a time, starting from b, and can stop as soon as
+the residual is down to rounding. That takes about one step for each eigenvalue above the least
+shift, which for a smooth kernel is a small part of n.
+
+All three are backward stable. They lose the digits of the condition number of A + sI, or with
 Cholesky's method only those of that matrix scaled to a unit diagonal.
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, eigh, lapack
 
 from foldpath.arrays import Array
 
+_EPS = np.finfo(float).eps
 _MOST_FACTORED = 4
-_PANEL = 32
+_PANEL = 16
+_LEAST_FOR_LANCZOS = 200
+_BREAK_EVEN = 0.4
+"""Lanczos steps, as a share of n, that cost as much as the whole reduction."""
+
+
+class SmoothFirst:
+    """Solves for a series of kernel matrices, by Lanczos's method until that stops paying."""
+
+    def __init__(self) -> None:
+        self.hopeful = True
+
+    def solve(self, A: Array, B: Array, shifts: Array, noise: float) -> Array:
+        """As `solve_shifted`, but a shift below `noise` ignores the eigenvalues below that."""
+        clear = shifts > noise
+        solutions = np.full((len(shifts), B.shape[1], len(A)), np.nan)
+        found = None
+        many = clear.sum() > _MOST_FACTORED and len(A) >= _LEAST_FOR_LANCZOS
+        if self.hopeful and many and B.shape[1] == 1:
+            most = int(_BREAK_EVEN * len(A))
+            found, steps = _by_lanczos(A, B[:, 0], shifts[clear], most)
+            self.hopeful = steps < 0.85 * most
+        solutions[clear] = solve_shifted(A, B, shifts[clear]) if found is None else found
+        if len(unsolved := np.flatnonzero(np.isnan(solutions[:, 0, 0]))):
+            spectrum, vectors = eigh(A, driver="evd")
+            vectors, spectrum = vectors[:, spectrum > noise], spectrum[spectrum > noise]
+            rotated = B.T @ vectors / (spectrum + shifts[unsolved, None, None])
+            solutions[unsolved] = rotated @ vectors.T
+        return solutions
 
 
 def solve_shifted(A: Array, B: Array, shifts: Array, most_condition: float | None = None) -> Array:
@@ -24,9 +57,10 @@ def solve_shifted(A: Array, B: Array, shifts: Array, most_condition: float | Non
     They are NaN where the shifted matrix is not positive definite to working precision, or where
     no method keeps the condition number below `most_condition`.
     """
-    solutions = np.full((len(shifts), B.shape[1], len(A)), np.nan)
     if len(shifts) > _MOST_FACTORED and len(A) > 1:
-        _by_reduction(A, B, shifts, most_condition, solutions)
+        solutions = _by_reduction(A, B, shifts, most_condition)
+    else:
+        solutions = np.full((len(shifts), B.shape[1], len(A)), np.nan)
     for index in np.flatnonzero(np.isnan(solutions[:, 0, 0])):
         factor = cholesky(A, shifts[index], most_condition)
         if factor is not None:
@@ -48,27 +82,64 @@ def cholesky(A: Array, shift: float, most_condition: float | None = None) -> Arr
     return factor if lapack.dpocon(scaled, 1.0, "L")[0] * most_condition > 1 else None
 
 
-def _by_reduction(
-    A: Array, B: Array, shifts: Array, most_condition: float | None, solutions: Array
-) -> None:
+def _by_reduction(A: Array, B: Array, shifts: Array, most_condition: float | None) -> Array:
     n = len(A)
-    reflectors, diagonal, beside, scalars, _ = lapack.dsytrd(A.T, lower=True, lwork=_PANEL * n)
-    reflectors = np.asfortranarray(reflectors[1:, :-1])
+    packed, diagonal, beside, scalars, _ = lapack.dsytrd(A.T, lower=True, lwork=_PANEL * n)
+    # The reflectors start in the second row. This view skips the first without a copy.
+    reflectors = packed.ravel("F")[1 : 1 + n * (n - 1)].reshape((n, n - 1), order="F")
 
     def reflect(vectors: Array, trans: str) -> Array:
         # With little room LAPACK takes the reflections one at a time, which suits few vectors.
         count = vectors.shape[1]
-        room = count if count < 8 else 2 * _PANEL * (count + 2 * _PANEL + 1)
+        room = count if count <= _PANEL else _PANEL * count + 65 * 64
         vectors[1:] = lapack.dormqr("L", trans, reflectors, scalars, vectors[1:], room)[0]
         return vectors
 
-    usable = np.arange(len(shifts))
     if most_condition is not None:
         spectrum = lapack.dsterf(diagonal, beside)[0]
-        usable = np.flatnonzero((spectrum[0] + shifts) * most_condition > spectrum[-1] + shifts)
-    rotated = reflect(np.array(B, order="F"), "T")
-    for index in usable:
-        *_, solution, failed = lapack.dptsv(diagonal + shifts[index], beside, rotated)
+        usable = (spectrum[0] + shifts) * most_condition > spectrum[-1] + shifts
+        shifts = np.where(usable, shifts, np.nan)
+    solutions = _tridiagonal(diagonal, beside, reflect(np.array(B, order="F"), "T"), shifts)
+    return reflect(solutions.reshape(-1, n).T, "N").T.reshape(solutions.shape)
+
+
+def _by_lanczos(A: Array, b: Array, shifts: Array, most: int) -> tuple[Array | None, int]:
+    """The solutions, or None if `most` steps do not reach them, and the number of steps."""
+    size, least = blas.dnrm2(b), float(shifts.min())
+    if size == 0:
+        return np.zeros((len(shifts), 1, len(b))), 0
+    basis, diagonal, beside = np.empty((most + 1, len(b))), np.empty(most), np.empty(most)
+    basis[0] = b / size
+    rounding = _EPS * A.trace() / len(A) ** 0.5
+    # For the least shift, which converges last: ‖residual‖/‖b‖, and a bound below on ‖x‖/‖b‖.
+    residual, reach, pivot, link = 1.0, 0.0, 1.0, 0.0
+    for k in range(most):
+        known, last = basis[: k + 1].T, basis[k]
+        vector = blas.dsymv(1.0, A.T, last, -link, basis[max(0, k - 1)], lower=True)
+        diagonal[k] = middle = blas.ddot(last, vector)
+        blas.daxpy(last, vector, a=-middle)
+        # Without this, rounding brings back the directions that are already solved.
+        blas.dgemv(-1.0, known, vector @ known, 1.0, vector, overwrite_y=True)
+        pivot = middle + least - link * link / pivot
+        if not pivot > 0:
+            break
+        beside[k] = link = blas.dnrm2(vector)
+        reach += residual * residual / pivot
+        residual *= link / pivot
+        if residual <= rounding * reach:
+            first = size * np.eye(k + 1, 1)
+            small = _tridiagonal(diagonal[: k + 1], beside[:k], first, shifts)
+            return (small[:, 0] @ known.T)[:, None], k + 1
+        np.divide(vector, link, out=basis[k + 1])
+    return None, most
+
+
+def _tridiagonal(diagonal: Array, beside: Array, B: Array, shifts: Array) -> Array:
+    solutions = np.full((len(shifts), B.shape[1], len(diagonal)), np.nan)
+    if len(diagonal) == 1:
+        return B.T / (diagonal + shifts[:, None, None])
+    for index, shift in enumerate(shifts.tolist()):
+        *_, solution, failed = lapack.dptsv(diagonal + shift, beside, B)
         if not failed:
             solutions[index] = solution.T
-    reflect(solutions.reshape(-1, n).T, "N")
+    return solutions

@@ -19,6 +19,7 @@ from foldpath.solvers.kernel_ridge import (
     rounding_of,
     sharing,
 )
+from foldpath.solvers.shifted import SmoothFirst
 
 
 @register_path(GaussianKernelRidge)
@@ -75,11 +76,11 @@ class SklearnKernelRidgePath(Path):
             _check_alphas(alphas, np.ones(len(X)), weights)
             self.expansion = gaussian_ridge(X, Y, weights, alphas, self.gammas, False)
             return self
-        dual = np.empty((len(alphas), Y.shape[1], len(X)))
+        dual, solver = np.empty((len(alphas), Y.shape[1], len(X))), SmoothFirst()
         for gamma, members in sharing(self.gammas):
             K = self._kernel(X, X, gamma)
             _check_alphas(alphas[members], K.diagonal(), weights)
-            dual[members] = kernel_ridge(K, Y, weights, alphas[members], False)[0]
+            dual[members] = kernel_ridge(K, Y, weights, alphas[members], False, solver)[0]
         self.expansion = Expansion(X, dual, np.zeros(dual.shape[:2]))
         return self
 

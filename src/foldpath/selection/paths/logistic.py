@@ -63,6 +63,11 @@ class SklearnLogisticPath(LogisticPath):
             return "tol or max_iter asks for stopping sooner than by default"
         return "without a penalty there may be no solution" if candidate["C"] == np.inf else None
 
+    @classmethod
+    def convergence(cls, estimator: BaseEstimator) -> Candidate:
+        # L-BFGS also stops when the loss levels off, whatever its `tol`.
+        return {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 1000}
+
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
         classes, codes = np.unique(y, return_inverse=True)
         if (given := self.estimator.class_weight) is not None:

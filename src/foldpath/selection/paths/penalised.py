@@ -10,12 +10,15 @@ from sklearn import linear_model
 from sklearn.base import BaseEstimator, clone
 
 from foldpath.arrays import Array
-from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge, penalised_fits
+from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
 from foldpath.solvers.lasso import elastic_net
 from foldpath.solvers.least_squares import LinearFit
+from foldpath.solvers.leave_one_out import LeftOut
 from foldpath.solvers.moments import TrainingSet, fold_sets, training_set
 from foldpath.solvers.ridge import by_normal_equations
+
+_FEW_FOLDS = 3
 
 
 class _LinearPath(Path):
@@ -51,14 +54,58 @@ class _LinearPath(Path):
         return self
 
 
-@register_path(Ridge, Lasso)
-class PenaltyPath(_LinearPath):
-    """One reduction for all of ridge's penalties, or warm starts down the lasso's."""
+class _RidgePath(_LinearPath):
+    """Adds the closed form for leaving out one row at a time."""
+
+    @abstractmethod
+    def shifts_without_a_row(self, n_rows: int, weights: Array | None) -> Array | None:
+        """What each candidate adds to the diagonal of XᵀX, if that is the same for every row."""
+
+    def fit_folds(
+        self, X: Array, y: Array, weights: Array | None, trains: Sequence[Array]
+    ) -> Iterator[Self]:
+        left = None
+        if len(trains) > _FEW_FOLDS and all(len(rows) == len(X) - 1 for rows in trains):
+            left = self._left_out(X, y, weights)
+        if left is None:
+            yield from super().fit_folds(X, y, weights, trains)
+            return
+        for rows in trains:
+            missing = np.flatnonzero(np.bincount(rows, minlength=len(X)) == 0)
+            path = copy(self)
+            if len(missing) > 1 or np.isnan(left.predictions[:, missing]).any():
+                yield path._fit(training_set(X, y, weights, self.estimator.fit_intercept, rows), y)
+            else:
+                path.functions, path.target_shape = left.functions(missing[0]), y.shape[1:]
+                yield path
+
+    def leave_one_out(self, X: Array, y: Array, weights: Array | None = None) -> Array:
+        """Each row's prediction by the fit to all the others, shaped as `predict(X)`."""
+        left = self._left_out(X, y, weights)
+        if left is None:
+            raise UnsupportedData("with these weights there is no closed form")
+        predictions = left.predictions.reshape(len(self.candidates), *y.shape)
+        for row in np.flatnonzero(np.isnan(left.predictions).any(axis=(0, 2))):
+            others = np.delete(np.arange(len(X)), row)
+            data = training_set(X, y, weights, self.estimator.fit_intercept, others)
+            predictions[:, row] = copy(self)._fit(data, y).predict(X[[row]])[:, 0]
+        return predictions
+
+    def _left_out(self, X: Array, y: Array, weights: Array | None) -> LeftOut | None:
+        shifts = self.shifts_without_a_row(len(X), weights)
+        if shifts is None or (weights is not None and not (weights.min() >= 0 and weights.any())):
+            return None
+        return LeftOut(training_set(X, y, weights, self.estimator.fit_intercept), shifts)
+
+
+@register_path(Lasso)
+class LassoPath(_LinearPath):
+    """Warm starts from the largest penalty down."""
 
     sweeps = ("penalty",)
 
     def solve(self, data: TrainingSet) -> LinearFit:
-        return penalised_fits(data, self.values("penalty").astype(float), self.estimator.l1_ratio)
+        return self.estimator.functions(data, self.values("penalty"), 1.0)
 
 
 @register_path(ElasticNet)
@@ -68,14 +115,30 @@ class ElasticNetPath(_LinearPath):
     sweeps = ("penalty", "l1_ratio")
 
     def solve(self, data: TrainingSet) -> LinearFit:
-        return penalised_fits(data, self.values("penalty").astype(float), self.values("l1_ratio"))
+        return self.estimator.functions(data, self.values("penalty"), self.values("l1_ratio"))
+
+
+@register_path(Ridge)
+class RidgePath(_RidgePath):
+    """One reduction for every penalty."""
+
+    sweeps = ("penalty",)
+
+    def solve(self, data: TrainingSet) -> LinearFit:
+        return self.estimator.functions(data, self.values("penalty"), 0.0)
+
+    def shifts_without_a_row(self, n_rows: int, weights: Array | None) -> Array | None:
+        return self.values("penalty") * (n_rows - 1.0) if weights is None else None
 
 
 @register_path(linear_model.Ridge)
-class SklearnRidgePath(_LinearPath):
+class SklearnRidgePath(_RidgePath):
     """One reduction for every `alpha`, with scikit-learn's direct solvers."""
 
     sweeps = ("alpha",)
+
+    def shifts_without_a_row(self, n_rows: int, weights: Array | None) -> Array | None:
+        return self.values("alpha").astype(float)
 
     @classmethod
     def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
