@@ -1,0 +1,267 @@
+"""Text files whose columns are divided by a separator, or aligned with spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.csv
+
+from foldpath.data.cells import matches
+from foldpath.data.layout import HEAD_ROWS, Layout, are_values, find_layout, finish
+from foldpath.data.options import Spelling
+from foldpath.data.table import Table, check_size, counted, quote
+from foldpath.errors import FoldpathError
+
+WESTERN = "cp1252"
+_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
+_SPACE, _GAP, _NONE = " ", "  ", "\x1f"
+"""Any run of spaces; two or more, which lets a name hold one; and a file of one column."""
+_SEPARATORS = ("\t", ";", ",", "|", _SPACE, _GAP, _NONE)
+_UNDIVIDED = r".*(?:[\t;,|]|\S  +\S|\d +[-\d]).*"
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_NOT_A_TABLE = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
+_HEAD_CHARACTERS = 2**18
+_MOST_FOOTNOTES = 20
+
+
+def decode(name: str, data: bytes, encoding: str | None, legacy: str) -> tuple[str, list[str]]:
+    """A file's text, with "\\n" for line ends, and a note if its encoding was a guess.
+
+    A table holds too few words to tell one legacy code page from another, and a guess that changed
+    between two files would change their labels. So only one is considered, besides Unicode.
+    """
+    choices = [encoding] if encoding else [*_UNICODE, legacy]
+    found = charset_normalizer.from_bytes(data, cp_isolation=choices, threshold=1.0).best()
+    text = "" if found is None else str(found).removeprefix("\ufeff")
+    if found is None or len(_CONTROL.findall(text[:4096])) > 0.03 * len(text[:4096]):
+        raise FoldpathError(
+            f"{name} is binary, or is text in an encoding other than {encoding or 'those tried'}; "
+            "give a CSV, Excel, ODS or Parquet file, or set data.encoding"
+        )
+    notes = []
+    if not encoding and not found.encoding.startswith(_UNICODE):
+        notes.append(f"The text is read as {legacy}; if names look wrong, set data.encoding.")
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text), notes
+
+
+def read_delimited(
+    name: str, text: str, spelling: Spelling, expected: Collection[str], notes: list[str]
+) -> Table:
+    """The table in a file's text, every cell a string."""
+    if not text or text.isspace():
+        raise FoldpathError(f"{name} is empty")
+    if _NOT_A_TABLE.match(text):
+        raise FoldpathError(f"{name} is JSON, HTML or PDF; save its table as CSV")
+    lines = _first_lines(text, HEAD_ROWS + (spelling.header or 0))
+    separator = spelling.separator or _separator(lines)
+    rows = _head(name, lines, separator)
+    if not any(any(map(str.strip, row)) for row in rows):
+        raise FoldpathError(f"{name} is empty")
+    check_size(name, text.count("\n"), _width(rows))
+    rows = _mend_header(rows, separator)
+    layout = find_layout(rows, spelling.header, expected)
+    header = None if layout.header is None else rows[layout.header]
+    width = _body_width(name, rows, layout)
+    body, footnotes = _parse(name, text, separator, layout.start, width)
+    table = finish(name, body.to_pandas(), header, [*notes, *layout.notes, *footnotes])
+    return replace(table, separator=separator)
+
+
+def _first_lines(text: str, most: int) -> list[str]:
+    lines, start = [], 0
+    while start < len(text) and len(lines) < most:
+        if start > _HEAD_CHARACTERS and len(lines) >= most - HEAD_ROWS + 12:
+            break
+        end = text.find("\n", start) + 1 or len(text)
+        lines.append(text[start:end])
+        start = end
+    return lines
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == _SPACE:
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    elif separator == _GAP:
+        lines, separator = (re.sub(r"\s{2,}|\t", _NONE, line.strip()) for line in lines), _NONE
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _head(name: str, lines: list[str], separator: str) -> list[list[str]]:
+    try:
+        return list(_split(lines, separator))
+    except csv.Error:
+        raise FoldpathError(
+            f"{name} has a cell of over {csv.field_size_limit():,} characters near its start; "
+            "close any open quote, or set data.separator"
+        ) from None
+
+
+def _width(rows: list[list[str]]) -> int:
+    """The number of fields that accounts for most of the separators."""
+    counts = Counter(len(row) for row in rows if any(map(str.strip, row)))
+    return max(
+        counts, key=lambda width: (counts[width] > 1, counts[width] * (width - 0.9)), default=1
+    )
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that gives rows of one width, with cells that hold no other separator."""
+    if declared := re.fullmatch(r'"?sep=([!-~\t])"?\s*', lines[0]):
+        return declared[1]
+    scores = {}
+    for separator in _SEPARATORS:
+        try:
+            rows = [row for row in _split(lines, separator) if any(map(str.strip, row))]
+        except csv.Error:
+            continue
+        width = _width(rows)
+        if rows and (width > 1 or separator == _NONE):
+            even = [row for row in rows if len(row) == width]
+            cells = [cell.strip() for row in even[:: 1 + len(even) * width // 2000] for cell in row]
+            undivided = matches(pa.array(cells), f"(?s){_UNDIVIDED}") & ~are_values(cells)
+            scores[separator] = len(even) / len(rows) * (1 - 0.9 * undivided.mean())
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def _mend_header(rows: list[list[str]], separator: str) -> list[list[str]]:
+    """Undo NumPy's "# " before the names, and R's lack of a name above its row names."""
+    first, width = rows[0], _width(rows)
+    if len(rows) < 4 or not first:
+        return rows
+    if first[0] == "#" and len(first) == width + 1:
+        first = first[1:]
+    elif len(first) == width:
+        first = [re.sub(r"^# (?!of )(?=\S)", "", first[0]), *first[1:]]
+    elif separator != "," and len(first) == width - 1 > 1 and not are_values(first).any():
+        body = [row for row in rows[1:] if len(row) == width]
+        if len({row[0] for row in body}) == len(body) and any(row[-1] for row in body):
+            titled = are_values(body[0]).sum() < are_values(body[-1]).sum() / 2
+            first = first if titled else ["row names", *first]
+    return [first, *rows[1:]]
+
+
+def _body_width(name: str, rows: list[list[str]], layout: Layout) -> int:
+    """The number of fields in a row of data, which the header must account for."""
+    body = [row for row in rows[layout.start :] if any(map(str.strip, row))]
+    if not body:
+        raise FoldpathError(f"{name} has a header and no rows below it")
+    width = _width(body)
+    if layout.header is None:
+        above = [row for row in rows[: layout.start] if _extent(row) > 1]
+        if not above:
+            return width
+    header = above[0] if layout.header is None else rows[layout.header]
+    if layout.header is not None and any(len(row) == len(header) for row in body):
+        return len(header) if _extent(header) > width or width > len(header) + 1 else width
+    if layout.header is not None and _extent(header) <= width:
+        if max(map(_extent, body)) <= len(header):
+            return width
+    elif layout.header is None and len(header) == width:
+        return width
+    raise FoldpathError(
+        f"{name} has ragged rows: line {rows.index(header) + 1} has {counted(len(header), 'field')} "
+        f"and those below have {width}; mend it, or set data.separator or data.header"
+    )
+
+
+def _extent(row: list[str]) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def _parse(
+    name: str, text: str, separator: str, skip: int, width: int
+) -> tuple[pa.Table, list[str]]:
+    """The rows after the first `skip`, and a note on any lines of another width that end them."""
+    aligned = separator in (_SPACE, _GAP)
+    start = _offset(text, separator, skip)
+    body = text[start:]
+    if aligned:
+        body = "\n".join(map(_NONE.join, _split(io.StringIO(body), separator)))
+        separator = _NONE
+    elif re.search(rf'{re.escape(separator)} "[^"]', body[:_HEAD_CHARACTERS]):
+        body = re.sub(rf'(?<={re.escape(separator)}) +(?="[^"])', "", body)
+    odd: list[pyarrow.csv.InvalidRow] = []
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f"{separator} \t\x1a"):
+            odd.append(row)
+        return "skip" if len(odd) <= _MOST_FOOTNOTES else "error"
+
+    quoted, names = '"' in body and not aligned, [str(at) for at in range(width)]
+    data = body.encode(errors="replace")
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2**12 * width)),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quoted and '"',
+                newlines_in_values=quoted,
+                invalid_row_handler=note,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        if not odd:
+            raise FoldpathError(f"{name} has a quote that is never closed; close it") from None
+        table = None
+    first_line = text.count("\n", 0, start) + 1
+    if odd and (table is None or not _are_footnotes(odd, body, separator)):
+        at, row = min(((f"\n{body}\n".find(f"\n{row.text}\n"), row) for row in odd[:3]), key=_first)
+        raise FoldpathError(
+            f"{name} has ragged rows: line {first_line + body.count(chr(10), 0, max(at, 0))} has "
+            f"{counted(row.actual_columns, 'field')} where {width} are expected, in "
+            f"{quote(row.text.replace(_NONE, ' '))}; mend it, or set data.separator"
+        )
+    last = table[-1][-1].as_py() if len(table) else ""
+    if "\n" in last.strip() and not odd and not body.rstrip().endswith('"'):
+        line = first_line + body.count("\n") - last.count("\n")
+        raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
+    notes = (
+        [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
+        if odd
+        else []
+    )
+    return table, notes
+
+
+def _first(pair: tuple[int, object]) -> int:
+    return pair[0]
+
+
+def _offset(text: str, separator: str, skip: int) -> int:
+    """Where the text goes on after `skip` rows, any of which may span several lines."""
+    end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        while end < len(text):
+            start, end = end, text.find("\n", end) + 1 or len(text)
+            yield text[start:end]
+
+    for _ in islice(_split(lines(), separator), skip):
+        pass
+    return end
+
+
+def _are_footnotes(odd: list[pyarrow.csv.InvalidRow], body: str, separator: str) -> bool:
+    """Whether these rows end the text, and are words set apart and not rows that were cut short."""
+    lines = body[-_HEAD_CHARACTERS:].rstrip().split("\n")
+    written = [at for at, line in enumerate(lines) if line.strip(f"{separator} \t\x1a")]
+    if [lines[at].strip() for at in written[-len(odd) :]] != [row.text.strip() for row in odd]:
+        return False
+    apart = not lines[written[-len(odd)] - 1].strip(f"{separator} \t")
+    for row in odd:
+        cells = row.text.split(separator)
+        marked = re.match(r"(?i)```|#|\(|(?:source|notes?|total)\b", row.text)
+        if not marked and (
+            are_values(cells[:1])[0] or not (apart or " " in cells[0] and len(cells) == 1)
+        ):
+            return False
+    return True

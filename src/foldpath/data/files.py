@@ -1,0 +1,70 @@
+"""From a path to a raw table. A file's first bytes say what it is, whatever it is called."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pyarrow as pa
+
+from foldpath.data.delimited import WESTERN, decode, read_delimited
+from foldpath.data.options import Spelling
+from foldpath.data.table import MAX_BYTES, Table, check_size, quote
+from foldpath.errors import FoldpathError, unknown_name
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(
+    path: str | Path, spelling: Spelling, expected: Collection[str] = (), legacy: str | None = None
+) -> Table:
+    """Read a file's cells.
+
+    `expected` are names that its header should hold, and `legacy` is the encoding of its text if
+    that is not Unicode.
+    """
+    path = Path(path).expanduser()
+    name, data = path.name, _read_bytes(path)
+    if data.startswith(_WORKBOOKS):
+        from foldpath.data.workbook import read_workbook
+
+        return read_workbook(name, data, spelling, expected)
+    if spelling.sheet is not None:
+        raise FoldpathError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix == ".parquet"):
+        return _read_parquet(name, data)
+    text, notes = decode(name, data, spelling.encoding, legacy or WESTERN)
+    del data
+    return read_delimited(name, text, spelling, expected, notes)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise FoldpathError(f"{path} is a folder; give a file in it")
+        if not path.exists():
+            beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+            raise unknown_name("file", path.name, beside, str(path.parent.absolute()))
+        if (size := path.stat().st_size) <= MAX_BYTES:
+            with path.open("rb") as raw:
+                packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(path.suffix.lower())
+                source = pa.CompressedInputStream(raw, packing) if packing else raw
+                size = len(data := source.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise FoldpathError(f"cannot read {path}: {error.strerror or error}") from None
+    if size > MAX_BYTES:
+        raise FoldpathError(
+            f"{path.name} holds over 1 GiB, which is the limit; save a sample of its rows"
+        )
+    return data
+
+
+def _read_parquet(name: str, data: bytes) -> Table:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.py_buffer(data))
+        check_size(name, file.metadata.num_rows, len(file.schema_arrow))
+        rows = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise FoldpathError(f"{name} is damaged ({quote(error)}); save it again") from None
+    # With gaps, integers would otherwise become floats, and a long identifier would lose digits.
+    return Table.of(rows.to_pandas(ignore_metadata=True, integer_object_nulls=True), name)
