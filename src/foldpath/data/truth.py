@@ -56,6 +56,14 @@ class Truth(Settings):
         """Random values of x, of shape (n_rows, dimensions)."""
         return rng.uniform(self.low, self.high, (n_rows, self.dimensions))
 
+    def covering(self, n_rows: int, rng: np.random.Generator) -> Array:
+        """Like `inputs`, but with one value in each of `n_rows` equal slices of every dimension.
+
+        An average over these is much nearer to the average over the whole box.
+        """
+        slices = rng.permuted(np.tile(np.arange(n_rows), (self.dimensions, 1)), axis=1).T
+        return self.low + (self.high - self.low) * (slices + rng.random(slices.shape)) / n_rows
+
     def mean(self, X: Array) -> Array:
         """The noise-free y at the rows of `X`, of shape (n_rows,)."""
         function = import_named(self.function)

@@ -1,0 +1,12 @@
+# @package _global_
+defaults:
+  - override /data: quadratic
+  - _self_
+
+study:
+  name: quadratic
+  description: a polynomial's degree by R², by cross-validation and by Cp, AIC and BIC
+  trial: foldpath.studies.quadratic.quadratic
+  rows: 30
+  degrees: 0..11
+  drawn: 0..10 # the degrees whose fits are drawn

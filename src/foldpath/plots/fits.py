@@ -1,0 +1,58 @@
+"""Fitted curves over their sample, readable even when a curve leaves the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldpath.arrays import Array
+from foldpath.plots.labels import number_label
+from foldpath.plots.marks import BLUE, Line
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Window = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A curve seen through a vertical `window`. At each edge that it crosses, it says how far."""
+
+    x: Array
+    y: Array
+    window: Window
+    label: str = ""
+    colour: str = BLUE
+
+    def draw(self, axes: "Axes") -> None:
+        low, high = self.window
+        span = high - low
+        # The renderer drops segments whose ends are astronomically far away.
+        near = np.clip(self.y, low - 1e3 * span, high + 1e3 * span)
+        Line(self.x, near, self.label, self.colour).draw(axes)
+        for sign, edge, arrow in ((1, high, "▲"), (-1, low, "▼")):
+            peak = int(np.argmax(sign * self.y))
+            if sign * (self.y[peak] - edge) <= 0:
+                continue
+            position = (self.x[peak] - self.x[0]) / (self.x[-1] - self.x[0])
+            axes.text(
+                float(np.clip(position, 0.03, 0.97)),
+                0.5 + sign * 0.48,
+                f"{arrow} to {number_label(self.y[peak], 2)}",
+                transform=axes.transAxes,
+                ha=("left", "center", "right")[min(int(3 * position), 2)],
+                va="top" if sign > 0 else "bottom",
+                color=self.colour,
+                fontsize=8.5,
+                bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 1},
+                zorder=4,
+            )
+
+
+def window_around(values: Sequence[Array], margin: float = 0.3) -> Window:
+    """Limits that hold all the values, with a `margin` of their range on either side."""
+    low, high = min(each.min() for each in values), max(each.max() for each in values)
+    room = margin * (high - low or abs(high) or 1)
+    return float(low - room), float(high + room)

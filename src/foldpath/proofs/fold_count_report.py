@@ -1,0 +1,135 @@
+"""The findings and figures of the study `fold_count`."""
+
+import pandas as pd
+
+from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.labels import listing, number_label
+from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule
+from foldpath.studies.result import Result
+from foldpath.studies.simulation import Z95
+
+
+def fold_count_result(
+    folds: pd.DataFrame, choices: pd.DataFrame, noise: float, runs: int
+) -> Result:
+    """Report the two tables. At each size, the methods run from hold-out to the test set."""
+    few, many = folds.iloc[0], folds.iloc[-1]
+    sizes = {int(size): rows for size, rows in choices.groupby("rows")}
+    smallest = sizes[min(sizes)]
+    validated, tested = smallest.iloc[1], smallest.iloc[-1]
+
+    def change(column: str) -> str:
+        return " and ".join(
+            dict.fromkeys(
+                f"{number_label(e[column], 2)} with {e.folds:.0f} folds" for e in (few, many)
+            )
+        )
+
+    def ratio(row: pd.Series) -> str:
+        return f"{row.test_ratio:.1%} ± {Z95 * row.test_ratio_se:.1%}"
+
+    findings = [
+        f"The bias of cross-validation's estimate is {change('bias')}, give or take "
+        f"{number_label(Z95 * many.bias_se, 1)} for the last. Each fold's fit has fewer rows than "
+        "the final one, and more folds narrow that gap.",
+        f"The deviation between one run's folds is {change('fold_sd')}, since a smaller fold "
+        "averages fewer rows. That is not the uncertainty of the estimate, whose deviation between "
+        f"runs is {change('estimate_sd')}.",
+        f"On {min(sizes):,} rows, a degree chosen on the test set reports {ratio(tested)} of its "
+        f"true error there. One chosen by {validated.method} validation reports {ratio(validated)}"
+        ": a test is fair only to a choice that has not seen it.",
+    ]
+    for size, rows in sizes.items():
+        fair = rows.iloc[:-1]
+        each = zip(fair.method, fair["median"], strict=True)
+        findings.append(
+            f"On {size:,} rows, the median true MSE of the chosen degree is "
+            f"{listing(f'{number_label(value, 4)} for {name}' for name, value in each)}. Hold-out's "
+            f"is {fair['median'].iloc[0] / fair['median'].iloc[1] - 1:+.1%} on "
+            f"{validated.method}'s."
+        )
+    return Result(
+        "How many folds, and when is cross-validation needed at all?",
+        findings,
+        {
+            f"{name}_{row.folds}": getattr(row, name)
+            for row in folds.itertuples()
+            for name in ("bias", "fold_sd")
+        }
+        | {"test_ratio_chosen_on_test": tested.test_ratio, "test_ratio": validated.test_ratio},
+        {"folds": folds, "choices": choices},
+        {
+            "folds": _folds_figure(folds, change("bias"), runs),
+            "choices": _choices_figure(sizes, noise),
+            "test_set": _test_figure(sizes, tested),
+        },
+        {
+            "folds": "bias is the mean of the estimate less the true error of the fit to all the "
+            "rows. fold_sd is the deviation between one run's folds, averaged over the runs, and "
+            "estimate_sd is the deviation of the estimate between runs.",
+            "choices": "The true MSE of each method's degree, refitted to all the rows: its mean "
+            "and its quartiles over the runs. test_ratio is the mean of its MSE on the test set "
+            "divided by its true MSE.",
+        },
+        curves={
+            name: folds.set_index("folds")[name] for name in ("bias", "fold_sd", "estimate_sd")
+        },
+    )
+
+
+def _folds_figure(folds: pd.DataFrame, biases: str, runs: int) -> Figure:
+    x, margin = [str(count) for count in folds.folds], Z95 * folds.bias_se
+    low, high = folds.bias - margin, folds.bias + margin
+    bias = [Line(x, folds.bias, "bias", BLUE, marker="o", low=low, high=high), Rule(y=0)]
+    spreads = [
+        Line(x, folds.fold_sd, "between one run's folds", ORANGE, marker="o"),
+        Line(x, folds.estimate_sd, "of the estimate, between runs", PURPLE, marker="s"),
+        Rule(y=0),
+    ]
+    return Figure(
+        f"The estimate's bias is {biases}",
+        [
+            Panel(bias, "folds", "estimated MSE − true MSE"),
+            Panel(spreads, "folds", "standard deviation of the MSE"),
+        ],
+        f"Means over {runs:,} runs. The band is a 95% interval.",
+    )
+
+
+def _choices_figure(sizes: dict[int, pd.DataFrame], noise: float) -> Figure:
+    right = max(rows.q75.iloc[:-1].max() for rows in sizes.values())
+    room = 0.06 * (right - noise)
+    panels, gaps = [], []
+    for size, rows in sizes.items():
+        fair = rows.iloc[:-1]
+        marks = [
+            Rule(x=noise, label="noise alone", colour=GREEN),
+            Estimates(
+                fair.method.tolist(), fair["median"], fair.q25, fair.q75, "median, quartiles"
+            ),
+        ]
+        limits = (noise - room, right + room)
+        panels.append(Panel(marks, "true MSE of the chosen degree", "", f"{size:,} rows", limits))
+        gaps.append(f"{fair['median'].max() / fair['median'].min() - 1:.1%} on {size:,} rows")
+    return Figure(
+        f"The ways of choosing differ by {listing(gaps)}",
+        panels,
+        "Medians, because a few wild fits dominate the means on small samples.",
+    )
+
+
+def _test_figure(sizes: dict[int, pd.DataFrame], tested: pd.Series) -> Figure:
+    panels = []
+    for size, rows in sizes.items():
+        ratios, margin = 100 * rows.test_ratio, 100 * Z95 * rows.test_ratio_se
+        marks = [
+            Rule(x=100, label="a fair test", colour=GREEN),
+            Estimates(rows.method.tolist(), ratios, ratios - margin, ratios + margin, "mean"),
+        ]
+        panels.append(Panel(marks, "test MSE, as % of the true MSE", "chosen by", f"{size:,} rows"))
+    return Figure(
+        f"Chosen on the test set, a fit to {tested.rows:,} rows reports {tested.test_ratio:.0%} of "
+        "its true error",
+        panels,
+        "Means over the runs, with 95% intervals.",
+    )

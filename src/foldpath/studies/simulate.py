@@ -1,0 +1,153 @@
+"""Any family against any known truth: its error against complexity, and where that comes from."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from foldpath.arrays import Array
+from foldpath.data.truth import Truth
+from foldpath.errors import FoldpathError
+from foldpath.plots.labels import listing, number_label
+from foldpath.selection.budget import afford
+from foldpath.selection.family import Family, candidates_of
+from foldpath.selection.rules import choose
+from foldpath.selection.tuning import facts_of
+from foldpath.settings import Settings
+from foldpath.studies.result import Result
+from foldpath.studies.simulate_figures import Grid, simulation_figures
+from foldpath.studies.simulation import (
+    Rows,
+    Runs,
+    Simulation,
+    check_size,
+    mean_interval,
+    run_simulation,
+)
+
+_PILOT_ROWS = 1000
+_PARTS = ["train_mse", "test_mse", "bias_squared", "variance", "noise"]
+_MOST_SUMMARISED = 30
+
+
+class SimulateSettings(Settings):
+    data: Truth
+    model: Family
+    rows: Rows
+    test_rows: Rows
+    runs: Annotated[Runs, Field(ge=2)]
+
+
+def simulate(settings: SimulateSettings, seed: int) -> Result:
+    """Fit the family's grid to sample after sample, and split its test error into three parts."""
+    truth, rows = settings.data, settings.rows
+    check_size(rows=rows + settings.test_rows, dimensions=truth.dimensions)
+    # Default grids follow the scale of the target, and must be the same in every run.
+    pilot = truth.draw(_PILOT_ROWS, np.random.default_rng(seed))
+    facts = facts_of(pilot, rows)
+    family, notes = afford(settings.model, facts, 0)
+    if family is None or (family.sample or rows) < rows:
+        raise FoldpathError(
+            f"{rows:,} rows of {truth.name} are past the limits of {settings.model.name}; "
+            "lower study.rows, or lift them with 'model.limits=[]'"
+        )
+    axes = family.axes(facts)
+    candidates = candidates_of(axes)
+    plan = family.plan(pilot, seed, candidates)
+    found = run_simulation(truth, plan, rows, settings.test_rows, settings.runs, seed)
+
+    curve = pd.DataFrame(candidates).assign(**error_columns(found, truth))
+    best = choose(curve.test_mse.to_numpy())
+    swept = {name: values for name, values in axes.items() if len(values) > 1}
+    grid = Grid(family, swept, best)
+    numbers = {f"best_{k}": v for k, v in candidates[best].items() if isinstance(v, int | float)}
+    summary = curve if len(curve) <= _MOST_SUMMARISED else curve.nsmallest(10, "test_mse")
+    return Result(
+        f"Where does the error of {family.name} come from, on {rows:,} rows of {truth.name}?",
+        _findings(
+            grid, curve, found, [{name: each[name] for name in swept} for each in candidates]
+        ),
+        numbers | {name: float(curve[name][best]) for name in (*_PARTS, "test_low", "test_high")},
+        {"curve": curve},
+        simulation_figures(grid, curve, found),
+        {
+            "summary": "Means over the runs"
+            + (", for the ten best candidates." if summary is not curve else "."),
+            "curve": "Means over the runs, from the simplest candidate to the most complex. "
+            "test_low and test_high bound the mean test MSE with 95% confidence. Where "
+            "bias_resolved is false, the variance is too large for the runs to tell the bias "
+            "from 0.",
+        },
+        summary=summary[[*axes, *_PARTS]],
+        notes=[
+            f"Each of the {settings.runs:,} runs trains on {rows:,} new rows. All are tested at "
+            f"the same {settings.test_rows:,} inputs, with new noise.",
+            *notes,
+        ],
+        curves={name: curve[name] for name in _PARTS[:-1]},
+    )
+
+
+def error_columns(found: Simulation, truth: Truth) -> dict[str, Array]:
+    """A simulation as the columns of a table with a row for each candidate."""
+    low, high = mean_interval(found.test)
+    return {
+        "train_mse": found.train.mean(axis=0),
+        "test_mse": found.test.mean(axis=0),
+        "test_low": low,
+        "test_high": high,
+        "test_median": np.median(found.test, axis=0),
+        "bias_squared": found.bias_squared,
+        "variance": found.variance,
+        "noise": np.full(len(low), truth.noise**2),
+        "bias_resolved": found.bias_resolved,
+    }
+
+
+def wild_run_finding(found: Simulation, index: int, where: str) -> list[str]:
+    """A warning if most of a candidate's mean test error comes from one run among many."""
+    errors = found.test[:, index]
+    if len(errors) < 10 or not errors.max() > errors.sum() / 2 or np.isinf(errors.max()):
+        return []
+    return [
+        f"At {where}, one wild fit makes up {errors.max() / errors.sum():.0%} of the mean test "
+        f"MSE, so that mean changes greatly with the seed. The median is "
+        f"{number_label(np.median(errors))}."
+    ]
+
+
+def _findings(
+    grid: Grid, curve: pd.DataFrame, found: Simulation, candidates: list[dict[str, Any]]
+) -> list[str]:
+    def name(candidate: Mapping[str, Any]) -> str:
+        return listing(f"{grid.family.label(k)} {number_label(v)}" for k, v in candidate.items())
+
+    def parts(index: int) -> str:
+        row = curve.iloc[index]
+        bias = number_label(row.bias_squared) if row.bias_resolved else "too small to measure"
+        return f"the variance is {number_label(row.variance)} and the bias² is {bias}"
+
+    best, last = curve.iloc[grid.best], len(curve) - 1
+    where = f"least at {name(candidates[grid.best])}, where it is " if grid.axes else ""
+    findings = [
+        f"The mean test MSE is {where}{number_label(best.test_mse)} (95% interval "
+        f"{number_label(best.test_low)} to {number_label(best.test_high)}). The noise accounts "
+        f"for {number_label(best.noise)}, {parts(grid.best)}."
+    ]
+    for index, end in ((0, "simplest"), (last, "most complex")):
+        if index != grid.best:
+            test, train = map(number_label, curve.loc[index, ["test_mse", "train_mse"]])
+            findings.append(
+                f"At the {end} candidate, {name(candidates[index])}, the test MSE is {test} "
+                f"against {train} in training: {parts(index)}."
+            )
+    if grid.axes:
+        findings += wild_run_finding(found, last, name(candidates[last]))
+    for parameter in grid.on_edge():
+        findings.append(
+            f"The best {grid.family.label(parameter)} is at the edge of the grid. To look further, "
+            f"set model.grid.{parameter}."
+        )
+    return findings
