@@ -12,12 +12,15 @@ import matplotlib.figure
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from foldpath.plots.figure import Figure, Panel, Scale
 from foldpath.plots.labels import number_label, shorten
 
 _DPI = 110
+_MARGIN = 0.08
 _TITLE_LETTERS_PER_INCH = 9.6
 _LABEL_LETTERS_PER_INCH = 11.5
 
@@ -31,8 +34,12 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
     title = textwrap.wrap(figure.title, int(width * columns * _TITLE_LETTERS_PER_INCH))
     with _style():
         size = (width * columns, height * rows + 0.25 * len(title) + 0.35)
-        canvas = matplotlib.figure.Figure(size, dpi=_DPI, layout="constrained")
-        canvas.suptitle("\n".join(title), fontsize=11.5, fontweight="bold")
+        canvas = matplotlib.figure.Figure(size, dpi=_DPI)
+        FigureCanvasAgg(canvas)
+        top = 1 - _MARGIN / size[1]
+        heading = canvas.suptitle(
+            "\n".join(title), y=top, size=11.5, weight="bold", in_layout=False
+        )
         grid = canvas.add_gridspec(rows, columns)
         legend: dict[str, Any] = {}
         for index, panel in enumerate(figure.panels):
@@ -40,15 +47,11 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
             _draw_panel(panel, axes, width, height)
             for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
                 legend.setdefault(shorten(label, 70), handle)
-        if legend:
-            fitting = int(size[0] * _LABEL_LETTERS_PER_INCH / (max(map(len, legend)) + 6))
-            canvas.legend(
-                legend.values(),
-                legend.keys(),
-                loc="outside lower center",
-                ncols=max(1, min(len(legend), fitting)),
-                frameon=False,
-            )
+        below = _add_legend(canvas, legend) if legend else 0
+        above = heading.get_window_extent().y0 / canvas.bbox.height
+        # Measuring text is most of the cost of a figure. This layout does it once, where the
+        # constrained one does it twice and then again at every save.
+        TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4, rect=(0, below, 1, above)).execute(canvas)
     return canvas
 
 
@@ -60,6 +63,19 @@ def render(figure: Figure, file_format: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         draw(figure).savefig(buffer, format=file_format)
     return buffer.getvalue()
+
+
+def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any]) -> float:
+    """Add a legend at the foot, in as few rows as fit, and return its share of the height."""
+    labels, room = list(handles), canvas.get_figwidth() * _LABEL_LETTERS_PER_INCH * 1.15
+    for rows in range(1, len(labels) + 1):
+        widths = [max(map(len, labels[at : at + rows])) + 8 for at in range(0, len(labels), rows)]
+        if sum(widths) <= room:
+            break
+    legend = canvas.legend(
+        handles.values(), labels, loc="lower center", ncols=len(widths), frameon=False
+    )
+    return legend.get_window_extent().y1 / canvas.bbox.height
 
 
 def _style() -> AbstractContextManager[None]:

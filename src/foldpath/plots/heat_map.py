@@ -53,7 +53,8 @@ class HeatMap:
         for (row, column), value in np.ndenumerate(self.values) if written else ():
             light = np.dot(image.to_rgba(np.array([value]))[0, :3], (0.3, 0.59, 0.11)) > 0.5
             colour = "black" if light or not np.isfinite(value) else "white"
-            axes.text(column, row, number_label(value), ha="center", va="center", color=colour)
+            text = number_label(value)
+            axes.text(column, row, text, ha="center", va="center", color=colour, in_layout=False)
         if self.marked is None:
             return
         row, column = self.marked
