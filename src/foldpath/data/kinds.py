@@ -106,6 +106,8 @@ def _read(
     probe = spread(words.texts.filter(filled), _PROBED_WORDS)
     few = len(probe) < _PROBED_WORDS
     remark = ""
+    if kind is None and len(probe) and not matches(probe, r".*[0-9０-９].*").any():
+        return as_category(name, words)
     if kind or few or np.isfinite(read_numerals(Words.of(probe), decimal).values).mean() > 0.2:
         found = read_numerals(words, decimal)
         column = Column(name=name, kind="number", decimal=found.decimal, unit=found.unit)

@@ -50,6 +50,7 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         columns=tuple(_final(readings[name], rows) for name in used),
         target=roles.target,
         missing=settings.missing,
+        encoding=None if (settings.encoding or "utf").startswith("utf") else settings.encoding,
         positions=() if table.headed else tuple(table.frame.columns),
     )
     everything = len(rows) == len(table.frame)

@@ -64,12 +64,15 @@ class Schema(Settings):
         The declared spellings of a missing value.
     positions : tuple of str
         All the columns of a file that had no header, since they can only be matched by position.
+    encoding : str, optional
+        The declared encoding, which later files that are not Unicode are taken to share.
     """
 
     columns: tuple[Column, ...]
     target: str
     missing: tuple[str, ...] = ()
     positions: tuple[str, ...] = ()
+    encoding: str | None = None
 
     def matrix(self, values: Sequence[Array]) -> Array:
         """The matrix of features, from the numbers, instants or codes of each column."""
