@@ -77,6 +77,11 @@ class Reduced:
     remainders: Array
     means: Array
 
+    def stacked(self, below: Array | None = None) -> Array:
+        """A copy of the columns with the targets beside them, and any other rows below."""
+        rows = np.hstack([self.columns, self.targets])
+        return rows if below is None else np.vstack([rows, below])
+
     def restore(self, standardised: Array) -> LinearFit:
         """Coefficients of shape (n_fits, n_columns) as functions of the original columns."""
         coef = standardised / self.scales

@@ -29,7 +29,7 @@ def held_out_rows(problem: Reduced, X: Array, y: Array) -> Array:
     return np.hstack([held.columns * held.scales, held.targets])
 
 
-def subset_errors(problem: Reduced, held: Array) -> Array:
+def subset_errors(problem: Reduced, held: Array | None = None) -> Array:
     """Training and held-out MSE, of shape (2, 2ᵖ). Subset s has column j if bit j of s is set.
 
     A column that depends on a subset's earlier columns gets the coefficient 0.
@@ -39,11 +39,23 @@ def subset_errors(problem: Reduced, held: Array) -> Array:
         raise FoldpathError(
             f"cannot score every subset of {n_columns:,} columns; the limit is {MAX_ENUMERATED}"
         )
-    rows = np.vstack([np.hstack([problem.columns, problem.targets]), held])
+    rows = problem.stacked(held)
     errors = np.empty((2, 2**n_columns))
     floors = np.append(problem.noise**2, 0)
     _double(rows.T[:, :, None], floors[:, None], np.zeros(1, np.intp), 1, n_fitting, errors)
     return errors
+
+
+def best_of_each_size(errors: Array) -> list[Array]:
+    """The columns of the subset with the least error at each size, from one row of errors."""
+    sizes = np.bitwise_count(np.arange(len(errors), dtype=np.uint32))
+    groups = (np.flatnonzero(sizes == size) for size in range(sizes[-1] + 1))
+    return [members(group[errors[group].argmin()]) for group in groups]
+
+
+def members(subset: int) -> Array:
+    """The columns of the subset with this number."""
+    return np.flatnonzero(subset >> np.arange(MAX_ENUMERATED) & 1)
 
 
 def _double(

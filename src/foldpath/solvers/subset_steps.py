@@ -23,11 +23,8 @@ def forward_order(problem: Reduced, steps: int | None = None, held: Array | None
     A column that depends on those before it is never added, so the order ends at the rank. Each
     step minimises the training error, or the error on the rows `held` (see `held_out_rows`).
     """
-    rows = np.hstack([problem.columns, problem.targets])
-    n_fitting = len(rows)
-    if held is not None:
-        rows = np.vstack([rows, held])
-    return _eliminate(rows, n_fitting, problem.noise, steps, prefer_large=True)
+    rows = problem.stacked(held)
+    return _eliminate(rows, len(problem.columns), problem.noise, steps, prefer_large=True)
 
 
 def backward_order(problem: Reduced, held: Array | None = None) -> Array:
@@ -40,7 +37,7 @@ def backward_order(problem: Reduced, held: Array | None = None) -> Array:
     rank = len(basis)
     if rank == 0:
         return basis
-    triangle = qr(np.hstack([problem.columns[:, basis], problem.targets]), mode="r")[0][:rank]
+    triangle = triangle_of(problem, basis)[:rank]
     inverse = solve_triangular(triangle[:, :rank], np.eye(rank))
     rows = np.hstack([inverse.T, triangle[:, rank:]])
     if held is not None:
@@ -48,6 +45,12 @@ def backward_order(problem: Reduced, held: Array | None = None) -> Array:
         residuals[:, -1] += held[:, -1]
         rows = np.vstack([rows, residuals])
     return basis[_eliminate(rows, rank, np.zeros(rank), None, prefer_large=False)][::-1]
+
+
+def triangle_of(problem: Reduced, order: Array) -> Array:
+    """R of these columns and the target."""
+    stacked = np.hstack([problem.columns[:, order], problem.targets])
+    return qr(stacked, mode="r", check_finite=False)[0][: len(order) + 1]
 
 
 def _eliminate(

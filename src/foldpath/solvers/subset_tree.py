@@ -13,11 +13,11 @@ size. The worst case, many columns of equal use, is still exponential.
 
 import numpy as np
 from numba import njit
-from scipy.linalg import qr, svdvals
+from scipy.linalg import svdvals
 
 from foldpath.arrays import Array
 from foldpath.solvers.least_squares import Reduced
-from foldpath.solvers.subset_steps import TIE, backward_order, forward_order
+from foldpath.solvers.subset_steps import TIE, backward_order, forward_order, triangle_of
 
 _MOST_RANKED = 256
 """Ranking more columns than this would take longer than any search that is allowed on them."""
@@ -38,7 +38,7 @@ def best_subsets(problem: Reduced, sizes: list[int], budget: float) -> list[Arra
         return [found[size] for size in sizes]
 
     tie = TIE * float(np.linalg.norm(problem.targets))
-    along = _triangle(problem, greedy)[:, -1]
+    along = triangle_of(problem, greedy)[:, -1]
     bars = np.full(max(open_sizes) + 1, -1.0)
     for size in open_sizes:
         bars[size] = max(np.linalg.norm(along[size:]) - tie, 0) ** 2
@@ -48,21 +48,17 @@ def best_subsets(problem: Reduced, sizes: list[int], budget: float) -> list[Arra
     if len(order) <= _MOST_RANKED:
         ranked = backward_order(problem)
         order = np.concatenate([ranked, np.setdiff1d(order, ranked)])
-    root = _triangle(problem, order)
+    root = triangle_of(problem, order)
     triangles = np.zeros((len(bars) - 1, *root.shape))
     triangles[0] = root
     floors = np.tile(problem.noise[order] ** 2, (len(triangles), 1))
     winners = np.full((len(bars), len(bars)), -1)
-    if not _search(triangles, floors, bars, winners, _least_eigenvalue(root), tie, float(budget)):
+    room = np.zeros(len(triangles), np.intp), np.zeros((2, root.shape[1]))
+    eigenvalue = _least_eigenvalue(root)
+    if not _search(triangles, floors, bars, winners, eigenvalue, tie, float(budget), *room):
         return None
     found |= {size: order[winners[size, :size]] for size in open_sizes if winners[size, 0] >= 0}
     return [found[size] for size in sizes]
-
-
-def _triangle(problem: Reduced, order: Array) -> Array:
-    """R of these columns and the target."""
-    stacked = np.hstack([problem.columns[:, order], problem.targets])
-    return qr(stacked, mode="r", check_finite=False)[0][: len(order) + 1]
 
 
 def _least_eigenvalue(root: Array) -> float:
@@ -82,17 +78,17 @@ def _search(
     eigenvalue: float,
     tie: float,
     budget: float,
+    starts: Array,
+    scratch: Array,
 ) -> bool:
     """Walk the tree depth first, lowering `bars`, the squared error to beat at each size.
 
     The node with k fixed columns is `triangles[k]`, from column `starts[k]` on. A column that is
     shorter than its `floors` depends on the fixed ones.
     """
-    n_levels, n_rows, width = triangles.shape
+    _, n_rows, width = triangles.shape
     end = width - 1
-    starts = np.zeros(n_levels, np.intp)
-    scratch = np.zeros((2, width))
-    level, returning = 0, False
+    level, returning = starts[0], False
     while level >= 0 and budget > 0:
         node, floor = triangles[level], floors[level]
         if returning:
@@ -110,26 +106,15 @@ def _search(
 
         # With one size left, price every free column here instead of bringing each to the front.
         last = largest == level + 1
-        squares, products = scratch[0], scratch[1]
-        total = _measure(node, start, end if last else start + 1, height, squares, products)
-        for column in range(start, end if last else start + 1):
-            if squares[column] <= floor[column]:
-                continue
-            slope = products[column] / squares[column]
-            if total * (1 - 1e-12) - slope * products[column] >= bars[level + 1]:
-                continue
-            error = 0.0  # summed afresh, since the difference above loses a close fit's digits
-            for row in range(height):
-                value = node[row, column] if row <= column - start else 0.0
-                error += (node[row, end] - slope * value) ** 2
-            if error < bars[level + 1]:
-                bars[level + 1] = max(np.sqrt(error) - tie, 0.0) ** 2
-                for fixed in range(level):
-                    winners[level + 1, fixed] = starts[fixed]
-                winners[level + 1, level] = column
+        stop = end if last else start + 1
+        column = _improve(node, floor, start, stop, height, bars[level + 1 :], tie, scratch)
+        if column >= 0:
+            for fixed in range(level):
+                winners[level + 1, fixed] = starts[fixed]
+            winners[level + 1, level] = column
         if last:
             level -= 1
-        elif squares[start] > floor[start]:
+        elif node[0, start] ** 2 > floor[start]:
             _fix(node, floor, start, height, triangles[level + 1], floors[level + 1])
             level += 1
             starts[level], returning = start + 1, False
@@ -168,10 +153,18 @@ def _largest_open(
 
 
 @_compiled
-def _measure(
-    node: Array, start: int, stop: int, height: int, squares: Array, products: Array
-) -> float:
-    """Fill in the columns' squared lengths and products with the target. Return the target's."""
+def _improve(
+    node: Array,
+    floor: Array,
+    start: int,
+    stop: int,
+    height: int,
+    bar: Array,
+    tie: float,
+    scratch: Array,
+) -> int:
+    """The free column before `stop` whose fixing lowers `bar[0]` the most, or -1 if none does."""
+    squares, products = scratch[0], scratch[1]
     for column in range(start, stop):
         squares[column] = products[column] = 0.0
     total = 0.0
@@ -184,7 +177,18 @@ def _measure(
             for column in range(len(values)):
                 own[column] += values[column] * values[column]
                 shared[column] += values[column] * target
-    return total
+    winner = -1
+    for column in range(start, stop):
+        slope = products[column] / squares[column]
+        estimate = total * (1 - 1e-12) - slope * products[column]
+        if squares[column] > floor[column] and estimate < bar[0]:
+            error = 0.0  # summed afresh, since that difference loses a close fit's digits
+            for row in range(height):
+                value = node[row, column] if row <= column - start else 0.0
+                error += (node[row, -1] - slope * value) ** 2
+            if error < bar[0]:
+                bar[0], winner = max(np.sqrt(error) - tie, 0.0) ** 2, column
+    return winner
 
 
 @_compiled

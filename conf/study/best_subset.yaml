@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - /preset/few
+  - _self_
+  - override /data: boston_full
+  - override /split: customary
+study:
+  name: best_subset
+  description: every subset of a few attributes, chosen by validation, Cp, AIC and BIC
+  trial: foldpath.studies.best_subset.best_subset

@@ -1,0 +1,179 @@
+"""The `boston_table` trial: the mean, each attribute alone, all of them, and a tuned family."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt
+
+from foldpath.arrays import Array, at_most
+from foldpath.errors import FoldpathError
+from foldpath.plots.labels import number_label, shorten
+from foldpath.selection.budget import afford, check_family, settle
+from foldpath.selection.family import Family
+from foldpath.selection.held_out import Answers
+from foldpath.selection.intervals import difference_interval
+from foldpath.selection.metrics import METRICS
+from foldpath.selection.nested import Nested, Outcome, Procedure, compare_nested
+from foldpath.selection.problem import Problem
+from foldpath.selection.rules import Rule
+from foldpath.selection.splits import Fold, Split
+from foldpath.selection.tuning import Tuned, facts_of
+from foldpath.settings import Settings
+from foldpath.studies import standings
+from foldpath.studies.design import RegressionData
+from foldpath.studies.result import Child, Result
+from foldpath.studies.verdict import BASELINE
+
+_MSE = METRICS["mse"]
+_MOST_SHOWN = 25
+
+
+class TableSettings(Settings):
+    """`model` is tuned by `inner` within each of the splits. `linear` has nothing to tune."""
+
+    data: RegressionData
+    model: Family
+    linear: Family
+    runs: PositiveInt
+    split: Split
+    inner: Split
+    rule: Rule
+    most_rows: PositiveInt
+
+
+def boston_table(settings: TableSettings, seed: int) -> Result:
+    """Test every method on the same splits."""
+    data = settings.data
+    problem = data.problem.take(at_most(np.arange(len(data.problem)), settings.most_rows, seed))
+    notes = [f"It uses {len(problem):,} random rows (study.most_rows)."] * (
+        len(problem) < len(data.problem)
+    )
+    check_family(settings.model, problem, _MSE)
+    if settings.linear.grid or settings.model.name in (BASELINE, settings.linear.name):
+        raise FoldpathError("model must be a family to tune, and study.linear one with no grid")
+    family, cuts = afford(settings.model, facts_of(problem, len(problem)), 0)
+    if family is None:
+        raise FoldpathError(f"{cuts[0]} Set model.limits=[] to try it anyway.")
+    split = settings.split
+    if problem.times is not None and split.repeats > 1:  # time allows no random splits
+        split = settle(Split(), Split(folds=split.repeats), [problem], settings.inner.n_folds + 1)
+    folds = split.divide(problem, seed)
+    procedure = Procedure(settings.inner, _MSE, settings.rule, seed)
+    nested = compare_nested([family], problem, folds, procedure)
+
+    fixed = partial(_untuned, settings.linear, folds=folds, seed=seed)
+    methods = (BASELINE, settings.linear.name, family.name)
+    names = [f"{name} (attribute)" if name in methods else name for name in data.features]
+    outcomes = {
+        BASELINE: fixed(replace(problem, X=np.ones((len(problem), 1)), categorical=()), False),
+        **{name: fixed(_alone(problem, column), True) for column, name in enumerate(names)},
+        settings.linear.name: fixed(problem, True),
+        **nested.outcomes,
+    }
+    notes.append(
+        f"Tested by {split.describe(problem)}. Inside each split, {family.name} is tuned by "
+        f"{settings.inner.describe(problem)}."
+    )
+    table = _Table(replace(nested, outcomes=outcomes), names, *methods[1:])
+    return table.result(data.target, data.name, [*data.notes, *notes, *cuts])
+
+
+def _alone(problem: Problem, column: int) -> Problem:
+    categorical = (0,) * (column in problem.categorical)
+    return replace(problem, X=problem.X[:, [column]], categorical=categorical)
+
+
+def _untuned(
+    family: Family, problem: Problem, intercept: bool, folds: list[Fold], seed: int
+) -> list[Outcome]:
+    """The outcomes of a family with one candidate, which needs no inner validation."""
+    candidates = family.plan(problem, seed, [{} if intercept else {"fit_intercept": False}])
+    tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
+    outcomes = []
+    for own, held in folds:
+        predictions: Array = candidates.predict(problem.X[own], problem.y[own], problem.X)[0]
+        loss = float(_MSE.loss(problem.y[own], predictions[own]))
+        outcomes.append(Outcome(tuned, loss, Answers(predictions[held])))
+    return outcomes
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The outcomes, with the names of the attributes, the linear model and the tuned one."""
+
+    nested: Nested
+    attributes: list[str]
+    linear: str
+    tuned: str
+
+    def result(self, target: str, source: str, notes: list[str]) -> Result:
+        models = standings.models_table(self.nested)
+        by_name = models.set_index("model")
+        ranked = by_name["test_mean"][self.attributes].sort_values(kind="stable").index
+        keys = {"baseline": BASELINE, "attribute": ranked[0], "linear": self.linear}
+        keys["tuned"] = self.tuned
+        shown = models[~models["model"].isin(ranked[_MOST_SHOWN:])]
+        if len(shown) < len(models):
+            notes = [*notes, f"The summary and the figure show the best {_MOST_SHOWN} attributes."]
+        best = by_name["test_mean"].idxmin()
+        title = (
+            f"{shorten(best)} has the least test MSE, {number_label(by_name['test_mean'][best])}"
+        )
+        figure = standings.models_figure(
+            shown.sort_values("test_mean"), best, f"MSE of {target}", title
+        )
+        choices = pd.DataFrame(
+            {"split": split, **each.tuned.choice, "cv_mse": each.tuned.losses[each.tuned.index]}
+            for split, each in enumerate(self.nested.outcomes[self.tuned], 1)
+        )
+        return Result(
+            title=f"How well do one attribute, all attributes and {self.tuned} predict {target} "
+            f"in {source}?",
+            findings=self._findings(by_name, ranked[0], choices),
+            metrics={f"{key}_mse": by_name["test_mean"][name] for key, name in keys.items()},
+            tables={"models": models, "choices": choices},
+            figures={"models": replace(figure, caption="Every method has the same splits.")},
+            captions={
+                "summary": "MSE as mean ± standard deviation over the splits.",
+                "models": "Each method's MSE. The sd is between splits, and the 95% interval "
+                "allows for the splits sharing their rows.",
+                "choices": f"The candidate of {self.tuned} that each split chose.",
+            },
+            summary=pd.DataFrame(
+                {
+                    "model": shown["model"],
+                    "training MSE": map(_spread, shown["train_mean"], shown["train_sd"]),
+                    "test MSE": map(_spread, shown["test_mean"], shown["test_sd"]),
+                }
+            ),
+            notes=notes,
+            children={
+                name: Child({"model": name}, by_name.loc[name].to_dict()) for name in shown["model"]
+            },
+        )
+
+    def _findings(self, models: pd.DataFrame, attribute: str, choices: pd.DataFrame) -> list[str]:
+        test = {name: _spread(*row) for name, row in models[["test_mean", "test_sd"]].iterrows()}
+        losses = [self.nested.held_out(name).losses(_MSE) for name in (self.linear, self.tuned)]
+        gap = difference_interval(losses[0], losses[1], 1)
+        verdict = "is clearly worse than" if gap.high < 0 else "cannot be told apart from"
+        distinct = len({repr(each.tuned.choice) for each in self.nested.outcomes[self.tuned]})
+        return [
+            f"Over {len(choices):,} splits the test MSE is {test[self.tuned]} for {self.tuned}, "
+            f"{test[self.linear]} for all attributes in a linear model, {test[attribute]} for the "
+            f"best single attribute, {shorten(attribute)}, and {test[BASELINE]} for the mean.",
+            f"{self.tuned} {'clearly beats' if gap.low > 0 else verdict} the linear model: on the "
+            f"same rows it gains {number_label(gap.value)} (95% interval "
+            f"{standings.interval_phrase(gap.low, gap.high)}). Its training MSE is "
+            f"{number_label(models['train_mean'][self.tuned])}, and the number of different "
+            f"candidates that the splits chose is {distinct}.",
+            "The baseline is a regression on a column of ones. Its normal equation is n·w = Σy, "
+            "so its one coefficient is the training mean.",
+        ]
+
+
+def _spread(mean: float, deviation: float) -> str:
+    spread = f" ± {number_label(deviation, 2)}" if np.isfinite(deviation) else ""
+    return number_label(mean) + spread

@@ -1,0 +1,146 @@
+"""The `scatter` trial: the target against each attribute, and what each explains alone."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+
+from foldpath.arrays import Array, at_most
+from foldpath.data.dataset import Dataset
+from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.labels import listing, shorten
+from foldpath.plots.marks import BLUE, RED, Line, Points
+from foldpath.plots.ticks import Ticks
+from foldpath.settings import Settings
+from foldpath.solvers.least_squares import LinearFit, least_squares
+from foldpath.studies.result import Result
+
+_JITTER = 0.25
+_WEAK = 0.05
+
+
+class ScatterSettings(Settings):
+    """Every attribute is fitted on every row. These limits are on what is drawn."""
+
+    data: Dataset
+    most_panels: Annotated[int, Field(ge=1, le=100)]
+    most_points: PositiveInt
+
+
+@dataclass(frozen=True)
+class _Alone:
+    """Least squares on one attribute."""
+
+    column: int
+    encoder: ColumnEncoder
+    fit: LinearFit
+    r2: float
+    adjusted_r2: float
+
+    def predict(self, values: Array) -> Array:
+        return self.fit.predict(self.encoder.transform(values[:, None]))[:, 0]
+
+
+def scatter(settings: ScatterSettings, seed: int) -> Result:
+    """Fit the target on each attribute alone, rank the attributes and draw them."""
+    data, problem = settings.data, settings.data.problem
+    targets = np.eye(problem.n_classes)[problem.y] if data.classes else problem.y[:, None]
+    fits = [_alone(data, column, targets) for column in range(len(data.features))]
+    fits.sort(key=lambda each: -each.adjusted_r2)
+    ranking = pd.DataFrame(
+        {
+            "attribute": [data.features[each.column] for each in fits],
+            "r2": [each.r2 for each in fits],
+            "adjusted_r2": [each.adjusted_r2 for each in fits],
+        }
+    )
+    if not data.classes:
+        ranking["mse"] = (1 - ranking["r2"]) * problem.y.var()
+        ranking["slope"] = [
+            np.nan if each.column in problem.categorical else each.fit.coef[0, 0] for each in fits
+        ]
+    rows = at_most(np.arange(len(problem)), settings.most_points, seed)
+    drawn, rng = fits[: settings.most_panels], np.random.default_rng(seed)
+    notes = [f"The figure shows the first {len(drawn)} attributes."] * (len(drawn) < len(fits))
+    notes += [f"The figure shows {len(rows):,} random rows."] * (len(rows) < len(problem))
+    first = f"{shorten(ranking['attribute'][0])} explains the most of {shorten(data.target)} alone"
+    figure = Figure(
+        f"{first}, with an R² of {fits[0].r2:.2f}",
+        [_panel(data, each, rows, rng) for each in drawn],
+        "The attributes are in rank order, and every panel has the same vertical range. "
+        "Categories are spread a little, so that their points can be told apart.",
+    )
+    return Result(
+        title=f"How much of {data.target} does each attribute of {data.name} explain alone?",
+        findings=_findings(data, ranking, first),
+        metrics={"best_r2": fits[0].r2, "attributes": len(fits)},
+        tables={"ranking": ranking},
+        figures={"scatter": figure},
+        captions={
+            "ranking": "Least squares on each attribute alone, with an intercept, on all rows. "
+            "The order is by adjusted R², which charges a category for each of its levels."
+            + " The targets are the indicators of the classes."
+            * bool(data.classes)
+        },
+        notes=[*data.notes, *notes],
+    )
+
+
+def _alone(data: Dataset, column: int, targets: Array) -> _Alone:
+    values = data.problem.X[:, [column]]
+    encoder = ColumnEncoder((0,) * (column in data.problem.categorical), scale=False).fit(values)
+    X = encoder.transform(values)
+    fit = least_squares(X, targets)
+    variance = targets.var(axis=0).sum()
+    left = min(1.0, np.sum((fit.predict(X) - targets) ** 2) / len(X) / variance) if variance else 1
+    freedom = max(1, len(X) - 1 - X.shape[1])
+    return _Alone(column, encoder, fit, 1 - left, 1 - left * (len(X) - 1) / freedom)
+
+
+def _findings(data: Dataset, ranking: pd.DataFrame, first: str) -> list[str]:
+    runners = [f"{shorten(each.attribute)} ({each.r2:.2f})" for each in ranking[1:3].itertuples()]
+    findings = [
+        f"{first}, with an R² of {ranking['r2'][0]:.2f}"
+        + (f", followed by {listing(runners)}." if runners else ".")
+    ]
+    if weak := int((ranking["r2"] < _WEAK).sum()):
+        findings.append(
+            f"The R² is under {_WEAK:g} for {weak:,} of the {len(ranking):,} attributes."
+        )
+    findings.append(
+        "These shares do not add up, since correlated attributes explain the same variation. An "
+        f"attribute that is weak here may still bear on {shorten(data.target)} through a curve, "
+        "or together with others."
+    )
+    return findings
+
+
+def _panel(data: Dataset, alone: _Alone, rows: Array, rng: np.random.Generator) -> Panel:
+    problem, name = data.problem, data.features[alone.column]
+    values = problem.X[:, alone.column]
+    x, y = values[rows], problem.y[rows]
+    low, high = problem.y.min(), problem.y.max()
+    margin = 0.5 if data.classes else 0.05 * (high - low) or 1
+    marks: list[Mark] = []
+    if data.classes:
+        y = y + rng.uniform(-_JITTER, _JITTER, len(y))
+        marks.append(Ticks("y", [str(label) for label in data.classes]))
+    if alone.column in problem.categorical:
+        levels = data.categories[alone.column]
+        x, codes = x + rng.uniform(-_JITTER, _JITTER, len(x)), np.arange(len(levels), dtype=float)
+        marks.append(Ticks("x", levels))
+        fitted: Mark = Points(codes, alone.predict(codes), "fitted mean", RED, 30, "D")
+    else:
+        ends = np.array([np.nanmin(values), np.nanmax(values)])
+        fitted = Line(ends, alone.predict(ends), "least-squares line", RED)
+    marks.append(Points(x, y, colour=BLUE, size=7, alpha=0.45))
+    return Panel(
+        marks if data.classes else [*marks, fitted],
+        f"{shorten(name, 22)} (R² = {alone.r2:.2f})",
+        shorten(data.target, 28),
+        shorten(name, 32),
+        ylim=(low - margin, high + margin),
+    )

@@ -1,0 +1,84 @@
+"""One subset of each size with its errors, as each kind of subset search leaves them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from foldpath.arrays import Array
+from foldpath.plots.figure import Mark
+from foldpath.plots.marks import BLUE, Line, chosen
+from foldpath.selection.rules import choose
+from foldpath.solvers.subset_errors import best_of_each_size, subset_errors
+from foldpath.solvers.subset_steps import backward_order, forward_order
+from foldpath.studies.design import Design, Scores
+
+_ROUNDING = 1e-24
+"""A squared error below this share of the largest belongs to an exact fit."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`subsets[k]` holds the positions of k attributes, chosen by validation error."""
+
+    design: Design
+    subsets: list[Array]
+    scores: Scores
+
+    @classmethod
+    def of(cls, design: Design, subsets: list[Array]) -> Self:
+        return cls(design, subsets, design.score(design.fit(subsets)))
+
+    @classmethod
+    def exhaustive(cls, design: Design) -> Self:
+        """The best of all the subsets of each size."""
+        return cls.of(design, best_of_each_size(subset_errors(design.reduced, design.held)[1]))
+
+    @classmethod
+    def stepwise(cls, design: Design, search: str) -> Self:
+        """The subsets that `forward` or `backward` search passes through."""
+        steps = forward_order if search == "forward" else backward_order
+        order = steps(design.reduced, held=design.held)
+        return cls.of(design, [order[:size] for size in range(len(order) + 1)])
+
+    @property
+    def sizes(self) -> Array:
+        return np.arange(len(self.subsets))
+
+    @property
+    def size(self) -> int:
+        """The size with the least validation error."""
+        return least_size(self.scores.validation)
+
+    @property
+    def best(self) -> Array:
+        return self.subsets[self.size]
+
+    @property
+    def mse(self) -> float:
+        return float(self.scores.validation[self.size])
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "size": self.sizes,
+                "features": map(self.design.cell, self.subsets),
+                "train_mse": self.scores.train,
+                "validation_mse": self.scores.validation,
+            }
+        )
+
+    def validation_marks(self) -> list[Mark]:
+        """The validation curve, its standard error and its minimum."""
+        middle, errors = self.scores.validation, self.scores.errors
+        label, marker = "validation, ± one standard error", "o" * (len(middle) <= 50)
+        curve = Line(
+            self.sizes, middle, label, BLUE, "-", marker, low=middle - errors, high=middle + errors
+        )
+        return [curve, chosen(self.size, self.mse, "least validation error")]
+
+
+def least_size(losses: Array) -> int:
+    """The size with the least loss. Among exact fits that is the smallest."""
+    return choose(np.maximum(losses, _ROUNDING * losses.max()))
