@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_ROWS = 32
 _WIDEST = 100
+_DRAW_EVERY_SECONDS = 0.1
 _LOG_EVERY_SECONDS = 10
 
 
@@ -74,13 +75,19 @@ def _bar(console: Console) -> Iterator[None]:
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
     )
-    with bars.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+    # Redrawn by its steps and not by a thread, which would stop workers from being forked.
+    with bars.Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
         task = bar.add_task("starting", total=None)
+        drawn = 0.0
 
         def show(label: str, done: int, total: int) -> None:
+            nonlocal drawn
             bar.update(task, description=plain(label).plain, completed=done, total=total)
             if done == 0:
                 bar.reset(task)
+            elif time.monotonic() - drawn > _DRAW_EVERY_SECONDS:
+                drawn = time.monotonic()
+                bar.refresh()
 
         with listening(show):
             yield
