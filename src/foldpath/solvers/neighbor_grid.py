@@ -1,9 +1,10 @@
-"""Finding neighbours among points that are spread evenly over a rectangle.
+"""Proposing neighbours among points that are spread evenly over a rectangle.
 
-The points are sorted into horizontal strips, and each strip into narrow cells, so the part of a
-strip that a disc covers is one run of memory. The density tells which radius holds a few more than
-k points. A query scans that disc once, with no heap, and widens it if it held too few. That costs
-O(n) to build and O(k) a query. Uneven points would cost more time, never a wrong answer.
+The density tells which radius holds a few more than k points. The rectangle is cut into strips of
+that height, and each band of three strips lists its points from left to right, so the points near
+a query are one run of memory. A query scans that run once, with no heap, and widens its disc if it
+held too few. That costs O(n) to build and O(k) a query. Uneven points would cost more time, never
+a wrong answer.
 """
 
 import math
@@ -14,144 +15,145 @@ import numpy as np
 from numba import njit
 
 from foldpath.arrays import Array
+from foldpath.solvers.neighbor_order import MARGIN
 
-_MOST_CROWDED = 8
-"""The most points that the average point may share its cell with. Even points give about 2."""
-_BATCH = 2**14
-"""Neighbours found before they are handed on, few enough to stay in the processor's cache."""
+_BAND = 3
+"""Strips in a band. A band starts at every strip, so each point is listed this many times."""
+_MOST_CROWDED = 10
+"""The most points that the average point may share a band's cell with. Even points give 2.5."""
+_BATCH = 2**16
+"""Proposals made before they are handed on, few enough to stay in the processor's cache."""
 
 
 class Grid:
-    """Points of shape (n_points, 2) in cells, for queries that each want `k` neighbours."""
+    """Points of shape (n_points, 2) in bands of cells, for queries that want `k` neighbours."""
 
-    def __init__(self, points: Array, k: int, corner: Array, sides: Array) -> None:
-        count = len(points)
-        width, height = sides.tolist()
-        self.k = k
-        self.radius = math.sqrt((k + 1.6 * math.sqrt(k) + 1) * width * height / (math.pi * count))
-        self.strips = int(min(count, 1 + height / self.radius))
-        self.cells = count // self.strips
-        self.frame = (*corner.tolist(), width, height)
-        self.starts = np.zeros(self.strips * self.cells + 2, dtype=np.uint32)
-        self.rows = np.empty(count, dtype=np.uint32)
-        self.sorted = np.empty_like(points)
-        self.crowding = _fill(
-            points,
-            self.frame,
-            self.strips,
-            self.cells,
-            np.empty_like(self.rows),
-            self.starts,
-            self.rows,
-            self.sorted,
-        )
+    def __init__(self, points: Array, k: int, frame: tuple[float, float, float, float]) -> None:
+        count, (_, _, width, height) = len(points), frame
+        self.points, self.k, self.frame = points, k, frame
+        self.radius = math.sqrt((k + 1.5 * math.sqrt(k) + 1) * width * height / (math.pi * count))
+        strips = max(1, int(height / self.radius))
+        self.shape = strips, 1 + 2 * count // strips
+        self.starts = np.zeros((strips + _BAND - 1) * self.shape[1] + 2, dtype=np.uint32)
+        self.rows = np.empty(_BAND * count, dtype=np.uint32)
+        homes = np.empty(count, dtype=np.uint32)
+        self.crowding = _fill(points, frame, self.shape, homes, self.starts, self.rows)
 
     @classmethod
     def if_even(cls, points: Array, k: int) -> Self | None:
         """The grid, or None unless the points have two columns and fill their rectangle evenly."""
         if points.shape[1] != 2:
             return None
-        corner = np.array([column.min() for column in points.T])
-        sides = np.array([column.max() for column in points.T]) - corner
-        if sides.min() < 1e-100 or sides.max() > math.sqrt(len(points)) * sides.min():
+        columns = points.T.copy()
+        (left, bottom), (right, top) = columns.min(axis=1).tolist(), columns.max(axis=1).tolist()
+        short, long = sorted([right - left, top - bottom])
+        if short < 1e-100 or long > math.sqrt(len(points)) * short:
             return None
-        grid = cls(points, k, corner, sides)
+        grid = cls(points, k, (left, bottom, right - left, top - bottom))
         return grid if grid.crowding <= _MOST_CROWDED else None
 
-    def propose(self, queries: Array, margin: float) -> Iterator[tuple[Array, Array, Array]]:
+    def propose(self, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
         """For runs of queries, the bounds, rows and squared distances of their proposals."""
-        done = 0
-        while done < len(queries):
-            bounds = np.zeros(min(len(queries) - done, _BATCH) + 1, dtype=np.uint32)
-            rows = np.empty(_BATCH + len(self.rows), dtype=np.uint32)
-            squares = np.empty(len(rows))
-            count = _scan(
-                queries[done:],
-                (self.sorted, self.rows, self.starts),
-                self.frame,
-                (self.strips, self.cells, self.k),
-                self.radius,
-                margin,
-                (bounds, rows, squares),
-            )
+        rows = np.empty(2 * (_BATCH + len(self.points)), dtype=np.uint32)
+        squares = np.empty(len(rows))
+        grid = self.points, self.rows, self.starts, self.frame, self.shape
+        while len(queries):
+            bounds = np.zeros(min(len(queries), _BATCH) + 1, dtype=np.uint32)
+            count = _scan(*grid, queries, self.k, self.radius, bounds, rows, squares)
             yield bounds[: count + 1], rows, squares
-            done += count
+            queries = queries[count:]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _cell(offset: float, cells_per_unit: float, cells: int) -> int:
-    return int(min(max(offset * cells_per_unit, 0.0), cells - 1.0))
+    position = offset * cells_per_unit
+    position = position if position > 0 else 0.0
+    return int(position if position < cells - 1.0 else cells - 1.0)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _fill(
     points: Array,
     frame: tuple[float, ...],
-    strips: int,
-    cells: int,
+    shape: tuple[int, int],
     homes: Array,
     starts: Array,
     rows: Array,
-    placed: Array,
 ) -> float:
-    """Sort the points by cell, and return how many share the average point's cell."""
+    """List the points by band and cell, and return how many share the average point's cell.
+
+    Band b ends with strip b.
+    """
     left, bottom, width, height = frame
+    strips, cells = shape
     for row in range(len(points)):
         strip = _cell(points[row, 1] - bottom, strips / height, strips)
         homes[row] = strip * cells + _cell(points[row, 0] - left, cells / width, cells)
-        starts[homes[row] + 2] += 1
-    pairs = 0.0
-    for cell in range(2, len(starts)):
-        pairs += float(starts[cell]) ** 2
-        starts[cell] += starts[cell - 1]
+    for home in homes:
+        for band in range(_BAND):
+            starts[np.uint64(home + band * cells + 2)] += 1
+    pairs = total = 0
+    for cell in range(len(starts)):
+        pairs += np.int64(starts[cell]) ** 2
+        total += starts[cell]
+        starts[cell] = total
     for row in range(len(points)):
-        place = starts[homes[row] + 1]
-        starts[homes[row] + 1] += 1
-        rows[place], placed[place, 0], placed[place, 1] = row, points[row, 0], points[row, 1]
-    return pairs / len(points)
+        for band in range(_BAND):
+            at = np.uint64(homes[row] + band * cells + 1)
+            rows[starts[at]] = row
+            starts[at] += 1
+    return pairs / total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
 def _scan(
-    queries: Array,
-    grid: tuple[Array, Array, Array],
+    points: Array,
+    listed: Array,
+    starts: Array,
     frame: tuple[float, ...],
-    sizes: tuple[int, int, int],
+    shape: tuple[int, int],
+    queries: Array,
+    k: int,
     radius: float,
-    margin: float,
-    found: tuple[Array, Array, Array],
+    bounds: Array,
+    rows: Array,
+    squares: Array,
 ) -> int:
-    """Fill `found` for as many queries as it has room for, and return their number."""
-    points, point_rows, starts = grid
+    """Fill the last three arrays for as many queries as they have room for. Return how many."""
     left, bottom, width, height = frame
-    strips, cells, k = sizes
-    bounds, rows, squares = found
+    strips, cells = shape
     across, up = cells / width, strips / height
     for query in range(len(bounds) - 1):
-        if bounds[query] + len(points) > len(rows):
+        if bounds[query] + len(points) > len(rows) // 2:
             return query
         x, y = queries[query, 0], queries[query, 1]
-        # Start beyond the gap to the rectangle, and further where an edge cuts the disc off.
         inset_x, inset_y = min(x - left, left + width - x), min(y - bottom, bottom + height - y)
-        gap = math.sqrt(min(inset_x, 0.0) ** 2 + min(inset_y, 0.0) ** 2)
-        kept = (radius + min(max(inset_x, 0.0), radius)) * (radius + min(max(inset_y, 0.0), radius))
-        step = max(2 * radius * radius / math.sqrt(kept), margin * gap)
+        # Start further out where an edge cuts the disc off, and beyond any gap to the rectangle.
+        cut = max(radius - max(inset_x, 0.0), 0.0) + max(radius - max(inset_y, 0.0), 0.0)
+        gap, step = 0.0, radius + 0.4 * cut
+        if min(inset_x, inset_y) < -radius:
+            gap = math.sqrt(min(inset_x, 0.0) ** 2 + min(inset_y, 0.0) ** 2)
+            step = max(step, MARGIN * gap)
         while True:
-            sure, reach = (gap + step) ** 2, (gap + step) * (1 + margin)
+            sure, reach = (gap + step) ** 2, (gap + step) * (1 + MARGIN)
             first = _cell(x - reach - left, across, cells)
             last = _cell(x + reach - left, across, cells)
-            lowest = _cell(y - reach - bottom, up, strips)
+            strip = _cell(y - reach - bottom, up, strips)
             highest = _cell(y + reach - bottom, up, strips)
             end, within = np.uint64(bounds[query]), 0
-            for strip in range(lowest, highest + 1):
-                start = starts[np.uint64(strip * cells + first)]
-                for point in range(start, starts[np.uint64(strip * cells + last + 1)]):
-                    at = np.uint64(point)
-                    square = (points[at, 0] - x) ** 2 + (points[at, 1] - y) ** 2
+            while strip <= highest:
+                band = (strip + _BAND - 1) * cells
+                at = np.uint64(starts[np.uint64(band + first)])
+                stop = np.uint64(starts[np.uint64(band + last + 1)])
+                while at < stop:
+                    row = listed[at]
+                    square = (points[row, 0] - x) ** 2 + (points[row, 1] - y) ** 2
                     # Writing every point and moving on past the near ones needs no branch.
-                    rows[end], squares[end] = point_rows[at], square
+                    rows[end], squares[end] = row, square
                     end += np.uint64(square <= reach * reach)
                     within += square <= sure
+                    at += np.uint64(1)
+                strip += _BAND
             if within >= k:
                 break
             step *= 1.3

@@ -15,9 +15,7 @@ from numba import njit
 
 from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
 from foldpath.solvers.neighbor_grid import Grid
-
-MARGIN = 1e-6
-"""A neighbourhood holds all points within this share of the k-th squared distance beyond it."""
+from foldpath.solvers.neighbor_order import MARGIN, put_in_order
 
 _EPSILON = float(np.finfo(float).eps)
 _FARTHEST = 2.0**400
@@ -52,16 +50,13 @@ class NeighborSearch:
 
     def neighborhoods(self, queries: Array) -> Iterator[Neighborhoods]:
         """Answer the queries in order, a run at a time, so that memory stays bounded."""
-        with np.errstate(over="ignore"):
-            queries = np.multiply(queries, self.scale, order="C", dtype=float)
-        queries.clip(-_FARTHEST, _FARTHEST, out=queries)
+        farthest = _FARTHEST / self.scale
+        queries = queries.clip(-farthest, farthest, dtype=float, order="C")
+        queries *= self.scale
         done = 0
         for bounds, rows, squares in self._propose(queries):
             run = slice(done, done + len(bounds) - 1)
-            found = Neighborhoods(run, queries[run], bounds, *map(np.empty_like, (rows, squares)))
-            tally = np.empty(2 * len(self.points) + 2, dtype=np.uint32)
-            _sort(bounds, rows, squares, tally, found.rows, found.squares)
-            yield found
+            yield Neighborhoods(run, queries[run], *put_in_order(bounds, rows, squares, self.k))
             done = run.stop
 
     def nearest(self, queries: Array) -> tuple[Array, Array]:
@@ -74,14 +69,14 @@ class NeighborSearch:
 
     def _propose(self, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
         if self.grid:
-            yield from self.grid.propose(queries, MARGIN)
+            yield from self.grid.propose(queries)
             return
         count, columns = self.points.shape
         # A tree visits about twice as many points with each further column.
         prunes = count >> columns > 300 + 50 * self.k and len(queries) >= _WORTH_A_TREE
         for run, owners, rows in (self._by_tree if prunes else self._by_product)(queries):
             bounds = np.searchsorted(owners, np.arange(len(run) + 1)).astype(np.uint32)
-            rows, squares = rows.astype(np.uint32), np.empty(len(rows))
+            rows, squares = np.tile(rows.astype(np.uint32), 2), np.zeros(2 * len(rows))
             _measure(run, self.points, bounds, rows, squares)
             yield bounds, rows, squares
 
@@ -157,46 +152,3 @@ def _measure(queries: Array, points: Array, bounds: Array, rows: Array, squares:
                 difference = points[row, column] - queries[query, column]
                 total += difference * difference
             squares[at] = total
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _sort(
-    bounds: Array, rows: Array, squares: Array, tally: Array, new_rows: Array, new_squares: Array
-) -> None:
-    """Deal each query's proposals into even buckets, then finish with a Shell sort.
-
-    Most buckets hold one proposal or none, which leaves one pass of insertion with little to move.
-    """
-    one = np.uint64(1)
-    for query in range(len(bounds) - 1):
-        start, stop = np.uint64(bounds[query]), np.uint64(bounds[query + 1])
-        least = most = squares[start]
-        for at in range(start, stop):
-            least = squares[at] if squares[at] < least else least
-            most = squares[at] if squares[at] > most else most
-        buckets = np.uint64(2) * (stop - start)
-        density = (buckets - 1.0) / (most - least + 1e-290)
-        for bucket in range(buckets):
-            tally[bucket] = 0
-        for at in range(start, stop):
-            tally[np.uint32((squares[at] - least) * density)] += 1
-        place, fullest = start, np.uint64(0)
-        for bucket in range(buckets):
-            size = np.uint64(tally[bucket])
-            fullest = size if size > fullest else fullest
-            tally[bucket] = place
-            place += size
-        for at in range(start, stop):
-            home = np.uint32((squares[at] - least) * density)
-            new_rows[tally[home]], new_squares[tally[home]] = rows[at], squares[at]
-            tally[home] += 1
-        gap = fullest // np.uint64(8) | one
-        while gap:
-            for at in range(start + gap, stop):
-                row, square, place = new_rows[at], new_squares[at], at
-                while place >= start + gap and new_squares[place - gap] > square:
-                    new_rows[place] = new_rows[place - gap]
-                    new_squares[place] = new_squares[place - gap]
-                    place -= gap
-                new_rows[place], new_squares[place] = row, square
-            gap = (gap + one) // np.uint64(3)

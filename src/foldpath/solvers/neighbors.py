@@ -16,7 +16,8 @@ import numpy as np
 from numba import njit
 
 from foldpath.arrays import Array
-from foldpath.solvers.neighbor_search import MARGIN, NeighborSearch
+from foldpath.solvers.neighbor_order import MARGIN
+from foldpath.solvers.neighbor_search import NeighborSearch
 
 _ARITHMETIC = 1e-11
 """Squared distances this close, as a share of their size, always tie."""
@@ -46,21 +47,26 @@ class Voters:
             raise ValueError(f"each k must be from 1 to the number of rows, {len(X)}")
         self.shape = (n_classes,) if n_classes else y.shape[1:]
         self.width = max(n_classes, 1)
-        codes = y.astype(np.uint32) if n_classes else np.zeros(len(y), dtype=np.uint32)
-        amounts = np.ones((1, len(y))) if n_classes else y.reshape(len(y), -1).T
-        X, self.codes, self.counts, self.amounts = _merge_repeats(X, codes, amounts)
+        # Each row stands for `counts` rows, and adds its `amounts` to the totals of its `codes`.
+        self.counts = np.ones(len(X), dtype=np.int64)
+        if n_classes:
+            self.codes, self.amounts = y.astype(np.uint32), self.counts[None]
+        else:
+            self.codes = np.zeros(len(X), dtype=np.uint32)
+            self.amounts = np.array(y.reshape(len(X), -1).T, dtype=float, order="C")
         self.search = NeighborSearch(X, int(self.ks[-1]))
+        # Points that are even enough for the grid have too few repeats to matter.
+        if not self.search.grid:
+            self._merge_repeats()
 
     def shares(self, queries: Array) -> Array:
         """Each class's share of the votes, or the mean target: (n_ks, n_queries, ...)."""
         shares = np.empty((len(self.amounts), len(self.ks), len(queries), self.width))
-        totals = np.empty((2, self.width))
+        totals = np.empty((2, self.width), dtype=self.amounts.dtype)
         for found in self.search.neighborhoods(queries):
-            norms = np.square(found.queries) @ np.ones(queries.shape[1])
-            near = norms, found.bounds, found.rows, found.squares
             for amounts, out in zip(self.amounts, shares, strict=True):
                 ballots = self.counts, self.codes, amounts
-                _vote(*near, *ballots, self.ks, self.slots, totals, out, found.run.start)
+                _vote(*found[1:], *ballots, self.ks, self.slots, totals, out, found.run.start)
         return shares.transpose(1, 2, 0, 3).reshape(len(self.ks), len(queries), *self.shape)
 
     def winners(self, queries: Array, seed: int | None = None) -> Array:
@@ -71,32 +77,31 @@ class Voters:
         """
         shares = self.shares(queries)
         winners = np.empty(shares.shape[:2], dtype=np.intp)
-        bits = np.add(queries, 0.0, order="C", dtype=float).view(np.uint64)  # -0 becomes 0
-        _elect(shares, bits, seed is not None, np.uint64(seed or 0), winners)
+        queries = np.array(queries, dtype=float, order="C")
+        _elect(shares, queries, seed is not None, np.uint64(seed or 0), winners)
         return winners
 
+    def _merge_repeats(self) -> None:
+        """Keep each pair of point and code once, with its count and its total amounts.
 
-def _merge_repeats(X: Array, codes: Array, amounts: Array) -> tuple[Array, Array, Array, Array]:
-    """The distinct pairs of row and code, each with its count and its total amounts.
-
-    Sorting by one projection brings repeats together. Any that it misses only cost time.
-    """
-    with np.errstate(all="ignore"):
-        keys = X @ np.sin(np.arange(1.0, X.shape[1] + 1))
-    ordered = np.sort(keys)
-    if not (ordered[1:] == ordered[:-1]).any():
-        return X, codes, np.ones(len(X), dtype=np.int64), np.array(amounts, float, order="C")
-    order = np.lexsort((codes, keys))
-    X, codes = X[order], codes[order]
-    new = (X[1:] != X[:-1]).any(axis=1) | (codes[1:] != codes[:-1])
-    firsts = np.flatnonzero(np.append(True, new))
-    totals = np.add.reduceat(amounts[:, order], firsts, axis=1, dtype=float)
-    return X[firsts], codes[firsts], np.diff(firsts, append=len(X)), np.ascontiguousarray(totals)
+        Sorting by one projection brings repeats together. Any that it misses only cost time.
+        """
+        points, scale = self.search.points, self.search.scale
+        keys = points @ np.sin(np.arange(1.0, points.shape[1] + 1))
+        if np.diff(np.sort(keys)).all():
+            return
+        order = np.lexsort((self.codes, keys))
+        points, codes = points[order], self.codes[order]
+        new = (points[1:] != points[:-1]).any(axis=1) | (codes[1:] != codes[:-1])
+        firsts = np.flatnonzero(np.append(True, new))
+        self.codes, self.counts = codes[firsts], np.diff(firsts, append=len(points))
+        self.amounts = np.ascontiguousarray(np.add.reduceat(self.amounts[:, order], firsts, axis=1))
+        self.search = NeighborSearch(points[firsts] / scale, self.search.k)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _vote(
-    norms: Array,
+def _vote(  # noqa: C901, since calls between compiled functions would cost more than the votes
+    queries: Array,
     bounds: Array,
     rows: Array,
     squares: Array,
@@ -111,9 +116,12 @@ def _vote(
 ) -> None:
     """Walk out from each query. `totals` holds the amounts of the nearer points and of the tied."""
     one = np.uint64(1)
-    for query in range(len(norms)):
+    for query in range(len(queries)):
+        norm = 0.0
+        for column in range(queries.shape[1]):
+            norm += queries[query, column] * queries[query, column]
         for code in range(totals.shape[1]):
-            totals[0, code] = 0.0
+            totals[0, code] = 0
         # The k-th point is just before `past`. Those from `low` up to `high` tie with it.
         past = low = high = np.uint64(bounds[query])
         seen = nearer = tied = 0
@@ -123,7 +131,7 @@ def _vote(
                 seen += counts[rows[past]]
                 past += one
             kth = squares[past - one]
-            slack = _ARITHMETIC * kth + _COORDINATES * math.sqrt(norms[query] * kth)
+            slack = _ARITHMETIC * kth + _COORDINATES * math.sqrt(norm * kth)
             slack = slack if slack < MARGIN * kth else MARGIN * kth
             if squares[low] < kth - slack or index == 0:
                 while squares[low] < kth - slack:
@@ -132,7 +140,7 @@ def _vote(
                     low += one
                 high, tied = low, 0
                 for code in range(totals.shape[1]):
-                    totals[1, code] = 0.0
+                    totals[1, code] = 0
             while high < bounds[query + 1] and squares[high] <= kth + slack:
                 tied += counts[rows[high]]
                 totals[1, codes[rows[high]]] += amounts[rows[high]]
@@ -143,7 +151,7 @@ def _vote(
 
 
 @njit(cache=True, nogil=True)
-def _elect(shares: Array, bits: Array, draw: bool, seed: int, winners: Array) -> None:
+def _elect(shares: Array, queries: Array, draw: bool, seed: int, winners: Array) -> None:
     for index in range(shares.shape[0]):
         for query in range(shares.shape[1]):
             best, most, leaders = 0, -1.0, 0
@@ -154,8 +162,9 @@ def _elect(shares: Array, bits: Array, draw: bool, seed: int, winners: Array) ->
                 most = share if share > most else most
             if draw and leaders > 1:
                 state = np.uint64(seed)
-                for column in range(bits.shape[1]):
-                    state = _scramble(_scramble(state) ^ bits[query, column])
+                for column in range(queries.shape[1]):
+                    bits = np.float64(queries[query, column] + 0.0).view(np.uint64)  # -0 is 0
+                    state = _scramble(_scramble(state) ^ bits)
                 for _ in range(state % np.uint64(leaders)):
                     best += 1
                     while shares[index, query, best] != most:
@@ -163,7 +172,7 @@ def _elect(shares: Array, bits: Array, draw: bool, seed: int, winners: Array) ->
             winners[index, query] = best
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _scramble(state: np.uint64) -> np.uint64:
     """One step of SplitMix64, in which every bit of the input affects every bit of the output."""
     state += np.uint64(0x9E3779B97F4A7C15)
