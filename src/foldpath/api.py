@@ -1,11 +1,19 @@
 """Studies from Python. Nothing here writes a file or records a run."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from foldpath.cli.binding import bind
-from foldpath.cli.composer import Composer
+from foldpath.cli.composer import Composer, resolved
 from foldpath.cli.overrides import normalise
-from foldpath.cli.request import allow_imports, read_request
+from foldpath.cli.request import Request, allow_imports, read_request
+from foldpath.data.dataset import Dataset
+from foldpath.errors import FoldpathError
+from foldpath.report.notebook import displayed
 from foldpath.studies.result import Result
 
 
@@ -19,7 +27,116 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
     config_dir : path, optional
         A folder of your own `study/`, `model/`, `data/` and `split/` files and Python modules.
     """
-    composer = Composer(config_dir)
-    allow_imports([config_dir] if config_dir is not None else [])
+    composer = _composer(config_dir)
     composed = composer.compose(normalise(overrides, sweeping=False))
-    return bind(read_request(composer, composed))()
+    return displayed(bind(read_request(composer, composed))())
+
+
+def compare(
+    X: Any,
+    y: Any,
+    *,
+    seed: int = 0,
+    models: Sequence[str | Mapping[str, Any]] | None = None,
+    grids: Mapping[str, Mapping[str, Any]] | None = None,
+    metric: str | None = None,
+    rule: str = "min",
+    groups: Any = None,
+    time: Any = None,
+    task: str | None = None,
+    folds: int | None = None,
+    inner_folds: int | None = None,
+    explain: bool = True,
+    workers: int | None = None,
+    config_dir: str | Path | None = None,
+) -> Result:
+    """Compare tuned model families by nested cross-validation, as the `foldpath` command does.
+
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        It may hold text, categories, dates and missing values.
+    y : array of shape (n_rows,), or the name of a column of `X`
+        Rows are matched by position, never by index.
+    seed : int
+        Determines every random draw.
+    models : sequence of str or mapping, optional
+        Families by name, or written out as in their YAML files, from simplest to most complex.
+        By default, those that suit the task.
+    grids : mapping, optional
+        Values by family and parameter, such as `{"knn": {"n_neighbors": range(1, 50)}}`.
+    metric : str, optional
+        By default `"mse"`, or `"brier"` for classes.
+    rule : {"min", "one_se"}
+    groups, time : array of shape (n_rows,), or the name of a column, or False, optional
+        Rows of a group stay on one side of every split, and held-out rows are later in `time`
+        than those trained on. None infers them from the table, and False turns that off.
+    task : {"regression", "classification"}, optional
+        By default it is inferred from `y`.
+    folds, inner_folds : int, optional
+        By default 10 and 5, and fewer on a large table.
+    explain : bool
+        Whether to add permutation importance and a learning curve.
+    workers : int, optional
+        Processes to use. By default, one for each core.
+    config_dir : path, optional
+        A folder of your own `model/` files.
+
+    Returns
+    -------
+    Result
+        It shows its report in a notebook, and its `model` predicts from rows like those of `X`.
+    """
+    composer = _composer(config_dir)
+    config = resolved(composer.compose(["study=compare"]))
+    config |= {"seed": seed, "metric": metric, "rule": rule, "workers": workers}
+    config["study"] |= {
+        "models": models if models is None or isinstance(models, str) else list(models),
+        "grids": grids or {},
+        "explain": explain,
+    }
+    config["split"]["folds"], config["study"]["inner"]["folds"] = folds, inner_folds
+    config["data"] = _dataset(X, {"target": y, "group": groups, "time": time}, task)
+    return displayed(bind(Request(config, composer=composer))())
+
+
+def _composer(config_dir: str | Path | None) -> Composer:
+    allow_imports([] if config_dir is None else [config_dir])
+    return Composer(config_dir)
+
+
+def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
+    """One table of `X` and whichever of the target, the groups and the times came as arrays."""
+    from foldpath.data.load import DataSettings, dataset_from_frame
+    from foldpath.data.table import Table
+
+    if hasattr(X, "toarray"):
+        raise FoldpathError("X is a sparse matrix; pass X.toarray()")
+    if len(shape := X.shape if hasattr(X, "shape") else np.array(X, dtype=object).shape) != 2:
+        raise FoldpathError(f"X must have rows and columns, not the shape {shape}")
+    if roles["target"] is None:
+        raise FoldpathError("y is None; give the values to predict, or the name of their column")
+    frame = Table.of(X).frame.reset_index(drop=True)
+    settings: dict[str, Any] = {"name": "the table", "task": task, "drop": []}
+    for role, given in roles.items():
+        if given is None or given is False or isinstance(given, str):
+            settings[role] = given
+            continue
+        column = _column(given, len(frame), role)
+        name = str(role if column.name is None or isinstance(column.name, int) else column.name)
+        # If X holds the same column, then that is the one meant, and it is no attribute as well.
+        while name in frame and not frame[name].equals(column):
+            name += "_"
+        if role == "time" and name not in frame:
+            settings["drop"].append(name)
+        frame[name], settings[role] = column, name
+    return dataset_from_frame(frame, DataSettings.parse(settings))
+
+
+def _column(values: Any, n_rows: int, role: str) -> pd.Series:
+    if np.shape(values) not in ((n_rows,), (n_rows, 1)):
+        raise FoldpathError(
+            f"the {role} has the shape {np.shape(values)}; give one value for each of X's "
+            f"{n_rows:,} rows"
+        )
+    return pd.DataFrame(values).iloc[:, 0].reset_index(drop=True)

@@ -10,7 +10,6 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from omegaconf import OmegaConf
 from pydantic import BeforeValidator, Field, PositiveInt
 from threadpoolctl import threadpool_limits
 
@@ -124,15 +123,10 @@ class _Builder:
         return value
 
     def _family(self, value: Any) -> Any:
-        changes = {"name": value} if isinstance(value, str) else value
-        if not isinstance(changes, dict) or "name" not in changes:
+        if not isinstance(value, str):
             return value
-        if changes.get("regressor") or changes.get("classifier"):
-            return value
-        family = self.families[changes["name"]] = self.request.family(changes["name"])
-        if len(changes) == 1:
-            return family
-        return OmegaConf.to_container(OmegaConf.merge(family, changes))
+        self.families[value] = self.request.family(value)
+        return self.families[value]
 
     def _data(self, value: Config, accepted: set[str]) -> Any:
         study, is_table = self.request.config["study"]["name"], "function" not in value

@@ -103,9 +103,9 @@ class Composer(ConfigLoaderImpl):
             name, names = override.value(), self.names(group)
             if override.is_sweep_override() or isinstance(name, dict | list) or name in names:
                 continue
-            if group == "hydra/launcher" and name in _EXTRAS:
+            if group == "hydra/launcher" and (extra := _EXTRAS.get(str(name))):
                 raise FoldpathError(
-                    f"the {name} launcher is not installed; pip install 'foldpath[{_EXTRAS[name]}]'"
+                    f"the {name} launcher is not installed; pip install 'foldpath[{extra}]'"
                 )
             if not any(line.startswith("hydra.searchpath=") for line in overrides):
                 raise unknown_name(group.removeprefix("hydra/"), str(name), names)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
@@ -25,9 +26,8 @@ class Finished:
 
 def earlier_runs(config: DictConfig, kind: str) -> list[tuple[RunDirectory, State]]:
     """The runs in every directory that `hydra.KIND.dir` could have named, the oldest first."""
-    run, sweep = (OmegaConf.to_container(config.hydra[key]) for key in ("run", "sweep"))
-    assert isinstance(run, dict) and isinstance(sweep, dict)
-    template = run["dir"] if kind == "run" else sweep["dir"].replace("${hydra.run.dir}", run["dir"])
+    unresolved: Any = OmegaConf.to_container(config.hydra)
+    template = unresolved[kind]["dir"].replace("${hydra.run.dir}", unresolved["run"]["dir"])
     pattern = "*".join(map(glob.escape, _INTERPOLATION.split(template)))
     places = {*glob.glob(pattern), config.hydra[kind].dir}  # noqa: PTH207, for it may be absolute
     runs = [found for place in places for found in runs_under(Path(place).absolute())]

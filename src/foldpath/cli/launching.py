@@ -108,7 +108,7 @@ class _Prepared:
 
 
 def _run_job(config: DictConfig, cores: int | None, imports: Sequence[str]) -> str:
-    """Run a job where the launcher has put it. An error is returned as text, which any can carry."""
+    """Run a job where the launcher has put it. Any launcher can carry an error back as text."""
     directory = RunDirectory(Path(HydraConfig.get().runtime.output_dir))
     allow_imports(imports)
     try:
@@ -117,7 +117,7 @@ def _run_job(config: DictConfig, cores: int | None, imports: Sequence[str]) -> s
             if state is None:
                 return "the worker cannot see the sweep's directory; put it on a shared disk"
             # A launcher may send a job twice, and a worker may outlive the command that sent it.
-            if state.status != "finished":
+            if state.status not in ("finished", "failed"):
                 request = Request(resolved(config))
                 work = partial(_work, request, state.data_digest, cores)
                 execute(directory, work, request.config["formats"])

@@ -15,7 +15,7 @@ MOST_VALUES = 100_000
 """The most values in one range, and the most jobs in a sweep."""
 
 # An estimator has more parameters than its YAML file lists. The estimator checks these names.
-_OPEN = re.compile(r"model\.(grid|regressor|classifier)\.")
+_OPEN = re.compile(r"(model\.(grid|regressor|classifier)|study\.grids)\.")
 
 
 def escaped(text: str) -> str:

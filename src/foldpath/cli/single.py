@@ -91,6 +91,6 @@ def _has_finished(command: Command, job: Job) -> bool:
 def _name(trial: Trial, overrides: Sequence[str]) -> str:
     """The study, and whatever the user changed."""
     changes = [line.lstrip("+") for line in overrides if not line.startswith(_UNNAMED)]
-    path = (trial.config.get("data") or {}).get("path")
+    path = str((trial.config.get("data") or {}).get("path"))
     words = [Path(path).name if line.startswith("data.path=") else line for line in changes]
     return " ".join([str(trial.config["study"]["name"]), *words])

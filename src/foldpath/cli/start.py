@@ -9,8 +9,8 @@ from hydra.types import RunMode
 
 from foldpath import __version__
 from foldpath.cli.arguments import Arguments, parse_arguments
-from foldpath.cli.composer import Composer
 from foldpath.cli.command import Command
+from foldpath.cli.composer import Composer
 from foldpath.cli.expansion import expand
 from foldpath.cli.help import help_text
 from foldpath.cli.main import COMMANDS

@@ -87,5 +87,5 @@ def _wait_for(server: "subprocess.Popen[bytes]", port: int, address: Address) ->
             return
         time.sleep(0.2)
     raise FoldpathError(
-        f"MLflow's server did not start; to see why: mlflow ui --backend-store-uri {address.argument}"
+        f"the server did not start; to see why: mlflow ui --backend-store-uri {address.argument}"
     )

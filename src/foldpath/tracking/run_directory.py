@@ -1,6 +1,6 @@
 """A run directory's account of itself: what it is, and how far it got.
 
-The directory is the record of a run. MLflow only mirrors it, so a result never depends on the store.
+The directory is the record of a run. MLflow only mirrors it, so no result depends on the store.
 """
 
 import json
