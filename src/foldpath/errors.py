@@ -21,3 +21,8 @@ def unknown_name(kind: str, name: str, valid: Iterable[str], where: str = "") ->
     listed = ", ".join(list(names.values())[:_MOST_LISTED])
     more = ", …" if len(names) > _MOST_LISTED else ""
     return FoldpathError(f"{cause}; choose from {listed}{more}")
+
+
+def first_line(error: BaseException | None) -> str:
+    """The gist of another library's error, to quote in one of ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -33,8 +33,9 @@ class HeatMap:
     colours: str = "viridis"
 
     def draw(self, axes: "Axes") -> None:
+        cells = np.ma.masked_invalid(self.values)
         image = axes.imshow(
-            np.ma.masked_invalid(self.values),
+            cells,
             cmap=self.colours,
             norm=self._levels(),
             aspect="auto",
@@ -50,9 +51,9 @@ class HeatMap:
         if sum(len(label.get_text()) + 1 for label in axes.get_xticklabels()) > 55:
             axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
         written = self.values.size <= _MOST_WRITTEN
-        for (row, column), value in np.ndenumerate(self.values) if written else ():
+        for (row, column), value in np.ma.ndenumerate(cells) if written else ():
             light = np.dot(image.to_rgba(np.array([value]))[0, :3], (0.3, 0.59, 0.11)) > 0.5
-            colour = "black" if light or not np.isfinite(value) else "white"
+            colour = "black" if light else "white"
             text = number_label(value)
             axes.text(column, row, text, ha="center", va="center", color=colour, in_layout=False)
         if self.marked is None:

@@ -40,6 +40,9 @@ def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
     """An interval for `losses` less `best`, when `best` was picked over that many rivals."""
     paired = replace(losses, values=losses.values - best.values)
     error, freedom = _standard_error(paired)
+    # Two near-identical models differ steadily on any one sample, by a sign that the sample
+    # decides. So no gap counts as known more finely than the cost of fitting one parameter.
+    error = max(error, best.mean / len(_unit_deviations(best)))
     margin = stdtrit(freedom, 1 - (1 - LEVEL) / (2 * rivals)) * error
     return Interval(paired.mean, paired.mean - margin, paired.mean + margin)
 

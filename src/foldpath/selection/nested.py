@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
-from foldpath.errors import FoldpathError
+from foldpath.errors import FoldpathError, first_line
 from foldpath.parallel import map_tasks
 from foldpath.selection.family import Family
 from foldpath.selection.held_out import Answers, HeldOut
@@ -144,8 +144,8 @@ def _attempt(
             tuned = procedure.tune(family, problem)
             return Delivered(tuned, tuned.fit(problem, procedure.seed))
         return _test(family, problem.take(folds[fold][0]), problem.X[folds[fold][1]], procedure)
-    except FoldpathError as error:
-        return str(error)
+    except ValueError as error:
+        return first_line(error)
 
 
 def _test(family: Family, training: Problem, queries: Array, procedure: Procedure) -> Outcome:

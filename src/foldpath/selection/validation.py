@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.dummy import DummyClassifier
 
 from foldpath.arrays import Array, row_blocks
-from foldpath.errors import FoldpathError
+from foldpath.errors import FoldpathError, first_line
 from foldpath.selection.engine import Fit, fit_groups
 from foldpath.selection.metrics import Metric
 from foldpath.selection.path import Candidate, Path, UnsupportedData
@@ -58,7 +58,7 @@ class Candidates:
         indices, parts = [], []
         for fit in self._fits(X, y, [np.arange(len(y))]):
             if fit.path is None:
-                raise FoldpathError(_first_line(fit.error)) from fit.error
+                raise FoldpathError(first_line(fit.error)) from fit.error
             indices += fit.group.indices
             parts.append(fit.path.predict(fit.transform(queries)))
         return np.concatenate(parts)[np.argsort(indices)]
@@ -73,7 +73,7 @@ class Candidates:
         failure = ""
         for fit in self._fits(problem.X, problem.y, [rows for rows, _ in folds]):
             if fit.path is None:
-                failure = failure or _first_line(fit.error)
+                failure = failure or first_line(fit.error)
                 continue
             own, held = folds[fit.fold]
             indices = fit.group.indices
@@ -83,7 +83,7 @@ class Candidates:
                     total = _sums(fit, problem, own, metric.weights(problem.y[own]), metric)[0]
                     train_losses[indices, fit.fold] = total / len(own)
             except (ValueError, UnsupportedData) as error:  # some estimators only fail to predict
-                failure = failure or _first_line(error)
+                failure = failure or first_line(error)
         with np.errstate(all="ignore"):
             sizes = np.array([each.sum() for each in weights])
             fold_losses = sums[0] / sizes
@@ -162,7 +162,3 @@ def _refitted(group: Group) -> list[Group]:
         replace(group, path_type=RefitPath, indices=[index], candidates=[candidate])
         for index, candidate in zip(group.indices, group.candidates, strict=True)
     ]
-
-
-def _first_line(error: Exception | None) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -1,0 +1,186 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_predict
+
+import foldpath
+from foldpath import FoldpathError, parallel
+from foldpath.selection.splits import Split
+
+QUICK = {"models": ["linear", "knn"], "folds": 5}
+
+
+def table(n_rows=120, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 3)) * [1, 1000, 1], columns=["a", "b", "c"])
+    return X, 5 + 2 * X["a"] + X["b"] / 1000 + rng.normal(size=n_rows)
+
+
+def said(result, words):
+    return any(words in sentence for sentence in result.findings)
+
+
+@pytest.fixture(scope="module")
+def boston():
+    return foldpath.run("study.models=[linear,kernel_ridge]", "split.folds=5")
+
+
+def test_on_boston_kernel_ridge_beats_linear_which_beats_the_baseline(boston):
+    models = boston.tables["models"].set_index("model")
+    assert list(models) == [
+        "train_mean",
+        "train_sd",
+        "test_mean",
+        "test_sd",
+        "test_low",
+        "test_high",
+    ]
+    assert models["test_mean"].sort_values().index.tolist() == [
+        "kernel_ridge",
+        "linear",
+        "baseline",
+    ]
+    assert boston.metrics["baseline_loss"] == pytest.approx(84.4196, rel=0.02)  # MEDV's variance
+    assert [boston.metrics[name] for name in ("rows", "features", "classes")] == [506, 12, 0]
+    assert boston.metrics["test_low"] < boston.metrics["test_loss"] < boston.metrics["test_high"]
+    assert list(boston.children) == ["baseline", "linear", "kernel_ridge"]
+
+
+def test_the_seed_alone_fixes_the_numbers_on_any_number_of_workers(monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
+    monkeypatch.setattr(parallel, "_WORTH_SPAWNING", 0)
+    settings = "data=iris", "study.models=[knn,tree]", "split.folds=4"
+    one, two = (foldpath.run(*settings, f"workers={count}") for count in (1, 2))
+    assert one.metrics == two.metrics != foldpath.run(*settings, "seed=1").metrics
+    for name, each in one.tables.items():
+        pd.testing.assert_frame_equal(each, two.tables[name], check_exact=True)
+
+
+def test_predictions_losses_and_coefficients_are_those_of_a_plain_refit():
+    X, y = table()
+    result = foldpath.compare(X, y, models=["linear"], folds=5)
+    rows = result.tables["predictions"]
+    folds = [
+        (np.flatnonzero(rows["split"] != fold), np.flatnonzero(rows["split"] == fold))
+        for fold in range(1, 6)
+    ]
+    expected = cross_val_predict(LinearRegression(), X, y, cv=folds)
+    assert rows["prediction"].to_numpy() == pytest.approx(expected)
+    assert result.metrics["test_loss"] == pytest.approx(np.mean((expected - y) ** 2))
+    whole = LinearRegression().fit(X, y)
+    coefficients = result.tables["coefficients"]
+    assert coefficients["term"].tolist() == ["intercept", "a", "b", "c"]
+    assert coefficients["coefficient"].tolist() == pytest.approx([whole.intercept_, *whole.coef_])
+    # Swapping a column whose term has variance v adds 2v to the MSE.
+    importance = result.tables["importance"].set_index("column")["rise"]
+    assert importance[["a", "b", "c"]].tolist() == pytest.approx([8, 2, 0], rel=0.45, abs=0.2)
+
+
+def test_no_group_is_on_both_sides_of_any_split_inner_or_outer(monkeypatch):
+    X, y = table()
+    divide, sizes = Split.divide, []
+
+    def watched(split, problem, seed):
+        folds = divide(split, problem, seed)
+        subject = problem.X[:, 2]
+        assert all(set(subject[rows]).isdisjoint(subject[held]) for rows, held in folds)
+        sizes.append(len(problem))
+        return folds
+
+    monkeypatch.setattr(Split, "divide", watched)
+    subjects = np.arange(120) // 4
+    with parallel.single_threaded():
+        foldpath.compare(X.assign(c=np.sqrt(subjects)), y, groups=subjects, **QUICK)
+    assert set(sizes) == {120, 96}
+
+
+def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level():
+    X, y = table()
+    noise = foldpath.compare(X, np.random.default_rng(1).normal(size=120), **QUICK)
+    assert noise.findings[0].startswith("No model clearly beats the baseline")
+    level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5)
+    assert said(level, "cannot tell")
+    assert not said(level, "beats the baseline")
+    assert not said(level, "gives away")
+
+
+def test_a_column_that_gives_away_the_target_is_named():
+    X, y = table()
+    assert said(foldpath.compare(X.assign(tax=np.exp(y)), y, **QUICK), '"tax" all but gives away')
+    labels = np.where(y > 5, "high", "low")
+    assert said(foldpath.compare(X.assign(c=y), labels, models=["knn"]), '"c" all but gives away')
+
+
+def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
+    X, y = table()
+    labels = np.where(y > 5, "high", "low")
+    labels[7] = "odd"
+    result = foldpath.compare(X, labels, models=["logistic", "knn", "tree"], folds=5)
+    probabilities = result.tables["predictions"].filter(like="probability_")
+    assert list(probabilities) == ["probability_high", "probability_low", "probability_odd"]
+    assert probabilities.sum(axis=1).to_numpy() == pytest.approx(1)
+    assert probabilities["probability_odd"][7] == 0
+    assert len(result.tables["models"]) == 4
+    assert said(result, '"odd" (1 row) is too rare to judge')
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "error", "balanced_error", "auc"])
+def test_each_metric_for_classes_puts_a_real_model_ahead_of_the_baseline(metric):
+    X, y = table()
+    result = foldpath.compare(X, y > 6, models=["logistic"], metric=metric, folds=4).metrics
+    assert result["test_loss"] == result[f"test_{metric}"]
+    assert (result["test_loss"] > result["baseline_loss"]) == (metric == "auc")
+    assert result["test_low"] < result["test_loss"] < result["test_high"]
+
+
+def test_one_se_chooses_a_simpler_model():
+    X, y = table()
+    chosen = {
+        rule: foldpath.compare(X, y, models=["ridge"], rule=rule, folds=3).children["ridge"].params
+        for rule in ("min", "one_se")
+    }
+    assert chosen["one_se"]["penalty"] > chosen["min"]["penalty"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("split.folds=600", "at least 600 rows and has 506"),
+        ("study.inner.folds=500", "at least 500 rows"),
+        ("study.models=[logistic]", "not for regression"),
+        ("study.models=[]", "no family"),
+        ("metric=auc", "not for regression"),
+        ("+study.grids.knnn.n_neighbors=3", 'did you mean "knn"'),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(setting, cause):
+    with pytest.raises(FoldpathError, match=cause):
+        foldpath.run(setting)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(20, 3), (20, 60)], ids=["small", "wide"])
+@pytest.mark.parametrize("classes", [False, True])
+def test_every_default_family_copes_with_twenty_rows(shape, classes):
+    X = np.random.default_rng(0).normal(size=shape)
+    result = foldpath.compare(X, np.arange(20) < 2 if classes else X[:, 0] + X[:, 1] ** 2)
+    assert len(result.tables["models"]) == (5 if classes else 9)
+    assert np.isfinite(result.tables["models"]["test_mean"]).all()
+
+
+@pytest.mark.slow
+def test_duplicate_wines_do_not_flatter_boosting(shared_tables):
+    wine = shared_tables / "winequality-red.decimal-comma.csv"
+    result = foldpath.run(str(wine), "--target", "quality", "study.models=[linear,boosting]")
+    errors = result.tables["models"].set_index("model")["test_mean"]
+    assert errors[["linear", "boosting"]].tolist() == pytest.approx([0.43, 0.43], abs=0.025)
+
+
+@pytest.mark.slow
+def test_a_time_series_is_validated_forward(shared_tables):
+    bikes = shared_tables / "SeoulBikeData.resaved.csv"
+    settings = "--target", "Rented Bike Count", "study.models=[boosting]", "metric=rmse"
+    result = foldpath.run(str(bikes), *settings)
+    assert result.metrics["test_loss"] == pytest.approx(340, rel=0.15)
+    assert said(result, "approximate")
