@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import joblib
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, is_classifier
@@ -52,13 +53,22 @@ def check_path(
         tables = _tables(group.estimator) if X is None else [("the given", X, np.asarray(y))]
         for rank, (name, matrix, target) in enumerate(tables):
             for variant, each, data in _variants(group, matrix, target, every_input=rank == 0):
+                given = _digest(data)
                 try:
                     compared += data.hold(each)
+                    if _digest(data) != given:
+                        raise BrokenGuarantee("the path changed its input")
                 except BrokenGuarantee as error:
                     error.add_note(f"On {name} data, {variant}, for {group.estimator!r}.")
                     raise
     if not compared:
         raise BrokenGuarantee("the path refused all the data, so nothing was compared")
+
+
+def _digest(data: Comparison) -> list[str]:
+    return [
+        joblib.hash(each) for each in (data.X, data.y, data.weights) if type(each) is np.ndarray
+    ]
 
 
 def _variants(

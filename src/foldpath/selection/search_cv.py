@@ -12,20 +12,19 @@ from sklearn.base import BaseEstimator, _fit_context, clone, is_classifier
 from sklearn.metrics._scorer import _MultimetricScorer
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.model_selection._validation import _fit_and_score, _warn_or_raise_about_fit_failures
+from sklearn.utils import get_tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_method_params, indexable
 
-from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.selection.audit import describe_solvers, verify_sample
 from foldpath.selection.out_of_fold import out_of_fold
 from foldpath.selection.path import Candidate
-from foldpath.selection.rules import choose
 from foldpath.selection.scoreboard import Scoreboard, divide_work, score_paths
 from foldpath.selection.serving import Service, plan_search, serve
-from foldpath.selection.simplicity import grid_names, simplest_first
-from foldpath.selection.splitter import Folds, Splitter
+from foldpath.selection.splitter import Splitter
+from foldpath.selection.winner import NoBestCandidate, usable_candidates, within_one_se
 
 
 class PathSearchCV(GridSearchCV):
@@ -131,10 +130,21 @@ return_train_score
                 best, folds = self.best_estimator_, self._splitter.folds
                 found = out_of_fold(best, X, y, folds, routed.estimator.fit, self.n_jobs)
                 vars(self).update({f"oof_{name}_": values for name, values in found.items()})
+        except NoBestCandidate:
+            if self._failed.any():
+                # If the data are at fault, the estimator's own complaint says how.
+                routed = routed or self._get_routed_params_for_fit(params)
+                self._fitted(candidates[self._failed.argmax()], X, y, routed)
+            raise
         finally:
             for working in ("_splitter", "_failed"):  # the folds are as long as the data
                 vars(self).pop(working, None)
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
 
     def _search_paths(
         self,
@@ -179,13 +189,17 @@ return_train_score
         if self.verify:
             verify_sample(service, X, folds, self.verify, best)
         if self.refit:
-            model = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
             began = time.perf_counter()
-            model.fit(X, y, **routed.estimator.fit)
+            model = self._fitted(self.best_params_, X, y, routed)
             self.best_estimator_, self.refit_time_ = model, time.perf_counter() - began
             if hasattr(model, "feature_names_in_"):
                 self.feature_names_in_ = model.feature_names_in_
         self.cv_results_ = results
+
+    def _fitted(self, candidate: Candidate, X: Any, y: Any, routed: Any) -> BaseEstimator:
+        model = clone(self.estimator).set_params(**clone(candidate, safe=False))
+        model.fit(*([X] if y is None else [X, y]), **routed.estimator.fit)
+        return model
 
     def _refit_cells(
         self,
@@ -239,31 +253,7 @@ return_train_score
     def _select_best_index(self, refit: Any, refit_metric: str, results: Mapping[str, Any]) -> Any:
         if callable(refit):
             return super()._select_best_index(refit, refit_metric, results)
-        scores = np.array([results[f"split{k}_test_{refit_metric}"] for k in range(self.n_splits_)])
-        means = results[f"mean_test_{refit_metric}"]
-        # A number given as error_score may beat every real score.
-        usable = (means > -np.inf) & (~self._failed | self._failed.all())
-        if not usable.any():
-            raise _undefined(scores, self._splitter.folds)
-        losses = np.where(usable, -means, np.inf)
-        if refit != "one_se" or refit_metric != "score" or self.n_splits_ < 2:
-            return losses.argmin()
-        errors = results["std_test_score"] / np.sqrt(self.n_splits_ - 1)
-        order = simplest_first(self.estimator, grid_names(self.param_grid), results["params"])
-        return order[choose(losses[order], "one_se", errors[order])]
-
-
-def _undefined(scores: Array, folds: Folds) -> FoldpathError:
-    """Scores are of shape (n_folds, n_candidates)."""
-    undefined = ~np.isfinite(scores).any(axis=1)
-    if not undefined.any():
-        return FoldpathError(
-            "every candidate fails or has an undefined score on some fold, so none is best; "
-            'set error_score="raise" to see why'
-        )
-    size = len(folds[undefined.argmax()][1])
-    return FoldpathError(
-        f"the score is undefined for every candidate on fold {undefined.argmax()}, which holds out "
-        f"{size} row{'s' * (size != 1)}, so none is best; R² needs two rows and AUC both classes, "
-        'so use fewer folds or another scoring, or set error_score="raise" to see a failure'
-    )
+        usable = usable_candidates(results, refit_metric, self._failed, self._splitter.folds)
+        if refit == "one_se" and refit_metric == "score" and self.n_splits_ > 1:
+            return within_one_se(results, usable, self.estimator, self.param_grid)
+        return np.where(usable, results[f"mean_test_{refit_metric}"], -np.inf).argmax()

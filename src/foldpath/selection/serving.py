@@ -1,12 +1,13 @@
 """Deciding, before any fit, which of a grid search's candidates a path can serve."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.metrics._scorer import _PassthroughScorer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import _routing_enabled, get_routing_for_object
@@ -66,7 +67,7 @@ def serve(
         try:
             _check_steps(group)
             if type(estimator) is Pipeline and _routing_enabled():
-                _check_requests(group, routed)
+                _check_requests(group, named, routed.estimator.fit)
             measures = [measure_for(group.estimator, *each) for each in named]
         except UnsupportedData as refusal:
             service.reasons.update(dict.fromkeys(group.indices, str(refusal)))
@@ -97,16 +98,17 @@ def _check_steps(group: Group) -> None:
         raise UnsupportedData(_CALLBACKS)
 
 
-def _check_requests(group: Group, routed: Any) -> None:
+def _check_requests(group: Group, scorers: Iterable[tuple[Any, Any]], fitting: Any) -> None:
     """A pipeline routes its arguments onwards. A path is right if all reach the last step alone."""
-    fitting, scoring = set(routed.estimator.fit), set(routed.scorer.score)
+    scoring = {k for each, keys in scorers if type(each) is _PassthroughScorer for k in keys}
     for step in group.head if fitting or scoring else ():
         requests = get_routing_for_object(step)
-        if any(requests.consumes(each, fitting | scoring) for each in ("fit", "transform")):
+        if any(requests.consumes(each, {*fitting, *scoring}) for each in ("fit", "transform")):
             raise UnsupportedData("an earlier step of the pipeline asks for metadata")
     last = get_routing_for_object(group.estimator)
-    if last.consumes("fit", fitting) != fitting:
-        raise UnsupportedData("the last step of the pipeline does not ask for the fit's metadata")
+    for method, names in (("fit", set(fitting)), ("score", scoring)):
+        if names - {"sample_weight"} or last.consumes(method, names) != names:
+            raise UnsupportedData(f"the last step's {method} does not get the metadata as given")
 
 
 def _target(y: Any, for_classes: bool) -> Array:
