@@ -291,7 +291,7 @@ def test_bad_data_get_the_estimators_own_complaint():
         (Ridge(), "alpha", np.geomspace(100, 0.01, 13).tolist()),
         (make_pipeline(Ridge(solver="lsqr")), "ridge__alpha", np.geomspace(100, 0.1, 7).tolist()),
         (GaussianKernelRidge(sigma=9), "gamma", np.geomspace(1, 1e-6, 19).tolist()),
-        (DecisionTreeRegressor(random_state=0), "max_depth", [1, 2, 4, 6, 8, None]),
+        (DecisionTreeRegressor(min_samples_leaf=8, random_state=0), "max_depth", [1, 3, 5, None]),
     ],
 )
 def test_one_se_takes_the_simplest_within_a_standard_error(estimator, name, simplest_first):

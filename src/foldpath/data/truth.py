@@ -67,9 +67,14 @@ class Truth(Settings):
     def mean(self, X: Array) -> Array:
         """The noise-free y at the rows of `X`, of shape (n_rows,)."""
         function = import_named(self.function)
+        if isinstance(function, np.ufunc) and function.nin != self.dimensions:
+            # It would take an array too many as the place for its output, and say nothing.
+            raise FoldpathError(
+                f"cannot call {self.function} with {self.dimensions} array(s) of x; "
+                f"set dimensions to {function.nin}"
+            )
         try:
             with np.errstate(all="ignore"):
-                # Copies, since a NumPy function takes one array too many as a place for its output.
                 y = np.asarray(function(*X.T.copy(), **self.arguments), dtype=np.float64)
         except (TypeError, ValueError) as error:
             raise FoldpathError(

@@ -32,9 +32,7 @@ class Regions:
     ylim: Limits
 
     def draw(self, axes: "Axes") -> None:
-        from matplotlib.colors import to_rgba_array
-
-        tints = 1 - _TINT * (1 - to_rgba_array(PALETTE)[:, :3])
+        tints = np.array([tint(colour) for colour in PALETTE])
         axes.imshow(
             tints[self.codes % len(PALETTE)],
             extent=(*self.xlim, *self.ylim),
@@ -44,6 +42,11 @@ class Regions:
             zorder=0,
         )
         axes.grid(False)
+
+
+def tint(colour: str) -> tuple[float, ...]:
+    """The red, green and blue of a colour such as "#0072B2", lightened to go behind other marks."""
+    return tuple(1 - _TINT * (1 - level / 255) for level in bytes.fromhex(colour[1:]))
 
 
 def decision_panel(

@@ -42,11 +42,12 @@ def fold_count_result(
     for size, rows in sizes.items():
         fair = rows.iloc[:-1]
         each = zip(fair.method, fair["median"], strict=True)
+        errors = listing(f"{number_label(value, 4)} for {name}" for name, value in each)
+        excess = fair["median"].iloc[0] / fair["median"].iloc[1] - 1
         findings.append(
-            f"On {size:,} rows, the median true MSE of the chosen degree is "
-            f"{listing(f'{number_label(value, 4)} for {name}' for name, value in each)}. Hold-out's "
-            f"is {fair['median'].iloc[0] / fair['median'].iloc[1] - 1:+.1%} on "
-            f"{validated.method}'s."
+            f"On {size:,} rows, the median true MSE of the chosen degree is {errors}. A single "
+            f"hold-out does {abs(excess):.2%} {'worse' if excess > 0 else 'better'} than "
+            f"{validated.method} validation."
         )
     return Result(
         "How many folds, and when is cross-validation needed at all?",
@@ -56,7 +57,10 @@ def fold_count_result(
             for row in folds.itertuples()
             for name in ("bias", "fold_sd")
         }
-        | {"test_ratio_chosen_on_test": tested.test_ratio, "test_ratio": validated.test_ratio},
+        | {
+            "test_ratio_chosen_on_test": float(tested.test_ratio),
+            "test_ratio_chosen_by_folds": float(validated.test_ratio),
+        },
         {"folds": folds, "choices": choices},
         {
             "folds": _folds_figure(folds, change("bias"), runs),

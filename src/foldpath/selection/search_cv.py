@@ -129,7 +129,7 @@ return_train_score
             if self.return_predictions and routed:
                 best, folds = self.best_estimator_, self._splitter.folds
                 found = out_of_fold(best, X, y, folds, routed.estimator.fit, self.n_jobs)
-                vars(self).update({f"oof_{name}_": values for name, values in found.items()})
+                self.__dict__.update({f"oof_{name}_": values for name, values in found.items()})
         except NoBestCandidate:
             if self._failed.any():
                 # If the data are at fault, the estimator's own complaint says how.
@@ -138,7 +138,7 @@ return_train_score
             raise
         finally:
             for working in ("_splitter", "_failed"):  # the folds are as long as the data
-                vars(self).pop(working, None)
+                self.__dict__.pop(working, None)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -247,7 +247,7 @@ return_train_score
         self, candidate_params: Any, n_splits: int, out: Any, more_results: Any = None
     ) -> Any:
         failures = [each["fit_error"] is not None for each in out]
-        self._failed = np.reshape(failures, (-1, n_splits)).any(axis=1)
+        self._failed = np.asarray(np.reshape(failures, (-1, n_splits)).any(axis=1))
         return super()._format_results(candidate_params, n_splits, out, more_results)
 
     def _select_best_index(self, refit: Any, refit_metric: str, results: Mapping[str, Any]) -> Any:

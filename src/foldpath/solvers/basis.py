@@ -10,13 +10,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import sindg
 
-from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
+from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
 from foldpath.solvers.nested import leading_fits
 from foldpath.solvers.polynomial import Polynomials, orthonormal_polynomials
 
 Basis = Literal["polynomial", "sine"] | Callable[[Array, int], Array]
 """A function maps x of shape (n_rows,) and a degree to a matrix of shape (n_rows, n_terms)."""
+
+_CACHED_CELLS = 2**16
 
 
 class Terms(NamedTuple):
@@ -60,10 +62,7 @@ class BasisFits(NamedTuple):
         predictions = np.empty((*self.weights.shape[:-1], len(X)))
         with np.errstate(over="ignore", invalid="ignore"):
             for rows in row_blocks(len(X), 8 * self.weights.shape[-1]):
-                values = self.terms.at(X[rows])
-                if not np.isfinite(values.sum()):  # or an overflow spoils fits that weight it by 0
-                    values = np.nan_to_num(values, nan=np.finfo(float).max)
-                np.matmul(self.weights, values, out=predictions[..., rows])
+                np.matmul(self.weights, self.terms.at(X[rows]), out=predictions[..., rows])
         return predictions.swapaxes(1, -1)
 
     def coefficients(self) -> Array:
@@ -129,10 +128,10 @@ def _fit_polynomials(
 ) -> tuple[Terms, Array]:
     means = shares @ targets
     targets = targets - means
-    polynomials = []
+    polynomials, highest = [], int(degrees.max())
     for x in X.T:
         distinct, codes = np.unique(x, return_inverse=True)
-        each, values = orthonormal_polynomials(distinct, np.bincount(codes, shares), degrees.max())
+        each, values = orthonormal_polynomials(distinct, np.bincount(codes, shares), highest)
         polynomials.append(each)
     terms = Terms("polynomial", max(len(each.nodes) for each in polynomials) - 1, polynomials)
     if X.shape[1] == 1:  # the terms are orthonormal already, so each weight is an inner product
@@ -146,9 +145,9 @@ def _fit_polynomials(
 
 
 def _blocks(terms: Terms, X: Array, targets: Array, shares: Array) -> Iterator[Array]:
-    """The weighted terms beside the targets, in blocks too tall for their triangle to dominate."""
+    """The weighted terms beside the targets, in tall blocks that fit in the cache if they can."""
     width = count_terms(terms.basis, terms.degree, X) + targets.shape[1]
-    height = max(BLOCK_CELLS // width, 4 * width)
+    height = max(_CACHED_CELLS // width, width, 512)
     for start in range(0, len(X), height):
         rows = slice(start, start + height)
         yield (np.vstack([terms.at(X[rows]), targets[rows].T]) * np.sqrt(shares[rows])).T

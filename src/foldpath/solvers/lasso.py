@@ -10,20 +10,20 @@ A solution is accepted only when it meets the optimality conditions to rounding.
 """
 
 import warnings
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from scipy.linalg import LinAlgWarning, lapack
 
 from foldpath.arrays import Array
+from foldpath.solvers.dual_newton import DualNewton
 from foldpath.solvers.least_squares import LinearFit, reduce_rows
 from foldpath.solvers.moments import TrainingSet, training_set
-from foldpath.solvers.ridge import MOST_CONDITION, ridge
+from foldpath.solvers.ridge import ridge
 from foldpath.solvers.shifted import cholesky
 
-_FIRST_CAPACITY = 256
-_LEAST_PIVOT = 1e-6
+_FIRST_CAPACITY = 128
+_LEAST_PIVOT = 1e-3
 _NO_GRAM = np.empty((0, 0))
 
 
@@ -42,6 +42,7 @@ def elastic_net(data: TrainingSet, l1: Array, l2: Array, relative: bool = False)
 
     If `relative`, `l1` is in units of each target's root mean square about its fitted constant.
     """
+    l1, l2 = l1.astype(float), l2.astype(float)
     if not l1.any():
         return ridge(data, l2)
     split = data.n_columns
@@ -90,59 +91,74 @@ def _solve(
         unit = 1.0 if total is None else np.sqrt(y @ y / total)
         for ratio in np.unique(ratios):
             members = np.flatnonzero(ratios == ratio)
-            members = members[np.argsort(-l1[members])]
-            coef[members, target] = list(_follow(columns, gram, y, unit * l1[members], l2[members]))
+            follower = _Follower(columns, gram, y)
+            for index in members[np.argsort(-l1[members])]:
+                coef[index, target] = follower.minimise(unit * l1[index], l2[index])
     return coef
 
 
-def _follow(columns: Array, gram: Array, y: Array, l1: Array, l2: Array) -> Iterator[Array]:
-    """The solution for each pair of penalties, starting from the last."""
-    from foldpath.solvers import active_set  # Numba is slow to import
+class _Follower:
+    """Solves for one pair of penalties after another, each starting from the last solution."""
 
-    count, squares = len(columns), np.einsum("ij,ij->i", columns, columns)
-    state = active_set.State(
-        columns,
-        gram,
-        np.sqrt(squares),
-        residual=y.copy(),
-        coef=np.zeros(count),
-        signs=np.zeros(count),
-        active=np.zeros(count, dtype=np.intp),
-        factor=np.zeros((min(count, _FIRST_CAPACITY),) * 2),
-        work=np.zeros((4, max(columns.shape))),
-    )
-    k, size = 0, float(np.sqrt(y @ y))
-    least_pivots = np.sqrt(_LEAST_PIVOT * squares)
-    for sparsity, shift in zip(l1.tolist(), l2.tolist(), strict=True):
-        factored = _refactor(state.factor, state.active[:k], columns, gram, shift) if shift else k
-        k, outcome = active_set.descend(state, k, factored, sparsity, shift, size)
-        while outcome == active_set.FULL:
-            state = state._replace(factor=np.pad(state.factor, (0, min(k, count - k))))
-            k, outcome = active_set.descend(state, k, k, sparsity, shift, size)
-        pivots = state.factor.diagonal()[:k]
-        if len(gram) and (outcome or (pivots < least_pivots[state.active[:k]]).any()):
+    def __init__(self, columns: Array, gram: Array, y: Array) -> None:
+        from foldpath.solvers.active_set import State  # Numba is slow to import
+
+        count = len(columns)
+        self.y, self.size, self.k = y, float(np.sqrt(y @ y)), 0
+        self.dual: DualNewton | None = None
+        self.state = State(
+            columns,
+            gram,
+            lengths=np.sqrt(np.einsum("ij,ij->i", columns, columns)),
+            residual=y.copy(),
+            coef=np.zeros(count),
+            signs=np.zeros(count),
+            active=np.zeros(count, dtype=np.intp),
+            factor=np.zeros((min(count, _FIRST_CAPACITY),) * 2),
+            work=np.zeros((4, max(columns.shape))),
+        )
+
+    def minimise(self, l1: float, l2: float) -> Array:
+        from foldpath.solvers.active_set import FULL, descend
+
+        if self.dual and (coef := self.dual.minimise(l1, l2)) is not None:
+            return coef
+        factored = self._refactor(l2) if l2 and self.k else self.k
+        self.k, outcome = descend(self.state, self.k, factored, l1, l2, self.size)
+        while outcome == FULL:
+            columns, k = self.state.columns, self.k
+            if l2 and k > len(self.y) / 2 and len(columns) > len(self.y) and not self.dual:
+                self.dual = DualNewton(columns, self.y, self.state.residual)
+                return self.minimise(l1, l2)
+            more = min(k // 2, len(columns) - k)
+            self.state = self.state._replace(factor=np.pad(self.state.factor, (0, more)))
+            self.k, outcome = descend(self.state, k, k, l1, l2, self.size)
+        self._check(stalled=bool(outcome))
+        return self.state.coef.copy()
+
+    def _check(self, stalled: bool) -> None:
+        state = self.state
+        pivots = state.factor.diagonal()[: self.k] / state.lengths[state.active[: self.k]]
+        if len(state.gram) and (stalled or pivots.min(initial=1) < _LEAST_PIVOT):
             raise _Inaccurate
-        if outcome:
+        if stalled:
             warnings.warn(
                 "the lasso's columns are too nearly dependent to solve it to full precision; "
                 "use a larger penalty",
                 LinAlgWarning,
                 stacklevel=2,
             )
-        yield state.coef.copy()
 
-
-def _refactor(factor: Array, active: Array, columns: Array, gram: Array, shift: float) -> int:
-    """Factor the active columns afresh. Return how many rows are right: all of them, or none."""
-    if len(active) == 0:
-        return 0
-    if len(gram):
-        products = gram[active].take(active, axis=1)
-    else:
-        chosen = columns[active]
-        products = chosen @ chosen.T
-    found = cholesky(products, shift)
-    if found is None or (found.diagonal() ** 2 * MOST_CONDITION < products.diagonal()).any():
-        return 0
-    factor[: len(active), : len(active)] = found
-    return len(active)
+    def _refactor(self, shift: float) -> int:
+        """Factor the active columns afresh. Return how many rows are right: all, or none."""
+        state, active = self.state, self.state.active[: self.k]
+        if len(state.gram):
+            products = state.gram[active].take(active, axis=1)
+        else:
+            chosen = state.columns[active]
+            products = chosen @ chosen.T
+        found = cholesky(products, shift)
+        if found is None or (found.diagonal() < _LEAST_PIVOT * state.lengths[active]).any():
+            return 0
+        state.factor[: self.k, : self.k] = found
+        return self.k

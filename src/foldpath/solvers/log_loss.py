@@ -10,6 +10,8 @@ from scipy.linalg import helmert
 
 from foldpath.arrays import Array, row_blocks
 
+_MOST_EXPONENT = 40.0
+
 
 class LogLoss:
     """The loss on the rows `Z`, whose `codes` number the classes from 0 and `shares` sum to 1."""
@@ -21,6 +23,7 @@ class LogLoss:
         self.contrasts = np.array([[-0.5, 0.5]]) if self.binary else helmert(n_classes)
         self.shape = (n_classes - 1, Z.shape[1])
         self.signs = 1.0 - 2 * codes
+        self.signed_shares = self.signs * shares
         self.own = codes * len(Z) + np.arange(len(Z))
         self.chances = np.empty(0)
 
@@ -28,10 +31,13 @@ class LogLoss:
         """The loss and its gradient. The curvature is from now on that at `W`."""
         if self.binary:
             errors = self.Z @ W[0] * self.signs
-            small = np.exp(-np.abs(errors))
-            self.chances = np.where(errors > 0, 1.0, small) / (1 + small)
-            loss = (np.maximum(errors, 0) + np.log1p(small)) @ self.shares
-            return loss, ((self.chances * self.signs * self.shares) @ self.Z)[None]
+            capped = np.minimum(errors, _MOST_EXPONENT)
+            odds = np.exp(capped)
+            totals = odds + 1
+            self.chances = np.divide(odds, totals, out=odds)
+            errors -= capped
+            loss = (errors + np.log(totals, out=totals)) @ self.shares
+            return loss, ((self.chances * self.signed_shares) @ self.Z)[None]
         scores = self.contrasts.T @ W @ self.Z.T
         scores -= scores.max(axis=0)
         chances = np.exp(scores)
@@ -66,7 +72,7 @@ class LogLoss:
         """The mean of the Hessian's diagonal blocks, one for each row of unknowns."""
         width = self.shape[1]
         roots, total = np.sqrt(self._row_curvatures()), np.zeros((width, width))
-        for block in row_blocks(len(self.Z), min(width, 256)):
+        for block in row_blocks(len(self.Z), min(16 * width, 1024)):
             scaled = self.Z[block] * roots[block, None]
             total += scaled.T @ scaled
         return total

@@ -46,7 +46,7 @@ def logistic(
     if fit_intercept:
         Z[:, :n_columns] -= X[0]
         centres = X[0] + shares @ Z[:, :n_columns]
-        np.subtract(X, centres, out=Z[:, :n_columns])
+        Z[:, :n_columns] -= centres - X[0]
     basis = None
     if n_rows < n_columns and n_rows < _MOST_FACTORED:
         basis, triangle, order = row_span(Z[:, :n_columns])
@@ -127,7 +127,7 @@ class _Descent:
                     raise FloatingPointError("the log loss overflows; rescale the columns")
                 length *= min(0.5, max(0.1, promise / (promise - slope)))
             if slope < promise:
-                self.pairs.append((trial - W, new_gradient - gradient, length * (promise - slope)))
+                self._remember(trial - W, new_gradient - gradient, length * (promise - slope))
             W, value, gradient = trial, new_value, new_gradient
         warnings.warn(
             "logistic regression did not converge; scale the columns or use a larger penalty",
@@ -152,6 +152,7 @@ class _Descent:
     def _prepare(self, stiffness: Array, renew: bool) -> None:
         """Factor the curvature with this penalty, first forming it anew if asked."""
         self.pairs.clear()
+        self.scale = 1.0
         if renew:
             self.curvature = self.form()
         if self.curvature.ndim == 1:
@@ -168,17 +169,24 @@ class _Descent:
                 return
         raise FloatingPointError("the log loss overflows; rescale the columns")
 
+    def _remember(self, moved: Array, change: Array, product: float) -> None:
+        self.pairs.append((moved, change, product))
+        if not self.complete:
+            self.scale = product / float(np.vdot(change, self._precondition(change)))
+
+    def _precondition(self, gradient: Array) -> Array:
+        if self.factor.ndim == 1:
+            return gradient / self.factor
+        sides = gradient.reshape(-1, len(self.factor)).T
+        return lapack.dpotrs(self.factor, sides, lower=True)[0].T.reshape(gradient.shape)
+
     def _direction(self, gradient: Array) -> Array:
         """The two-loop recursion of limited-memory BFGS."""
         shares = []
         for moved, change, product in reversed(self.pairs):
             shares.append(np.vdot(moved, gradient) / product)
             gradient = gradient - shares[-1] * change
-        if self.factor.ndim == 1:
-            step = gradient / self.factor
-        else:
-            sides = gradient.reshape(-1, len(self.factor)).T
-            step = lapack.dpotrs(self.factor, sides, lower=True)[0].T.reshape(gradient.shape)
+        step = self._precondition(gradient) * self.scale
         for moved, change, product in self.pairs:
             step += (shares.pop() - np.vdot(change, step) / product) * moved
         return step

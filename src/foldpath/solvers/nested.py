@@ -4,36 +4,55 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from numba import njit
+from scipy.linalg import lapack, qr, solve_triangular
 
 from foldpath.arrays import Array
 
+_PANEL = 32
 _DEPENDENT = 1e-12
 """A column is left out if no more than this share of its length lies outside the earlier ones."""
 
 
-def orthogonalise(vector: Array, basis: Array) -> tuple[Array, float]:
-    """The part of `vector` orthogonal to the orthonormal rows of `basis`, and its length.
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def orthogonalise(rows: Array, count: int) -> float:
+    """Make `rows[count]` orthonormal to the rows before it. Return its length before rescaling.
 
-    One pass of Gram-Schmidt leaves an error of the size of what it removed. The second removes it.
+    One pass of Gram-Schmidt leaves rounding errors in proportion to what it took away, which may
+    be nearly everything. The second pass removes them.
     """
-    vector = vector - basis.dot(vector).dot(basis)
-    vector -= basis.dot(vector).dot(basis)
-    return vector, math.sqrt(vector.dot(vector))
+    new = rows[count]
+    for step in range(2 * count):
+        earlier, product = rows[step % count], 0.0
+        for i in range(len(new)):
+            product += earlier[i] * new[i]
+        for i in range(len(new)):
+            new[i] -= product * earlier[i]
+    square = 0.0
+    for i in range(len(new)):
+        square += new[i] * new[i]
+    length = math.sqrt(square)
+    for i in range(len(new)):
+        new[i] /= length
+    return length
 
 
 def leading_fits(blocks: Iterable[Array], n_targets: int, sizes: Array) -> Array:
     """The coefficients of the fits on the first `sizes[i]` columns: (n_sizes, n_targets, p).
 
-    `blocks` are the rows of [A | Y], some at a time. If A = QR, the first k columns of A are Q
-    times the first k columns of R, so one factorisation, at O(np²), serves every k. A column that
-    depends on earlier ones gets the coefficient 0, whatever its units. The fits are backward
-    stable, so predictions between the rows lose about log₁₀ cond(A) digits.
+    `blocks` are the rows of [A | Y], some at a time. If there are several, the first is tall.
+
+    If A = QR, the first k columns of A are Q times the first k columns of R, so one factorisation,
+    at O(np²), serves every k. A column that depends on earlier ones gets the coefficient 0,
+    whatever its units. The fits are backward stable, so predictions between the rows lose about
+    log₁₀ cond(A) digits.
     """
     reduced = None
     for block in blocks:
-        stacked = block if reduced is None else np.vstack([reduced, block])
-        reduced = qr(stacked, mode="raw", check_finite=False)[1]
+        if reduced is None:
+            reduced = qr(block, mode="raw", check_finite=False)[1]
+        else:
+            reduced = lapack.dtpqrt(0, min(_PANEL, 1 + len(reduced) // 8), reduced, block)[0]
     assert reduced is not None
     columns, targets = reduced[:, :-n_targets].T, reduced[:, -n_targets:]
     kept, basis = _independent(columns)
@@ -57,8 +76,7 @@ def _independent(columns: Array) -> tuple[Array, Array]:
     for index, column in enumerate(columns):
         if len(kept) == len(basis):
             break
-        new, length = orthogonalise(column, basis[: len(kept)])
-        if length > floors[index]:
-            basis[len(kept)] = new / length
+        basis[len(kept)] = column
+        if orthogonalise(basis, len(kept)) > floors[index]:
             kept.append(index)
     return np.array(kept, dtype=np.intp), basis[: len(kept)]

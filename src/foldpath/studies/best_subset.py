@@ -92,7 +92,7 @@ def best_subset(settings: BestSubsetSettings, seed: int) -> Result:
         },
         figures={
             "losses": _losses_figure(chain, data.target),
-            "cp": _criteria_figure(criteria, sizes, chain.size),
+            "cp": _criteria_figure(criteria, sizes, design, picks),
         },
         captions={
             "validation": "The subset of each size with the least validation MSE.",
@@ -150,7 +150,7 @@ def _criteria_finding(design: Design, picks: dict[str, Array]) -> str:
         return choice + "That is validation's choice too."
     return choice + (
         "Cp differs from validation: it estimates the error at the rows that were fitted, while "
-        "validation measures it on other rows, which are fewer and may be of another kind."
+        "validation measures it on other rows, which may be of another kind."
     )
 
 
@@ -194,15 +194,18 @@ def _losses_figure(chain: Chain, target: str) -> Figure:
     return Figure(title, panels, "Each size shows its subset with the least validation MSE.")
 
 
-def _criteria_figure(criteria: pd.DataFrame, sizes: dict[str, int], validated: int) -> Figure:
+def _criteria_figure(
+    criteria: pd.DataFrame, sizes: dict[str, int], design: Design, picks: dict[str, Array]
+) -> Figure:
     panels = []
     for index, (name, label) in enumerate(_CRITERIA.items()):
         values, size = criteria[name], sizes[name]
         curve = Line(criteria["size"], values, colour=nth_colour(index), marker="o")
         marks = [curve, chosen(size, values[size], "least value")]
-        panels.append(Panel(marks, _SIZE, label, f"{label}: size {size}", whole_x=True))
-    title = (
-        f"Cp chooses size {sizes['cp']}, AIC {sizes['aic']} and BIC {sizes['bic']}, where "
-        f"validation chooses {validated}"
-    )
+        panels.append(
+            Panel(marks, _SIZE, label, f"{label}: {design.phrase(picks[label])}", whole_x=True)
+        )
+    validated = picks["validation"]
+    other = "the same" if set(validated) == set(picks["Cp"]) else design.phrase(validated)
+    title = f"Cp chooses {design.phrase(picks['Cp'])}; validation chooses {other}"
     return Figure(title, panels, "Each size shows its best-fitting subset on all the rows.")

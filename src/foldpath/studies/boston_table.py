@@ -1,5 +1,6 @@
 """The `boston_table` trial: the mean, each attribute alone, all of them, and a tuned family."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from pydantic import PositiveInt
 
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError
+from foldpath.parallel import map_tasks
 from foldpath.plots.labels import number_label, shorten
 from foldpath.selection.budget import afford, check_family, settle
 from foldpath.selection.family import Family
@@ -63,13 +65,15 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     procedure = Procedure(settings.inner, _MSE, settings.rule, seed)
     nested = compare_nested([family], problem, folds, procedure)
 
-    fixed = partial(_untuned, settings.linear, folds=folds, seed=seed)
+    fixed = partial(_untuned, settings.linear, folds, seed)
+    singles = map_tasks(partial(_alone, fixed, problem), range(len(data.features)), "attributes")
     methods = (BASELINE, settings.linear.name, family.name)
     names = [f"{name} (attribute)" if name in methods else name for name in data.features]
+    ones = replace(problem, X=np.ones((len(problem), 1)), categorical=())
     outcomes = {
-        BASELINE: fixed(replace(problem, X=np.ones((len(problem), 1)), categorical=()), False),
-        **{name: fixed(_alone(problem, column), True) for column, name in enumerate(names)},
-        settings.linear.name: fixed(problem, True),
+        BASELINE: fixed(ones, fit_intercept=False),
+        **dict(zip(names, singles, strict=True)),
+        settings.linear.name: fixed(problem),
         **nested.outcomes,
     }
     notes.append(
@@ -80,16 +84,18 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     return table.result(data.target, data.name, [*data.notes, *notes, *cuts])
 
 
-def _alone(problem: Problem, column: int) -> Problem:
+def _alone(
+    test: Callable[[Problem], list[Outcome]], problem: Problem, column: int
+) -> list[Outcome]:
     categorical = (0,) * (column in problem.categorical)
-    return replace(problem, X=problem.X[:, [column]], categorical=categorical)
+    return test(replace(problem, X=problem.X[:, [column]], categorical=categorical))
 
 
 def _untuned(
-    family: Family, problem: Problem, intercept: bool, folds: list[Fold], seed: int
+    family: Family, folds: list[Fold], seed: int, problem: Problem, **candidate: bool
 ) -> list[Outcome]:
     """The outcomes of a family with one candidate, which needs no inner validation."""
-    candidates = family.plan(problem, seed, [{} if intercept else {"fit_intercept": False}])
+    candidates = family.plan(problem, seed, [candidate])
     tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
     outcomes = []
     for own, held in folds:
@@ -167,8 +173,10 @@ class _Table:
             f"{self.tuned} {'clearly beats' if gap.low > 0 else verdict} the linear model: on the "
             f"same rows it gains {number_label(gap.value)} (95% interval "
             f"{standings.interval_phrase(gap.low, gap.high)}). Its training MSE is "
-            f"{number_label(models['train_mean'][self.tuned])}, and the number of different "
-            f"candidates that the splits chose is {distinct}.",
+            f"{number_label(models['train_mean'][self.tuned])}, and the splits chose "
+            + (f"{distinct} different candidates." if distinct > 1 else "one candidate."),
+            f"{shorten(attribute)} was picked from {len(self.attributes):,} by these same test "
+            "errors, so its figure is flattering if other attributes come close.",
             "The baseline is a regression on a column of ones. Its normal equation is n·w = Σy, "
             "so its one coefficient is the training mean.",
         ]

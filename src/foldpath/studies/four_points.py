@@ -57,7 +57,10 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
     errors = [number_label(each) for each in shown]
     marks: list[Mark] = [
         Line(
-            x, curves[i], f"{k}: {shorten(equation(powers[i]), 45)}, MSE {errors[i]}", nth_colour(i)
+            x,
+            curves[i],
+            f"dimension {k}: {shorten(equation(powers[i]), 40)}, MSE {errors[i]}",
+            nth_colour(i),
         )
         for i, k in enumerate(dimensions)
     ]
@@ -86,7 +89,7 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
         {
             "fits": Figure(
                 headline,
-                [Panel(marks, "x", "y", ylim=window_around([points.y], 0.45))],
+                [Panel(marks, "x", "y", ylim=window_around([points.y], 0.40))],
                 "The least-squares polynomial of each dimension, which is its number of terms.",
             )
         },

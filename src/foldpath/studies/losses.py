@@ -157,7 +157,7 @@ def _weights_figure(
     ]
     shares = Line(x[order], weights[order] / weights.sum(), colour=ORANGE, style="", marker="o")
     return Figure(
-        f"The weighted loss listens most to the points near x = {number_label(settings.focus)}",
+        f"The weighted loss puts most weight on the points near x = {number_label(settings.focus)}",
         [
             Panel([focus, *levels, Points(x, y, "sample", BLUE)], "x", "y"),
             Panel([focus, shares], "x", "share of the weight"),

@@ -56,6 +56,7 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
         findings=[
             _best_finding(curves),
             *(_subset_finding(designs[key], by_set[key], searches[key]) for key in designs),
+            "Ridge shrinks the coefficients without dropping any attribute.",
             *_scale_findings(by_set["all"]),
         ],
         metrics={
@@ -77,7 +78,7 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
             for model in _MODELS
         },
         captions={
-            "minima": "The least total and the least validation MSE, each with its penalty λ.",
+            "minima": "The least total and the least validation MSE on each grid, with their λ.",
             "curve": "The total is the validation MSE plus λΣw² for ridge, or λΣ|w| for the lasso.",
             **{
                 f"coefficients_{key}": "The coefficients that subset search chooses, and those at "
@@ -155,20 +156,20 @@ def _subset_finding(
     return (
         f"Of {len(design.names):,} attributes, {search.replace('_', '-')} search chooses "
         f"{design.phrase(picked)} (validation MSE {number_label(chain.mse, 4)}). At its least "
-        f"total {'; '.join(kept)}. Ridge shrinks coefficients without dropping any."
+        f"total {'; '.join(kept)}."
     )
 
 
 def _scale_findings(curves: Sequence[PenaltyCurve]) -> list[str]:
     changes = [
-        f"from {number_label(raw.total.min(), 4)} to {number_label(scaled.total.min(), 4)} for "
-        f"{raw.model}"
+        f"{number_label(raw.total.min(), 4)} raw against {number_label(scaled.total.min(), 4)} "
+        f"rescaled for {raw.model}"
         for raw, scaled in zip(curves[::2], curves[1::2], strict=True)
     ]
     return [
-        f"With every attribute, rescaling takes the least total {listing(changes)}. It changes "
-        "nothing at λ = 0, but a raw attribute with large values needs only a small coefficient, "
-        "and so is hardly penalised.",
+        f"With every attribute, the least total is {listing(changes)}. Rescaling changes "
+        "nothing at λ = 0. Beyond it, a raw attribute with a wide range needs only a small "
+        "coefficient, and so is penalised less than the others.",
         "Multiplying the target by c multiplies every error by c² and gives the same models, at "
         "the same λ for ridge and at c times the λ for the lasso.",
     ]
@@ -198,8 +199,8 @@ def _panel(curve: PenaltyCurve, term: str, target: str) -> Panel:
         chosen(x[max(at - 1, 0)], curve.total[at], "least total"),
     ]
     title = (
-        f"{curve.n_attributes} {curve.scale}: least total {number_label(curve.total[at], 4)} at "
-        f"λ = {number_label(curve.penalties[at])}"
+        f"{curve.n_attributes} attributes, {curve.scale}\n"
+        f"least total {number_label(curve.total[at], 4)} at λ = {number_label(curve.penalties[at])}"
     )
     least, most = middle.min(), curve.total.max()
     wide = 1e-12 * most < least < most / 30

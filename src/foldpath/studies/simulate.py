@@ -122,7 +122,7 @@ def _findings(
     grid: Grid, curve: pd.DataFrame, found: Simulation, candidates: list[dict[str, Any]]
 ) -> list[str]:
     def name(candidate: Mapping[str, Any]) -> str:
-        return listing(f"{grid.family.label(k)} {number_label(v)}" for k, v in candidate.items())
+        return listing(f"{grid.family.label(k)} = {number_label(v)}" for k, v in candidate.items())
 
     def parts(index: int) -> str:
         row = curve.iloc[index]

@@ -26,6 +26,7 @@ _NAMES = {
 }
 _CLOSE_UP = 30
 """The close-up reaches from the least test error divided by this to that error times this."""
+_NOTHING = 1e-12
 _UNRESOLVED = "Bias² is left out where the variance is too large for the runs to tell it from 0."
 
 
@@ -71,7 +72,7 @@ def simulation_figures(grid: Grid, curve: pd.DataFrame, found: Simulation) -> di
     shown = curve.select_dtypes(float).assign(train_low=low, train_high=high).clip(lower=floor)
     shown["bias_squared"] = shown.bias_squared.where(curve.bias_resolved)
     where = listing(
-        f"{grid.family.label(name)} {number_label(grid.axes[name][at])}"
+        f"{grid.family.label(name)} = {number_label(grid.axes[name][at])}"
         for name, at in grid.cell.items()
     )
     held = " Each panel holds the other parameters at their best." * (len(grid.axes) > 1)
@@ -119,8 +120,11 @@ def _along_each(
             yscale="log",
             whole_x=all(isinstance(each, int) for each in values),
         )
-        shown = [*(rows[column].to_numpy() for column in colours), np.array(noise)]
-        panels += with_close_up(panel, shown, (least / _CLOSE_UP, least * _CLOSE_UP))
+        # An error of 0, such as that of one neighbour in training, simply runs off the panel.
+        shown = np.append(rows[list(colours)], noise)
+        panels += with_close_up(
+            panel, [shown[shown >= least * _NOTHING]], (least / _CLOSE_UP, least * _CLOSE_UP)
+        )
     return Figure(title, panels, caption, columns=min(len(panels), 3 if len(panels) == 3 else 2))
 
 
@@ -139,7 +143,8 @@ def _maps(title: str, grid: Grid, curve: pd.DataFrame) -> Figure:
         for name, label in _NAMES.items()
         if name != "noise"
     ]
-    return Figure(title, panels, f"Simpler candidates are at the top and the left. {_UNRESOLVED}")
+    caption = f"Simpler candidates are at the top and the left. {_UNRESOLVED}"
+    return Figure(title, panels, caption, panel_size=(2.8 + 0.8 * min(len(columns), 6), 4.0))
 
 
 def _numeric(values: list[Any]) -> bool:
@@ -148,8 +153,5 @@ def _numeric(values: list[Any]) -> bool:
 
 def _geometric(values: list[float]) -> bool:
     """Whether the values are spread more evenly on a log axis than on a linear one."""
-    rising = np.sort(values)
-    if rising[0] <= 0 or len(rising) < 3:
-        return False
-    steps, ratios = np.diff(rising), np.diff(np.log(rising))
-    return bool(ratios.max() / ratios.sum() < steps.max() / steps.sum())
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    return bool(low > 0 and middle < ((low * high) ** 0.5 + (low + high) / 2) / 2)

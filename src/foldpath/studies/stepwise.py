@@ -87,7 +87,7 @@ def _findings(design: Design, chains: dict[str, Chain]) -> list[str]:
         findings.append(
             f"The best of all {2**count:,} subsets is {design.phrase(exhaustive.best)}, at "
             f"{number_label(exhaustive.mse, 4)}, and {_finders(chains)} it. Each search tries "
-            f"only {count * (count + 1) // 2 + 1:,} of them."
+            f"{count * (count + 1) // 2 + 1:,} of them."
         )
     else:
         findings.append(
@@ -110,6 +110,12 @@ def _findings(design: Design, chains: dict[str, Chain]) -> list[str]:
         "so the errors of the chosen subsets are flattering: study=compare tests such a choice on "
         "rows that it never saw."
     )
+    scores, size = forward.scores, forward.size
+    if scores.train[size] > scores.validation[size] + 3 * scores.errors[size]:
+        findings.append(
+            f"Forward search's choice fits its own rows worse ({number_label(scores.train[size])}) "
+            "than the validation rows, so the search has found what suits those rows in particular."
+        )
     return findings
 
 

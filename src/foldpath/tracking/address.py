@@ -11,7 +11,7 @@ from urllib.parse import unquote
 VARIABLE = "MLFLOW_TRACKING_URI"
 _DEFAULT = "sqlite:///mlflow.db"
 _SQLITE = "sqlite:///"
-_SECRETS = re.compile(r"(?<=://)[^:@/]*:(.*)@|\?(.*)")
+_SECRETS = re.compile(r"(?<=://)(?:[^:@/]*:)?(.*)@|\?(.*)")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 
 from foldpath.arrays import Array
@@ -131,7 +131,8 @@ class DecisionTreePath(_DepthPath):
             _CRITERIA[self.estimator.criterion],
             max_depth=depth,
             min_leaf=self.estimator.min_samples_leaf,
-            columns=np.arange(X.shape[1]),
+            # A fixed order would flatter a table whose useful columns come first.
+            columns=check_random_state(self.estimator.random_state).permutation(X.shape[1]),
             resolution=_SKLEARN_RESOLUTION,
             min_variance=float(np.finfo(float).eps),
         )

@@ -1,0 +1,24 @@
+# @package _global_
+defaults:
+  - tune
+  - _self_
+  - override /data: ionosphere
+  - override /model: tree
+  - override /split: stratified
+study:
+  name: ionosphere_tree
+  description: the depth of an entropy tree by cross-validation, with a drawing of the tree
+  trial: foldpath.studies.ionosphere_tree.ionosphere_tree
+  test: {train: 200, shuffle: false}
+  names: {max_depth: depth}
+data:
+  shuffle: 1
+model:
+  classifier:
+    criterion: entropy
+  grid:
+    max_depth: 1..5
+split:
+  folds: 10
+  shuffle: false
+metric: error

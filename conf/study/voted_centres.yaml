@@ -1,0 +1,7 @@
+# @package _global_
+study:
+  name: voted_centres
+  description: one random two-class truth, the vote of labelled centres on a square
+  trial: foldpath.studies.voted_centres.voted_centres
+  centres: 100
+  votes: 3 # the nearest centres, which vote

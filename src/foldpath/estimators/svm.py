@@ -1,0 +1,100 @@
+"""A linear support vector machine for two classes."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
+from foldpath.solvers.svm import fit_steepness, train_svm
+
+
+class LinearSVM(ClassifierMixin, BaseEstimator):
+    """Minimises ½‖w‖² + C Σ max(0, 1 - yᵢ(wᵀxᵢ + b)) by subgradient descent.
+
+    The second of the two classes is y = +1, and a point on the boundary belongs to it. The
+    intercept b is not penalised.
+
+    Parameters
+    ----------
+    C : float
+        The cost of a unit of shortfall from the margin.
+    tol : float
+        Descent ends when its steps change the objective by less than this share of it.
+    max_iter : int
+        The most steps. Reaching it gives a `ConvergenceWarning`.
+
+    Attributes
+    ----------
+    classes_ : array of shape (2,)
+    coef_ : array of shape (1, n_columns)
+    intercept_ : array of shape (1,)
+    objectives_ : array of shape (n_iter_ + 1,)
+        The least objective up to each step. The last is that of `coef_` and `intercept_`.
+    steepness_ : float
+        The probability of the second class is 1 / (1 + exp(-`steepness_` · (wᵀx + b))).
+    """
+
+    _parameter_constraints = {
+        "C": [Interval(Real, 0, None, closed="neither")],
+        "tol": [Interval(Real, 1e-15, 1, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(self, C: float = 1.0, *, tol: float = 1e-8, max_iter: int = 100_000) -> None:
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from `X` of shape (n_rows, n_columns) and two-valued labels of shape (n_rows,)."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if (count := len(self.classes_)) != 2:
+            # scikit-learn's estimator checks look for the first sentence, word for word.
+            raise FoldpathError(
+                f"Only binary classification is supported. The labels have {count} "
+                f"class{'es' * (count > 1)} and the linear SVM needs two; "
+                "give it two-valued labels, or choose another model"
+            )
+        signs = 2.0 * codes - 1
+        descent = train_svm(X, signs, float(self.C), self.tol, self.max_iter)
+        if not descent.converged:
+            message = f"LinearSVM was still descending after {self.max_iter} steps; raise max_iter"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self.coef_, self.intercept_ = descent.coef[None], np.array([descent.intercept])
+        self.objectives_, self.n_iter_ = descent.objectives, len(descent.objectives) - 1
+        self.steepness_ = fit_steepness(X @ descent.coef + descent.intercept, signs)
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """wᵀx + b for each row."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return X @ self.coef_[0] + self.intercept_[0]
+
+    def predict(self, X: Any) -> Array:
+        """The class on each row's side of the boundary."""
+        positive = self.decision_function(X) >= 0
+        return self.classes_[positive.astype(np.intp)]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Probabilities of shape (n_rows, 2), which are ½ on the boundary."""
+        scores = self.decision_function(X)
+        return expit(np.outer(scores, [-self.steepness_, self.steepness_]))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -1,0 +1,85 @@
+"""The experiment behind `knn_error` and `knn_best_k`: k-NN's test error on random truths."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from scipy.special import stdtrit
+
+from foldpath.arrays import Array, row_blocks
+from foldpath.data.voted_centres import NoisyCentres, Points, coin_seed
+from foldpath.estimators.neighbors import require_rows
+from foldpath.parallel import map_tasks
+from foldpath.settings import read_values
+from foldpath.solvers.neighbors import Voters
+
+_MOST_FITS = 10_000_000
+
+Rising = Annotated[
+    tuple[Points, ...], BeforeValidator(read_values), AfterValidator(lambda v: tuple(sorted(v)))
+]
+
+
+class Protocol(NoisyCentres):
+    """For each training size `m`, `runs` times over, score each `k` on `test_rows` points.
+
+    Every k gets a hypothesis and a sample of its own, unless `shared_sample`.
+    """
+
+    m: Rising
+    k: Rising
+    runs: Annotated[PositiveInt, Field(le=100_000)]
+    test_rows: Points
+    shared_sample: bool
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        require_rows(self.k[-1], self.m[0])
+        if (fits := len(self.m) * self.runs * len(self.k)) > _MOST_FITS:
+            raise ValueError(f"m, runs and k make {fits:,} fits; the limit is {_MOST_FITS:,}")
+        return self
+
+    def describe(self) -> str:
+        """How the errors were measured, in a sentence."""
+        draws = "for all k together" if self.shared_sample else "afresh for every k"
+        return (
+            f"Each run draws a hypothesis, the training points and {self.test_rows:,} test points "
+            f"{draws}. A tied vote is settled by a fair coin."
+        )
+
+
+def error_rates(protocol: Protocol, seed: int) -> Array:
+    """The test error of each m, run and k, of shape (n_m, runs, n_k).
+
+    A draw is seeded by its own m, run and k, so a sweep finds the same errors as one long study.
+    """
+    tasks = product(protocol.m, range(protocol.runs))
+    errors = map_tasks(partial(_run, protocol, seed), tasks, "runs")
+    return np.reshape(errors, (len(protocol.m), protocol.runs, len(protocol.k)))
+
+
+def mean_interval(values: Array) -> tuple[Array, Array, Array]:
+    """The mean over the runs along the first axis, and its 95% interval: NaN for a single run."""
+    mean, runs = values.mean(axis=0), len(values)
+    half = stdtrit(runs - 1, 0.975) * values.std(axis=0, ddof=1) / runs**0.5 if runs > 1 else np.nan
+    return mean, mean - half, mean + half
+
+
+def _run(protocol: Protocol, seed: int, task: tuple[int, int]) -> Array:
+    m, _ = task
+    if protocol.shared_sample:
+        return _one_draw(protocol, m, protocol.k, [seed, *task])
+    return np.concatenate([_one_draw(protocol, m, [k], [seed, *task, k]) for k in protocol.k])
+
+
+def _one_draw(protocol: Protocol, m: int, ks: Sequence[int], seeds: list[int]) -> Array:
+    rng = np.random.default_rng(seeds)
+    X, y = protocol.draw(m, protocol.test_rows, rng)
+    voters, coin = Voters(X[:m], y[:m], 2, ks), coin_seed(rng)
+    wrong = np.zeros(len(ks))
+    for block in row_blocks(protocol.test_rows, len(ks)):
+        wrong += (voters.winners(X[m:][block], coin) != y[m:][block]).sum(axis=1)
+    return wrong / protocol.test_rows

@@ -1,0 +1,157 @@
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+from filelock import FileLock
+
+from foldpath.cli.main import main
+
+PROJECT = Path(__file__).parent / "project"
+PATIENCE = 400
+
+
+class Folder:
+    """A user's working directory, in which real `foldpath` processes run."""
+
+    def __init__(self, path):
+        self.path = path
+        self.environment = {"ERRAND_FOLDER": str(path)}
+        self.processes = []
+
+    def start(self, *arguments, program="foldpath", prefix=(), **options):
+        """In a group of its own, as a shell would start it."""
+        ours = program == "foldpath" and arguments[0] not in ("ui", "rerun")
+        process = subprocess.Popen(
+            [
+                *prefix,
+                Path(sys.executable).with_name(program),
+                *[f"--config-dir={PROJECT}"] * ours,
+                *arguments,
+            ],
+            cwd=self.path,
+            env=os.environ | self.environment,
+            text=True,
+            start_new_session=True,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,
+        )
+        self.processes.append(process)
+        return process
+
+    def finish(self, process, status=0):
+        output = process.communicate(timeout=PATIENCE)[0]
+        assert process.returncode == status, output
+        assert "Traceback" not in output
+        return output
+
+    def run(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            # The last process may have been killed on purpose, and its children may be at work.
+            assert (self.processes[-1].poll() or 0) <= 0, self.processes[-1].communicate()[0]
+            time.sleep(0.02)
+        return value
+
+    def kill(self, process, number=signal.SIGKILL):
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, number)
+
+    def started(self):
+        """The x of each errand that was begun, in order."""
+        tally = self.path / "started"
+        return [int(x) for x in tally.read_text().split()] if tally.exists() else []
+
+    def states(self, kind="job"):
+        found = [path for path in self.path.rglob("run.json") if "mlruns" not in path.parts]
+        states = {path.parent: json.loads(path.read_text()) for path in sorted(found)}
+        return {path: state for path, state in states.items() if state["kind"] == kind}
+
+    def runs(self, kind="job"):
+        """The store's runs, read from its tables and not through foldpath."""
+        if not (self.path / "mlflow.db").exists():
+            return []
+        with closing(sqlite3.connect(self.path / "mlflow.db", timeout=60)) as store:
+
+            def pairs(table, run):
+                return dict(
+                    store.execute(f"select key, value from {table} where run_uuid=?", [run])
+                )
+
+            query = "select run_uuid, name, status from runs where lifecycle_stage='active'"
+            runs = [
+                SimpleNamespace(
+                    id=run,
+                    name=name,
+                    status=status,
+                    tags=pairs("tags", run),
+                    params=pairs("params", run),
+                    metrics=pairs("latest_metrics", run),
+                )
+                for run, name, status in store.execute(query).fetchall()
+            ]
+        return [run for run in runs if kind in (None, run.tags.get("foldpath.kind"))]
+
+    def statuses(self):
+        return sorted((run.name, run.status) for run in self.runs())
+
+    def holding(self, text):
+        """The files that hold `text`."""
+        files = (path for path in self.path.rglob("*") if path.is_file())
+        return [path for path in files if text.encode() in path.read_bytes()]
+
+
+@pytest.fixture
+def new_folder(tmp_path):
+    folder = Folder(tmp_path)
+    yield folder
+    for process in folder.processes:
+        folder.kill(process)
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Made once for all of pytest's workers, since that takes seconds."""
+    shared = tmp_path_factory.getbasetemp()
+    path = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "empty.db"
+    with FileLock(f"{path}.lock"):
+        if not path.exists():
+            script = f"import mlflow; mlflow.MlflowClient('sqlite:///{path}').search_experiments()"
+            subprocess.run([sys.executable, "-c", script], check=True, cwd=shared)
+    return path
+
+
+@pytest.fixture
+def folder(new_folder, empty_store):
+    shutil.copy(empty_store, new_folder.path / "mlflow.db")
+    return new_folder
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """The command in this process, with no MLflow. It returns the status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setenv("ERRAND_FOLDER", str(tmp_path))
+
+    def command(*arguments):
+        ours = [] if arguments[0] in ("ui", "rerun") else [f"--config-dir={PROJECT}"]
+        status = main([*ours, *arguments, *["tracking=false"] * (arguments[0] != "ui")])
+        said = capsys.readouterr()
+        return SimpleNamespace(status=status, out=said.out, err=said.err)
+
+    with mock.patch.dict(os.environ):
+        yield command
