@@ -1,6 +1,7 @@
 """Contenders that are other processes: whole commands, and R scripts."""
 
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -22,9 +23,9 @@ _R_FRAME = """
 {setup}
 seconds <- system.time({{
 {work}
-}})[["elapsed"]]
+}})
 numbers <- function(x) paste0("[", paste(sprintf("%.17g", as.numeric(x)), collapse = ","), "]")
-cat("\\n[", numbers(choice), ",", numbers(error), ",", seconds, "]\\n")
+cat("\\n[", numbers(choice), ",", numbers(error), ",", seconds[3], ",", sum(seconds[1:2]), "]\\n")
 """
 
 
@@ -37,9 +38,11 @@ def command(
 
     def run() -> Answer:
         with tempfile.TemporaryDirectory() as folder:
-            output, seconds, peak = _execute(arguments, folder, status)
+            output, cost = _execute(arguments, folder, status)
             answer = read(Path(folder), output)
-        return replace(answer, seconds=answer.seconds or seconds, peak_bytes=peak)
+        if answer.seconds:
+            return replace(answer, peak_bytes=cost.peak_bytes)
+        return replace(cost, choice=answer.choice, error=answer.error)
 
     return run
 
@@ -60,17 +63,17 @@ def r_script(setup: str, work: str, **arrays: Array) -> Run:
                 inputs.append(f"{name} <- {shaped}")
             script = _R_FRAME.format(inputs="\n".join(inputs), setup=setup, work=work)
             Path(folder, "peer.R").write_text(script)
-            output, _, peak = _execute(["Rscript", "peer.R"], folder, 0)
-        *found, seconds = json.loads(output.splitlines()[-1])
+            output, cost = _execute(["Rscript", "peer.R"], folder, 0)
+        *found, seconds, cpu_seconds = json.loads(output.splitlines()[-1])
         choice, error = (each[0] if len(each) == 1 else each or None for each in found)
-        return Answer(choice, error, seconds, peak)
+        return Answer(choice, error, seconds, cost.peak_bytes, cpu_seconds)
 
     return run
 
 
-def _execute(arguments: Sequence[str], folder: str, status: int) -> tuple[str, float, int]:
-    """The output, the seconds, and the most memory that it and its workers held together."""
-    began, peak = time.perf_counter(), 0
+def _execute(arguments: Sequence[str], folder: str, status: int) -> tuple[str, Answer]:
+    """The output, and the cost: the times, and the most that it and its workers held together."""
+    began, used, peak = time.perf_counter(), _childrens_cpu(), 0
     with psutil.Popen(
         arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
@@ -84,4 +87,10 @@ def _execute(arguments: Sequence[str], folder: str, status: int) -> tuple[str, f
                 break
     if process.returncode != status:
         raise RuntimeError(f"{arguments[0]} ended with status {process.returncode}: {errors}")
-    return output, time.perf_counter() - began, peak
+    seconds = time.perf_counter() - began
+    return output, Answer(seconds=seconds, peak_bytes=peak, cpu_seconds=_childrens_cpu() - used)
+
+
+def _childrens_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -14,13 +15,14 @@ class Answer:
     """What one run found: the candidate it chose and that candidate's error (or an array of them).
 
     Whichever is None is not compared. Work done in another process reports its own `peak_bytes`,
-    and its own `seconds` if its start-up should not count.
+    and its own `seconds` if its start-up should not count, with the `cpu_seconds` in them.
     """
 
     choice: Any = None
     error: Any = None
     seconds: float | None = None
     peak_bytes: int | None = None
+    cpu_seconds: float | None = None
 
 
 Run = Callable[[], Answer]
@@ -28,7 +30,7 @@ Run = Callable[[], Answer]
 
 @dataclass(frozen=True)
 class Peer:
-    """Another way to do a row's work.
+    """Another way to do a row's work. Its `run` imports any library that may be absent.
 
     Attributes
     ----------
@@ -80,7 +82,11 @@ def row(work: str) -> Callable[[Callable[[], Race]], Callable[[], Race]]:
 
 
 def all_rows() -> dict[str, Row]:
-    """Every row in benchmarks/rows, by name."""
+    """Every row in benchmarks/rows, by name. A file that cannot load is one row, which fails."""
     for module in iter_modules(rows.__path__):
-        import_module(f"{rows.__name__}.{module.name}")
+        load: Any = partial(import_module, f"{rows.__name__}.{module.name}")
+        try:
+            load()
+        except Exception:
+            _rows[f"{module.name}.py"] = Row("its rows", load)
     return _rows

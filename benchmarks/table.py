@@ -13,7 +13,7 @@ import psutil
 from benchmarks.measure import Timing
 from benchmarks.race import Answer, Peer
 
-DISAGREES = "**no**"
+DISAGREES, FAILED = "**no**", "**failed**"
 _COLUMNS = (
     *("work", "peer", "foldpath (s)", "peer (s)", "ratio", "target"),
     *("same answer", "foldpath (MB)", "peer (MB)"),
@@ -21,27 +21,41 @@ _COLUMNS = (
 HEADER = f"| {' | '.join(_COLUMNS)} |\n|---|---|--:|--:|--:|---|---|--:|--:|"
 
 
-def lines(work: str, peers: Sequence[Peer], timings: Sequence[Timing]) -> Iterator[str]:
+def lines(work: str, peers: Sequence[Peer], timings: Sequence[Timing | Exception]) -> Iterator[str]:
     """A line for each peer. The first of `timings` is foldpath's."""
-    ours = timings[0]
-    for rank, (peer, theirs) in enumerate(zip(peers, timings[1:], strict=True)):
+    ours, *others = timings
+    assert isinstance(ours, Timing)
+    for rank, (peer, theirs) in enumerate(zip(peers, others, strict=True)):
+        name = peer.name + (f", scaled up from {peer.share:.1%} of the work" * (peer.share < 1))
+        start = ("" if rank else work, name, _number(ours.seconds))
+        if isinstance(theirs, Exception):
+            yield _line(*start, "", "", "", _mishap(theirs), _megabytes(ours), "")
+            continue
         seconds = theirs.seconds / peer.share
         ratio = seconds / ours.seconds
         verdict = "met" if ratio >= (peer.target or 0) else "**missed**"
-        cells = (
-            "" if rank else work,
-            peer.name + (f", scaled up from {peer.share:.1%} of the work" * (peer.share < 1)),
-            _number(ours.seconds),
+        yield _line(
+            *start,
             _number(seconds),
             f"{_number(ratio)}×",
             f"{peer.target:g}× {verdict}" if peer.target else "",
             agreement(ours.answer, theirs.answer, peer.tolerance),
-            *(
-                "" if each.peak_bytes is None else f"{each.peak_bytes / 1e6:,.0f}"
-                for each in (ours, theirs)
-            ),
+            _megabytes(ours),
+            _megabytes(theirs),
         )
-        yield f"| {' | '.join(cells)} |"
+
+
+def unmeasured(work: str, error: Exception) -> str:
+    """The line of a row that could not be run."""
+    return _line(work, *[""] * 5, _mishap(error), "", "")
+
+
+def is_absence(error: Exception) -> bool:
+    """Whether it only says that a peer's library or program is not installed."""
+    if isinstance(error, ModuleNotFoundError):
+        return not str(error.name).startswith(("foldpath", "benchmarks"))
+    no_r = isinstance(error, FileNotFoundError) and error.filename == "Rscript"
+    return no_r or "there is no package called" in str(error)
 
 
 def agreement(ours: Answer, theirs: Answer, tolerance: float | None) -> str:
@@ -79,3 +93,15 @@ def hardware(threads: int, clock: str) -> str:
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
+
+
+def _megabytes(timing: Timing) -> str:
+    return "" if timing.peak_bytes is None else f"{timing.peak_bytes / 1e6:,.0f}"
+
+
+def _mishap(error: Exception) -> str:
+    return "a peer is not installed" if is_absence(error) else f"{FAILED}: {type(error).__name__}"
+
+
+def _line(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
