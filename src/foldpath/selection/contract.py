@@ -6,6 +6,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.model_selection import ParameterGrid
@@ -99,6 +100,9 @@ def _variants(
         yield "with missing values", group, replace(folds, X=gaps)
     if "sparse" in accepts and isinstance(X, np.ndarray):
         yield "as a sparse matrix", group, replace(folds, X=csr_array(X))
+    if "unconverted" in accepts and isinstance(X, np.ndarray):
+        frame = pd.DataFrame(X.astype(np.float32), rows[::-1]).add_prefix("x")
+        yield "as a data frame", group, replace(folds, X=frame)
 
 
 def _tables(estimator: BaseEstimator) -> Iterator[tuple[str, Array, Array]]:

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.utils import _safe_indexing
 
 from foldpath.arrays import Array
-from foldpath.selection.path import Input, Path, UnsupportedData
+from foldpath.selection.path import Input, Path, UnsupportedData, take_rows
 from foldpath.selection.plan import Group
 
 _PLAIN: Any = ("C_CONTIGUOUS", "WRITEABLE")
@@ -30,13 +29,11 @@ class Fit:
 
     def transform(self, X: Any) -> Any:
         """Other rows, preprocessed as this fold's training rows were, ready for the path."""
-        X = self.preprocess(X)
+        X = self.preprocess(deepcopy(X) if self.head else X)
         return as_matrix(X, self.path.accepts) if self.path else X
 
     def preprocess(self, X: Any) -> Any:
-        """Other rows, passed through the steps before the last."""
-        if self.head:
-            X = deepcopy(X)  # a step with copy=False would overwrite the caller's rows
+        """Other rows, passed through the steps before the last, which may overwrite them."""
         for step in self.head:
             X = step.transform(X)
         return X
@@ -62,11 +59,6 @@ def fit_groups(
             yield from _fit_piped(sharing, fold, take_rows(X, rows), y[rows], fold_weights)
 
 
-def take_rows(X: Any, rows: Array) -> Any:
-    """Select rows of an array, data frame, sparse matrix or list."""
-    return X[rows] if type(X) is np.ndarray else _safe_indexing(X, rows)
-
-
 def _fit_bare(
     group: Group, X: Any, y: Array, trains: Sequence[Array], weights: Array | None
 ) -> Iterator[Fit]:
@@ -74,7 +66,7 @@ def _fit_bare(
     done = 0
     while done < len(trains):
         try:
-            path, matrix, target = _prepare(group, X, y, weights)
+            path, matrix, target = prepare(group, X, y, weights)
             for fitted in path.fit_folds(matrix, target, weights, trains[done:]):
                 yield Fit(done, group, (), fitted)
                 del fitted  # or it would be held while the next fold is fitted
@@ -99,13 +91,13 @@ def _fit_piped(
         return
     for group in groups:
         try:
-            path, matrix, target = _prepare(group, X, y, weights)
+            path, matrix, target = prepare(group, X, y, weights)
             yield Fit(fold, group, head, path.fit(matrix, target, weights))
         except Exception as error:
             yield Fit(fold, group, head, None, error)
 
 
-def _prepare(group: Group, X: Any, y: Array, weights: Array | None) -> tuple[Path, Any, Array]:
+def prepare(group: Group, X: Any, y: Array, weights: Array | None) -> tuple[Path, Any, Array]:
     """The group's unfitted path, and the data checked once against what that path accepts."""
     assert group.path_type is not None
     accepts = group.path_type.accepts
@@ -127,6 +119,8 @@ def as_matrix(X: Any, accepts: frozenset[Input]) -> Any:
         raise UnsupportedData("the path takes no sparse input")
     if not hasattr(X, "dtype") and not hasattr(X, "dtypes"):
         X = np.asarray(X)
+    if "unconverted" in accepts:
+        return X.tocsr() if issparse(X) else X
     if not all(map(_is_number, [X.dtype] if hasattr(X, "dtype") else set(X.dtypes))):
         raise UnsupportedData("the input has columns that are not plain numbers")
     if issparse(X):

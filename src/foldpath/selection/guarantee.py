@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from foldpath.arrays import Array
-from foldpath.selection.engine import Fit, fit_groups, take_rows
-from foldpath.selection.path import UnsupportedData
+from foldpath.selection.engine import Fit, fit_groups
+from foldpath.selection.path import UnsupportedData, take_rows
 from foldpath.selection.plan import Group
-from foldpath.selection.refit import RefitPath
+from foldpath.selection.refit import RefitPath, UnconvertedRefitPath
+from foldpath.selection.splitter import Folds
 
 Answers = dict[str, Array]
 
@@ -44,9 +45,11 @@ class Comparison:
         """
         head = [_seeded(step) for step in group.head]
         group = replace(group, head=head, estimator=_seeded(group.estimator))
-        trains = [rows for rows, _ in self.folds]
+        trains = self.folds.trains if isinstance(self.folds, Folds) else [t for t, _ in self.folds]
         compared = 0
         for fit in fit_groups([group], self.X, self.y, trains, self.weights):
+            if chosen is not None and fit.fold > max(chosen):
+                break
             positions = range(len(group.indices)) if chosen is None else chosen.get(fit.fold, ())
             if not positions:
                 continue
@@ -119,7 +122,8 @@ class Comparison:
             # The same problem, rounded differently: rounding settles some ties for every seed.
             nudge = 1 + 1e-9 * np.random.default_rng(seed).random()
             weights = nudge * (np.ones(len(self.y)) if weights is None else weights)
-        single = replace(group, path_type=RefitPath, indices=[0], candidates=[candidate])
+        reference = UnconvertedRefitPath if "unconverted" in group.path_type.accepts else RefitPath
+        single = replace(group, path_type=reference, indices=[0], candidates=[candidate])
         with warnings.catch_warnings(action="ignore"):
             (refit,) = fit_groups([single], self.X, self.y, [rows], weights)
             answers = self._answers(replace(refit, fold=fit.fold))

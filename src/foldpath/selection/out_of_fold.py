@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_method_params
 
 from foldpath.arrays import Array
+from foldpath.selection.delivery import Chosen
 from foldpath.selection.splitter import Folds
 
 
 def out_of_fold(
+    chosen: Chosen,
     model: BaseEstimator,
     X: Any,
     y: Any,
@@ -23,13 +25,14 @@ def out_of_fold(
 ) -> dict[str, Array]:
     """The held-out `rows` in rising order, their `predictions` and any `probabilities`.
 
-    Unlike `cross_val_predict`, the folds may hold out a row several times, or never.
+    `model` is the `chosen` candidate fitted to all the rows. Unlike `cross_val_predict`, the
+    folds may hold out a row several times, or never.
     """
     with_classes = is_classifier(model) and hasattr(model, "predict_proba")
     one_target = with_classes and np.size(y) == len(y)
     classes = np.unique(y) if one_target else None
     parts = Parallel(n_jobs)(
-        delayed(_predict)(clone(model), X, y, fold, arguments, classes) for fold in folds
+        delayed(_predict)(chosen, model, X, y, fold, arguments, classes) for fold in folds
     )
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     order = np.argsort(joined["rows"], kind="stable")
@@ -37,7 +40,8 @@ def out_of_fold(
 
 
 def _predict(
-    model: BaseEstimator,
+    chosen: Chosen,
+    whole: BaseEstimator,
     X: Any,
     y: Any,
     fold: tuple[Array, Array],
@@ -45,7 +49,8 @@ def _predict(
     classes: Array | None,
 ) -> dict[str, Array]:
     train, held = fold
-    model.fit(*_safe_split(model, X, y, train), **_check_method_params(X, arguments, train))
+    rows, target = _safe_split(whole, X, y, train)
+    model = chosen.fit(rows, target, _check_method_params(X, arguments, train))
     found = {"rows": held, "predictions": model.predict(_safe_split(model, X, y, held, train)[0])}
     if classes is not None:
         # A class that the fold never saw keeps its column.

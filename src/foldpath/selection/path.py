@@ -1,22 +1,24 @@
 """The seam: a path predicts for many candidates of one estimator from one fit."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache
 from importlib import import_module
-from pkgutil import iter_modules
+from importlib.resources import files
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import _safe_indexing
 
 from foldpath.arrays import Array
 from foldpath.selection import paths
 
 Candidate = Mapping[str, Any]
 Guarantee = Literal["exact", "converged", "ties"]
-Input = Literal["weights", "targets", "missing", "sparse"]
+Input = Literal["weights", "targets", "missing", "sparse", "unconverted"]
 
 
 class UnsupportedData(Exception):
@@ -42,8 +44,10 @@ class Path(ABC):
         How the predictions relate to refitting each candidate: equal to rounding, equal to a refit
         that is run to convergence, or equal up to the breaking of ties. A "ties" path is taken
         only when the estimator has a `random_state` of None, or on request.
-    accepts : set of {"weights", "targets", "missing", "sparse"}
-        The input it takes beyond a finite float64 matrix and one unweighted target.
+    accepts : set of {"weights", "targets", "missing", "sparse", "unconverted"}
+        The input it takes beyond a finite float64 matrix and one unweighted target. With
+        "unconverted" it gets data frames and arrays of any type as they are, and unchecked, to
+        pass to the estimator's own `fit`.
     classes_ : array of shape (n_classes,)
         For a classifier, the sorted labels of the training rows. Set by `fit`.
     """
@@ -77,7 +81,12 @@ class Path(ABC):
     ) -> Iterator[Self]:
         """Yield a fitted path for each set of training rows. Override it to share work."""
         for rows in trains:
-            yield copy(self).fit(X[rows], y[rows], None if weights is None else weights[rows])
+            own = None if weights is None else weights[rows]
+            yield copy(self).fit(take_rows(X, rows), y[rows], own)
+
+    def leave_one_out(self, X: Array, y: Array, weights: Array | None = None) -> Array:
+        """Each row's prediction by the fit to all the others. Override it with a closed form."""
+        raise UnsupportedData("the path has no closed form for leaving out a row")
 
     def predict(self, X: Array) -> Array:
         """Predictions of shape (n_candidates, n_rows) or (n_candidates, n_rows, n_targets).
@@ -94,9 +103,21 @@ class Path(ABC):
         """The estimator's decision values, with a leading axis of candidates."""
         raise NotImplementedError
 
+    def solution(self, position: int) -> Mapping[str, Any]:
+        """One candidate's fitted attributes, from which the estimator's `warm_start` carries on.
+
+        A "converged" path gives them, so that a refit which runs out of iterations can be finished.
+        """
+        return {}
+
     def values(self, name: str) -> Array:
         """Each candidate's value of one swept parameter, of shape (n_candidates,)."""
         return np.array([candidate[name] for candidate in self.candidates])
+
+
+def take_rows(X: Any, rows: Array | slice) -> Any:
+    """Select rows of an array, data frame, sparse matrix or list."""
+    return X[rows] if type(X) is np.ndarray else _safe_indexing(X, rows)
 
 
 PathType = TypeVar("PathType", bound=type[Path])
@@ -113,21 +134,30 @@ def register_path(*estimator_types: type) -> Callable[[PathType], PathType]:
     def register(path_type: PathType) -> PathType:
         if not issubclass(path_type, Path) or not hasattr(path_type, "sweeps"):
             raise TypeError(f"{path_type.__name__} must subclass Path and name its `sweeps`")
-        if not path_type.__module__.startswith(paths.__name__):
-            _import_built_in_paths()  # first, so that a user's path replaces a built-in one
-        _registered.update(dict.fromkeys(estimator_types, path_type))
+        built_in = path_type.__module__.startswith(paths.__name__)
+        for each in estimator_types:
+            if not (built_in and each in _registered):  # a user's path replaces a built-in one
+                _registered[each] = path_type
         return path_type
 
     return register
 
 
+def path_for(estimator_type: type) -> type[Path] | None:
+    """The path registered for an estimator type, if any."""
+    _import_paths(estimator_type.__name__)
+    return _registered.get(estimator_type)
+
+
 def registered_paths() -> Mapping[type, type[Path]]:
     """The path for each estimator type that has one."""
-    _import_built_in_paths()
+    _import_paths("register_path")
     return _registered
 
 
 @cache
-def _import_built_in_paths() -> None:
-    for module in iter_modules(paths.__path__):
-        import_module(f"{paths.__name__}.{module.name}")
+def _import_paths(name: str) -> None:
+    """Import the built-in paths whose files hold a name. All of them would take half a second."""
+    for file in files(paths).iterdir():
+        if file.name.endswith(".py") and name in re.findall(r"\w+", file.read_text("utf-8")):
+            import_module(f"{paths.__name__}.{file.name.removesuffix('.py')}")

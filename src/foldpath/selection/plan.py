@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils._param_validation import InvalidParameterError, validate_parameter_constraints
 
-from foldpath.selection.path import Candidate, Path, registered_paths
+from foldpath.selection.path import Candidate, Path, path_for
 
+ALONE = "one candidate has no work to share"
 _FIXED_TIES = "the path may break ties differently; set random_state=None, or allow_ties=True"
 
 
@@ -34,46 +35,79 @@ class Group:
         self.candidates.append(candidate)
 
 
+@dataclass
+class _Kin:
+    """Candidates that differ only in swept parameters, before any estimator is built for them."""
+
+    early: Candidate
+    last: Any
+    looped: Candidate
+    swept: dict[int, Candidate] = field(default_factory=dict)
+
+
 def plan_groups(
-    estimator: BaseEstimator, candidates: Sequence[Candidate], *, allow_ties: bool = False
+    estimator: BaseEstimator,
+    candidates: Sequence[Candidate],
+    *,
+    allow_ties: bool = False,
+    gainful: bool = False,
 ) -> list[Group]:
     """Partition the candidates of an estimator, or of a pipeline, into groups.
 
     A path that is equal only up to ties is taken where `random_state` is None, since any way of
-    breaking them is then a valid fit, and elsewhere only with `allow_ties`.
+    breaking them is then a valid fit, and elsewhere only with `allow_ties`. With `gainful`, a path
+    is taken only for several candidates, and a group without one holds just indices and a reason.
     """
+    heads: dict[Hashable, list[BaseEstimator]] = {}
+    lasts: dict[Hashable, BaseEstimator] = {}
+    checked: dict[Hashable, str | None] = {}
+    groups = []
+    for (head_key, last_key), kin in _sorted(estimator, candidates).items():
+        path_type = path_for(type(kin.last))
+        if kin.last is None or (gainful and (path_type is None or len(kin.swept) == 1)):
+            reason = ALONE if path_type else _refusal(None, kin.last, {}, checked)
+            groups.append(Group((), estimator, None, reason, [*kin.swept], [*kin.swept.values()]))
+            continue
+        if head_key not in heads:
+            heads[head_key] = _head(estimator, kin.early) if type(estimator) is Pipeline else []
+        if last_key not in lasts:
+            lasts[last_key] = clone(kin.last).set_params(**clone(kin.looped, safe=False))
+        head, last = heads[head_key], lasts[last_key]
+        tied = path_type and path_type.guarantee == "ties" and not allow_ties
+        fixed = _FIXED_TIES if tied and getattr(last, "random_state", 0) is not None else ""
+        parts: dict[str, Group] = {}
+        for index, swept in kin.swept.items():
+            reason = _refusal(path_type, last, swept, checked) or fixed
+            if reason not in parts:
+                parts[reason] = Group(head, last, None if reason else path_type, reason)
+            parts[reason].add(index, swept)
+        groups += parts.values()
+    return groups
+
+
+def _sorted(
+    estimator: BaseEstimator, candidates: Sequence[Candidate]
+) -> dict[tuple[Hashable, Hashable], _Kin]:
+    """Kin, by the settings of their earlier steps and of their last."""
     piped = type(estimator) is Pipeline
     name, default = estimator.steps[-1] if piped else ("", estimator)
     prefix = f"{name}__" if piped else ""
-    heads: dict[Hashable, list[BaseEstimator]] = {}
-    lasts: dict[Hashable, BaseEstimator] = {}
-    groups: dict[Hashable, Group] = {}
-    checked: dict[Hashable, str | None] = {}
+    found: dict[tuple[Hashable, Hashable], _Kin] = {}
     for index, candidate in enumerate(candidates):
         last = candidate.get(name, default)
         if piped and ("steps" in candidate or not hasattr(last, "fit")):
-            whole = Group((), estimator, None, "the pipeline has no fixed last step to sweep")
-            groups.setdefault("whole", whole).add(index, candidate)
+            found.setdefault((None, None), _Kin({}, None, {})).swept[index] = candidate
             continue
-        path_type = registered_paths().get(type(last))
+        path_type = path_for(type(last))
         own = {k.removeprefix(prefix): v for k, v in candidate.items() if k.startswith(prefix)}
         early = {k: v for k, v in candidate.items() if not k.startswith(prefix) and k != name}
         sweeps = path_type.sweeps if path_type else tuple(own)
         swept = {k: own.pop(k) if k in own else getattr(last, k) for k in sweeps}
-        head_key, last_key = _key(early), (id(last), _key(own))
-        if head_key not in heads:
-            heads[head_key] = _head(estimator, early) if piped else []
-        if last_key not in lasts:
-            lasts[last_key] = clone(last).set_params(**clone(own, safe=False))
-        last = lasts[last_key]
-        reason = _refusal(path_type, last, swept, checked)
-        if path_type and path_type.guarantee == "ties" and not (reason or allow_ties):
-            reason = "" if getattr(last, "random_state", 0) is None else _FIXED_TIES
-        key = (head_key, last_key, reason)
-        if key not in groups:
-            groups[key] = Group(heads[head_key], last, None if reason else path_type, reason)
-        groups[key].add(index, swept)
-    return list(groups.values())
+        key = settings_key(early), (id(last), settings_key(own))
+        if key not in found:
+            found[key] = _Kin(early, last, own)
+        found[key].swept[index] = swept
+    return found
 
 
 def invalid_value(estimator: BaseEstimator, values: Candidate) -> str | None:
@@ -93,6 +127,8 @@ def _refusal(
     checked: dict[Hashable, str | None],
 ) -> str:
     """Why a candidate is refitted, or "". `checked` spares validating any value twice."""
+    if estimator is None:
+        return "the pipeline has no fixed last step to sweep"
     if path_type is None:
         return f"{type(estimator).__name__} has no path"
     if id(estimator) not in checked:
@@ -115,9 +151,12 @@ def _head(pipeline: Pipeline, parameters: Candidate) -> list[BaseEstimator]:
     return [step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough")]
 
 
-def _key(parameters: Candidate) -> Hashable:
+def settings_key(parameters: Candidate) -> Hashable:
+    """Equal for the same parameters with equal plain values, or with the very same objects."""
     return frozenset((name, _identity(value)) for name, value in parameters.items())
 
 
 def _identity(value: Any) -> Hashable:
+    if type(value) is tuple:
+        return tuple(map(_identity, value))
     return (type(value), value) if isinstance(value, str | Number) else id(value)

@@ -34,3 +34,9 @@ class RefitPath(Path):
 
     def decision_function(self, X: Any) -> Array:
         return np.stack([model.decision_function(X) for model in self.models])
+
+
+class UnconvertedRefitPath(RefitPath):
+    """The reference for a path that takes its input unconverted."""
+
+    accepts = RefitPath.accepts | {"unconverted"}

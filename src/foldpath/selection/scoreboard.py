@@ -1,21 +1,20 @@
 """A grid search's scores for every candidate on every fold, from paths or from ordinary fits."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.selection.engine import Fit, as_matrix, fit_groups, take_rows
-from foldpath.selection.path import Path, UnsupportedData
+from foldpath.selection.dispatch import Task
+from foldpath.selection.engine import Fit, as_matrix, fit_groups, prepare
+from foldpath.selection.path import UnsupportedData, take_rows
 from foldpath.selection.plan import Group
-from foldpath.selection.scorers import Scored
+from foldpath.selection.scorers import Scored, row_scorers
 from foldpath.selection.serving import Service
 from foldpath.selection.splitter import Folds
-
-Task = tuple[list[Group], Sequence[int]]
 
 _SIDES = ("test_scores", "train_scores")
 
@@ -44,7 +43,6 @@ class Scoreboard:
         self.seconds = np.zeros((2, n_candidates, n_folds))
         self.refits: dict[tuple[int, int], str] = {}
         """Why each (candidate, fold) that no path served has to be refitted."""
-        self.failed = np.zeros(n_candidates, dtype=bool)
 
     def enter(self, entries: Sequence[Entry]) -> None:
         """Record paths' scores. A path's time is shared equally among its candidates."""
@@ -55,6 +53,23 @@ class Scoreboard:
             for position in np.flatnonzero(entry.failed):
                 self.refits[indices[position], fold] = entry.reason
 
+    def enter_left_out(self, group: Group, service: Service, X: Any, folds: Folds) -> bool:
+        """Record all the folds of leave-one-out at once, if the group has a closed form for it."""
+        scorers = row_scorers(service.measures[group.indices[0]])
+        if group.head or scorers is None:
+            return False
+        began = time.perf_counter()
+        try:
+            path, matrix, y = prepare(group, X, service.y, service.weights)
+            predictions = path.leave_one_out(matrix, y, service.weights)
+        except Exception:  # fold by fold, the cause is recorded
+            return False
+        rows = np.concatenate(folds.held)
+        for scores, scorer in zip(self.scores[0], scorers, strict=True):
+            scores[group.indices] = scorer(y, predictions)[:, rows]
+        self.seconds[0, group.indices] = (time.perf_counter() - began) / (len(predictions) * len(y))
+        return bool(np.isfinite(predictions).all())
+
     def enter_refit(self, index: int, fold: int, outcome: Mapping[str, Any]) -> None:
         """Record what scikit-learn's `_fit_and_score` returned."""
         for scores, side in zip(self.scores, self.sides, strict=True):
@@ -62,7 +77,6 @@ class Scoreboard:
             named = isinstance(found, dict)
             scores[:, index, fold] = [found[name] for name in self.names] if named else found
         self.seconds[:, index, fold] = outcome["fit_time"], outcome["score_time"]
-        self.failed[index] |= outcome["fit_error"] is not None
 
     def as_outcome(self) -> dict[str, Any]:
         """The form of one of `_fit_and_score`'s outcomes, with an array in place of each number."""
@@ -73,31 +87,21 @@ class Scoreboard:
         return {**named, "fit_time": self.seconds[0], "score_time": self.seconds[1]}
 
 
-def divide_work(groups: Sequence[Group], n_folds: int, n_workers: int) -> Iterator[Task]:
-    """Tasks that keep shared work together, so that no score depends on the number of workers."""
-    parts = [part.tolist() for part in np.array_split(range(n_folds), min(n_workers, n_folds))]
-    sharing: dict[int, list[Group]] = {}
-    for group in groups:
-        sharing.setdefault(id(group.head or group), []).append(group)
-    for each in sharing.values():
-        assert each[0].path_type is not None
-        separable = each[0].head or each[0].path_type.fit_folds is Path.fit_folds
-        yield from ((each, part) for part in (parts if separable else [range(n_folds)]))
-
-
 def score_paths(
-    task: Task, service: Service, X: Any, y: Any, folds: Folds, train: bool
+    service: Service, X: Any, y: Any, folds: Folds, train: bool, task: Task
 ) -> list[Entry]:
     """Fit some groups' paths on some folds, and score them. A path's failure is only recorded."""
     groups, numbers = task
     entries = []
-    fits = fit_groups(groups, X, service.y, [folds[k][0] for k in numbers], service.weights)
+    trains = folds.trains[numbers.start : numbers.stop]
+    fits = fit_groups(groups, X, service.y, trains, service.weights)
     head: object = None
+    inputs: list[Any] = []
     began = time.perf_counter()
     for fit in fits:
         fitted = time.perf_counter()
         fold, indices = numbers[fit.fold], fit.group.indices
-        sides = folds[fold][::-1][: 1 + train]
+        sides = folds[fold][::-1] if train else [folds.held[fold]]
         try:
             if fit.error is not None:
                 raise fit.error
@@ -110,6 +114,7 @@ def score_paths(
         except Exception as error:
             entry = Entry(indices, fold, np.nan, (0, 0), np.ones(len(indices), bool), _why(error))
         entries.append(entry)
+        inputs = inputs if fit.head else []
         del fit  # or it would be held while the next is fitted
         began = time.perf_counter()
     return entries

@@ -1,27 +1,33 @@
 """scikit-learn's scorers, served from a path's answers in place of fitted estimators."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.base import BaseEstimator
+from sklearn.metrics import get_scorer
 from sklearn.metrics._scorer import _MultimetricScorer, _PassthroughScorer, _Scorer
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import _routing_enabled, process_routing
 from sklearn.utils.validation import _check_method_params, _check_response_method
 
 from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
-from foldpath.selection.engine import take_rows
-from foldpath.selection.path import Path, UnsupportedData
-from foldpath.selection.tallies import Tally, area_under_roc, class_tally, regression_tally
+from foldpath.selection.path import Path, UnsupportedData, take_rows
+from foldpath.selection.tallies import ROW_MEANS, Tally, class_tally, regression_tally
+from foldpath.selection.whole_scores import whole_score
+
+Blocks = Callable[[], Iterable[tuple[slice, Array]]]
 
 _OWN_SCORES = {
-    RegressorMixin.score: get_scorer("r2"),
-    ClassifierMixin.score: get_scorer("accuracy"),
+    "sklearn.base.RegressorMixin.score": "r2",
+    "sklearn.dummy.DummyRegressor.score": "r2",
+    "sklearn.base.ClassifierMixin.score": "accuracy",
+    "sklearn.dummy.DummyClassifier.score": "accuracy",
+    "sklearn.neighbors._classification.KNeighborsClassifier.score": "accuracy",
 }
+_named_scorer = cache(get_scorer)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,8 @@ def name_scorers(scorers: Any, arguments: Mapping[str, Any]) -> dict[str, tuple[
 def measure_for(estimator: BaseEstimator, scorer: Any, arguments: Mapping[str, Any]) -> Measure:
     """Raises `UnsupportedData` for a scorer that may need more than the estimator's answers."""
     if type(scorer) is _PassthroughScorer:
-        scorer = _OWN_SCORES.get(getattr(type(estimator), "score", None))
+        own = getattr(estimator, "score", type(estimator))
+        scorer = _named_scorer(_OWN_SCORES.get(f"{own.__module__}.{own.__qualname__}"))
     if type(scorer) is not _Scorer:
         raise UnsupportedData("the scorer needs the fitted estimator; see make_scorer")
     try:
@@ -57,6 +64,19 @@ def measure_for(estimator: BaseEstimator, scorer: Any, arguments: Mapping[str, A
     except AttributeError as error:
         raise UnsupportedData(str(error)) from error
     return Measure(scorer, method, arguments)
+
+
+def row_scorers(measures: Sequence[Measure]) -> list[Callable[[Array, Array], Array]] | None:
+    """Functions that score each row's predictions alone, if there is one for every measure."""
+
+    def alone(measure: Measure, y: Array, predictions: Array) -> Array:
+        losses = ROW_MEANS[measure.scorer._score_func](y, predictions)
+        return measure.scorer._sign * losses.reshape(len(losses), len(y), -1).mean(axis=2)
+
+    for each in measures:
+        if each.scorer._score_func not in ROW_MEANS or each.scorer._kwargs or each.arguments:
+            return None
+    return [partial(alone, each) for each in measures]
 
 
 @dataclass(frozen=True)
@@ -74,23 +94,25 @@ class Scored:
         failed = np.zeros(len(path.candidates), dtype=bool)
         for method in dict.fromkeys(each.method for each in measures):
             using = {at: each for at, each in enumerate(measures) if each.method == method}
-            for at, tallied in self._tallied(path, method, using).items():
+            blocks = self._blocks(path, method)
+            for at, tallied in self._tallied(path, blocks, using).items():
                 scores[at] = tallied
-            pending = ~np.isfinite(scores[list(using)]).all(axis=0)
-            for candidate, answers in self._each(path, method, np.flatnonzero(pending)):
+            pending = np.flatnonzero(~np.isfinite(scores[list(using)]).all(axis=0))
+            callers = {at: self._caller(path, each) for at, each in using.items() if len(pending)}
+            for candidate, answers in self._each(path, blocks, pending):
                 failed[candidate] |= answers.dtype.kind == "f" and not np.isfinite(answers).all()
-                for at, measure in using.items():
+                for at, caller in callers.items():
                     if not (failed[candidate] or np.isfinite(scores[at, candidate])):
-                        scores[at, candidate] = self._called(path, measure, answers)
+                        scores[at, candidate] = caller(answers)
         return scores, failed
 
     def _tallied(
-        self, path: Path, method: str, measures: Mapping[int, Measure]
+        self, path: Path, blocks: Blocks, measures: Mapping[int, Measure]
     ) -> dict[int, Array]:
         tallies = {at: t for at, each in measures.items() if (t := self._tally(path, each))}
         weights = {at: self._weights(measures[at]) for at in tallies}
         sums: dict[int, Any] = dict.fromkeys(tallies, 0)
-        for block, answers in self._blocks(path, method) if tallies else ():
+        for block, answers in blocks() if tallies else ():
             with np.errstate(all="ignore"):
                 for at, tally in tallies.items():
                     part = None if (whole := weights[at]) is None else whole[block]
@@ -109,30 +131,40 @@ class Scored:
             return class_tally(*metric, path.classes_, self._has_just(path.classes_))
         return regression_tally(*metric)
 
-    def _called(self, path: Path, measure: Measure, answers: Array) -> float:
-        scorer = measure.scorer
-        plain = not (scorer._kwargs or measure.arguments) and measure.method != "predict"
-        if scorer._score_func is roc_auc_score and plain and self._has_just_two(path):
-            second = answers.reshape(len(answers), -1)[:, -1]
-            return scorer._sign * area_under_roc(self.y == path.classes_[1], second)
+    def _caller(self, path: Path, measure: Measure) -> Callable[[Array], float]:
+        """The function that scores one candidate's answers."""
+        scorer, classes = measure.scorer, getattr(path, "classes_", None)
+        whole = None
+        if not measure.arguments and (classes is None or self._has_just(classes)):
+            whole = whole_score(scorer._score_func, scorer._kwargs, measure.method, classes, self.y)
         arguments = _check_method_params(self.given, measure.arguments, self.rows)
-        answering = _Answering(path, answers, measure.method)
-        y = take_rows(self.given, self.rows)
-        return np.asarray(scorer(answering, self.X, y, **arguments)).item()
 
-    def _each(self, path: Path, method: str, candidates: Array) -> Iterator[tuple[int, Array]]:
+        def score(answers: Array) -> float:
+            if whole and np.isfinite(found := whole(answers)):
+                return scorer._sign * found
+            answering = _Answering(path, answers, measure.method)
+            y = take_rows(self.given, self.rows)
+            return np.asarray(scorer(answering, self.X, y, **arguments)).item()
+
+        return score
+
+    def _each(self, path: Path, blocks: Blocks, candidates: Array) -> Iterator[tuple[int, Array]]:
         """Each candidate's answers for all the rows, with few enough held at once."""
-        room = max(8 * BLOCK_CELLS, len(self.given) * self.X.shape[1])
+        room = max(2 * BLOCK_CELLS, len(self.given) * self.X.shape[1])
         size = max(1, room // (len(self.y) * self._width(path)))
         for start in range(0, len(candidates), size):
             some = candidates[start : start + size]
-            parts = [answers[some] for _, answers in self._blocks(path, method)]
+            parts = [answers[some] for _, answers in blocks()]
             for at, candidate in enumerate(some):
                 yield candidate, np.concatenate([part[at] for part in parts])
 
-    def _blocks(self, path: Path, method: str) -> Iterator[tuple[slice, Array]]:
-        for block in row_blocks(len(self.y), len(path.candidates) * self._width(path)):
-            yield block, getattr(path, method)(self.X[block])
+    def _blocks(self, path: Path, method: str) -> Blocks:
+        """Passes over all the candidates' answers. A single block of rows is computed only once."""
+        blocks = list(row_blocks(len(self.y), len(path.candidates) * self._width(path)))
+        if len(blocks) == 1:
+            answered = [(blocks[0], getattr(path, method)(self.X))]
+            return lambda: answered
+        return lambda: ((each, getattr(path, method)(take_rows(self.X, each))) for each in blocks)
 
     def _width(self, path: Path) -> int:
         return len(path.classes_) if hasattr(path, "classes_") else self.y[:1].size
@@ -143,9 +175,6 @@ class Scored:
 
     def _has_just(self, classes: Array) -> bool:
         return len(classes) > 1 and np.array_equal(self._classes, classes)
-
-    def _has_just_two(self, path: Path) -> bool:
-        return len(getattr(path, "classes_", ())) == 2 and self._has_just(path.classes_)
 
     @cached_property
     def _classes(self) -> Array:

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
-from numbers import Integral
+from itertools import chain
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, _fit_context, clone, is_classifier
+from sklearn.base import BaseEstimator, _fit_context, is_classifier
 from sklearn.metrics._scorer import _MultimetricScorer
-from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.model_selection import GridSearchCV, check_cv
 from sklearn.model_selection._validation import _fit_and_score, _warn_or_raise_about_fit_failures
 from sklearn.utils import get_tags
 from sklearn.utils._param_validation import Interval
@@ -19,12 +20,20 @@ from sklearn.utils.validation import _check_method_params, indexable
 
 from foldpath.errors import FoldpathError
 from foldpath.selection.audit import describe_solvers, verify_sample
+from foldpath.selection.delivery import Chosen
+from foldpath.selection.dispatch import divide_work, run_tasks
 from foldpath.selection.out_of_fold import out_of_fold
-from foldpath.selection.path import Candidate
-from foldpath.selection.scoreboard import Scoreboard, divide_work, score_paths
-from foldpath.selection.serving import Service, plan_search, serve
-from foldpath.selection.splitter import Splitter
-from foldpath.selection.winner import NoBestCandidate, usable_candidates, within_one_se
+from foldpath.selection.scoreboard import Scoreboard, score_paths
+from foldpath.selection.serving import Plan, Service, plan_search, serve
+from foldpath.selection.shared_steps import Cell, batches, fit_batch
+from foldpath.selection.splitter import Recorder, draw_folds
+from foldpath.selection.winner import (
+    NoBestCandidate,
+    Substitute,
+    has_failed,
+    usable_candidates,
+    within_one_se,
+)
 
 
 class PathSearchCV(GridSearchCV):
@@ -104,40 +113,31 @@ return_train_score
         self.verify = verify
         self.allow_ties = allow_ties
 
-    @_fit_context(prefer_skip_nested_validation=False)
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Score every candidate on every fold, and refit the best. See `GridSearchCV.fit`."""
         if self.return_predictions and not self.refit:
             raise FoldpathError("return_predictions needs a best candidate; set refit")
         for name in [name for name in vars(self) if name.startswith("oof_")]:
             delattr(self, name)
-        candidates = list(ParameterGrid(self.param_grid))
-        groups = plan_search(self, candidates, y)
-        service = Service({index: group.reason for group in groups for index in group.indices})
-        routed = None
-        if self.return_predictions or any(group.path_type for group in groups):
-            scorers, metric = self._get_scorers()
-            X, y = indexable(X, y)
-            routed = self._get_routed_params_for_fit(_check_method_params(X, params))
-            service = serve(self.estimator, groups, y, scorers, routed)
+        plan = plan_search(self, y)
+        given: Any = self.error_score
+        if isinstance(given, Real) and not np.isnan(float(given)):
+            self.error_score = Substitute(given)
         try:
-            if service.groups:
-                self._search_paths(candidates, service, X, y, scorers, metric, routed)
+            on_paths = any(group.path_type for group in plan.groups)
+            if on_paths or plan.shares_steps or self.return_predictions:
+                self._fit_planned(plan, X, y, params)
             else:
-                super().fit(X, y, **params)
-                self.solvers_ = describe_solvers(service, self.n_splits_, {})
-            if self.return_predictions and routed:
-                best, folds = self.best_estimator_, self._splitter.folds
-                found = out_of_fold(best, X, y, folds, routed.estimator.fit, self.n_jobs)
-                self.__dict__.update({f"oof_{name}_": values for name, values in found.items()})
+                self._hand_over(plan.unserved(), X, y, params)
         except NoBestCandidate:
-            if self._failed.any():
-                # If the data are at fault, the estimator's own complaint says how.
-                routed = routed or self._get_routed_params_for_fit(params)
-                self._fitted(candidates[self._failed.argmax()], X, y, routed)
+            failed = [index for index, outcome in self._outcomes if outcome["fit_error"]]
+            if failed:  # if the data are at fault, the estimator's own complaint says how
+                arguments = self._get_routed_params_for_fit(params).estimator.fit
+                Chosen(self.estimator, plan.candidates[failed[0]]).fit(X, y, arguments)
             raise
         finally:
-            for working in ("_splitter", "_failed"):  # the folds are as long as the data
+            self.error_score = given
+            for working in ("_folds", "_outcomes"):  # the folds are as long as the data
                 self.__dict__.pop(working, None)
         return self
 
@@ -146,114 +146,130 @@ return_train_score
         tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
         return tags
 
-    def _search_paths(
-        self,
-        candidates: list[Candidate],
-        service: Service,
-        X: Any,
-        y: Any,
-        scorers: Any,
-        metric: str,
-        routed: Any,
-    ) -> None:
-        """What `GridSearchCV.fit` does, which has no place to put scores that it did not fit."""
-        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
-        self.n_splits_ = cv.get_n_splits(X, y, **routed.splitter.split)
-        self._splitter = Splitter(cv)
-        folds = self._splitter.checked(self.n_splits_, X, y, **routed.splitter.split)
-        self.multimetric_ = isinstance(scorers, _MultimetricScorer)
-        self.scorer_ = scorers._scorers if self.multimetric_ else scorers
-        names = list(self.scorer_) if self.multimetric_ else ["score"]
-        board = Scoreboard(names, bool(self.return_train_score), len(candidates), len(folds))
-        # Paths spend their time in compiled code, and often finish before a process could start.
-        tasks = divide_work(service.groups, len(folds), effective_n_jobs(self.n_jobs))
-        for entries in Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch, prefer="threads")(
-            delayed(score_paths)(task, service, X, y, folds, bool(self.return_train_score))
-            for task in tasks
-        ):
-            board.enter(entries)
-        self.solvers_ = describe_solvers(service, len(folds), board.refits)
-        for each in self.solvers_ if self.verbose else ():
-            cause = each["reason"] or each["guarantee"]
-            print(f"{each['fits']} of {board.scores[0, 0].size} fits: {each['solver']} ({cause})")
-        cells = [(index, fold) for index in service.reasons for fold in range(len(folds))]
-        if cells := sorted([*cells, *board.refits]):
-            self._refit_cells(board, cells, candidates, X, y, scorers, routed)
-        results = super()._format_results(candidates, len(folds), [board.as_outcome()])
-        self._failed, best = board.failed, None
-        if self.refit or not self.multimetric_:
-            best = self.best_index_ = self._select_best_index(self.refit, metric, results)
-            self.best_params_ = candidates[best]
-            if not callable(self.refit):
-                self.best_score_ = results[f"mean_test_{metric}"][best]
-        if self.verify:
-            verify_sample(service, X, folds, self.verify, best)
-        if self.refit:
+    def _hand_over(self, service: Service, X: Any, y: Any, params: Mapping[str, Any]) -> None:
+        super().fit(X, y, **params)
+        self.solvers_ = describe_solvers(service, self.n_splits_, {})
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def _fit_planned(self, plan: Plan, X: Any, y: Any, params: Mapping[str, Any]) -> None:
+        scorers, metric = self._get_scorers()
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(_check_method_params(X, params))
+        service = serve(self.estimator, plan.groups, y, scorers, routed)
+        if service.groups or plan.shares_steps:
+            self._choose(self._scores(plan, service, X, y, scorers, routed), metric, service, X)
+        else:
+            self._hand_over(service, X, y, params)
+        if not self.refit:
+            return
+        chosen = Chosen.of(self.estimator, self.best_params_, self.best_index_, service)
+        if service.groups or plan.shares_steps:
             began = time.perf_counter()
-            model = self._fitted(self.best_params_, X, y, routed)
+            model = chosen.fit(X, y, routed.estimator.fit)
             self.best_estimator_, self.refit_time_ = model, time.perf_counter() - began
             if hasattr(model, "feature_names_in_"):
                 self.feature_names_in_ = model.feature_names_in_
+        if self.return_predictions:
+            found = out_of_fold(
+                chosen, self.best_estimator_, X, y, self._folds, routed.estimator.fit, self.n_jobs
+            )
+            self.__dict__.update({f"oof_{name}_": values for name, values in found.items()})
+
+    def _scores(
+        self, plan: Plan, service: Service, X: Any, y: Any, scorers: Any, routed: Any
+    ) -> Mapping[str, Any]:
+        """`cv_results_`. `GridSearchCV.fit` has no place to put scores that it did not fit."""
+        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        self.n_splits_ = cv.get_n_splits(X, y, **routed.splitter.split)
+        folds = self._folds = draw_folds(cv, self.n_splits_, X, y, routed.splitter.split)
+        self.multimetric_ = isinstance(scorers, _MultimetricScorer)
+        self.scorer_ = scorers._scorers if self.multimetric_ else scorers
+        names = list(self.scorer_) if self.multimetric_ else ["score"]
+        count, train = len(plan.candidates), bool(self.return_train_score)
+        if self.verbose > 0:
+            fits = f"totalling {count * len(folds)} fits"
+            print(f"Fitting {len(folds)} folds for each of {count} candidates, {fits}")
+        board, groups = Scoreboard(names, train, count, len(folds)), service.groups
+        if folds.leave_one_out and not train:
+            groups = [each for each in groups if not board.enter_left_out(each, service, X, folds)]
+        tasks = list(divide_work(groups, len(folds), self.n_jobs))
+        work = partial(score_paths, service, X, y, folds, train)
+        for entries in run_tasks(work, tasks, self.n_jobs, self.pre_dispatch):
+            board.enter(entries)
+        self.solvers_ = describe_solvers(service, len(folds), board.refits)
+        for each in self.solvers_ if self.verbose else ():
+            print(f"{each['fits']} fits: {each['solver']} ({each['reason'] or each['guarantee']})")
+        cells = [(index, fold) for index in service.reasons for fold in range(len(folds))]
+        outcomes = self._refits(sorted([*cells, *board.refits]), plan, X, y, scorers, routed)
+        for cell, outcome in outcomes.items():
+            board.enter_refit(*cell, outcome)
+        self._outcomes = [(index, outcome) for (index, _), outcome in outcomes.items()]
+        return super()._format_results(plan.candidates, len(folds), [board.as_outcome()])
+
+    def _refits(
+        self, cells: Sequence[Cell], plan: Plan, X: Any, y: Any, scorers: Any, routed: Any
+    ) -> dict[Cell, Any]:
+        """Hand the (candidate, fold) pairs that no path served to scikit-learn."""
+        if not cells:
+            return {}
+        folds, count = self._folds, len(plan.candidates)
+        fit = partial(
+            _fit_and_score,
+            scorer=scorers,
+            verbose=self.verbose,
+            return_train_score=self.return_train_score,
+            return_times=True,
+            error_score=self.error_score,
+        )
+        given = {"X": X, "y": y, "fit_params": routed.estimator.fit}
+        given["score_params"] = routed.scorer.score
+
+        def calls(batch: Sequence[Cell]) -> list[Any]:
+            train, test = folds[fold := batch[0][1]]
+            shared = {**given, "train": train, "test": test, "split_progress": (fold, len(folds))}
+            own = [
+                {"parameters": plan.candidates[index], "candidate_progress": (index, count)}
+                for index, _ in batch
+            ]
+            return [(plan.steps[i], shared | each) for (i, _), each in zip(batch, own, strict=True)]
+
+        parts = list(batches(cells, plan.steps, effective_n_jobs(self.n_jobs)))
+        done = Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch)(
+            delayed(fit_batch)(fit, self.estimator, calls(batch)) for batch in parts
+        )
+        outcomes = dict(zip(chain(*parts), chain(*done), strict=True))
+        served = [{"fit_error": None}] * (count * len(folds) - len(cells))
+        _warn_or_raise_about_fit_failures([*outcomes.values(), *served], self.error_score)
+        return outcomes
+
+    def _choose(self, results: Mapping[str, Any], metric: str, service: Service, X: Any) -> None:
+        best = None
+        if self.refit or not self.multimetric_:
+            best = self.best_index_ = self._select_best_index(self.refit, metric, results)
+            self.best_params_ = results["params"][best]
+            if not callable(self.refit):
+                self.best_score_ = results[f"mean_test_{metric}"][best]
+        if self.verify:
+            verify_sample(service, X, self._folds, self.verify, best)
         self.cv_results_ = results
 
-    def _fitted(self, candidate: Candidate, X: Any, y: Any, routed: Any) -> BaseEstimator:
-        model = clone(self.estimator).set_params(**clone(candidate, safe=False))
-        model.fit(*([X] if y is None else [X, y]), **routed.estimator.fit)
-        return model
-
-    def _refit_cells(
-        self,
-        board: Scoreboard,
-        cells: Sequence[tuple[int, int]],
-        candidates: Sequence[Candidate],
-        X: Any,
-        y: Any,
-        scorers: Any,
-        routed: Any,
-    ) -> None:
-        """Hand the (candidate, fold) pairs that no path served to scikit-learn."""
-        folds = self._splitter.folds
-        outcomes = Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch)(
-            delayed(_fit_and_score)(
-                clone(self.estimator),
-                X,
-                y,
-                scorer=scorers,
-                train=folds[fold][0],
-                test=folds[fold][1],
-                verbose=self.verbose,
-                parameters=candidates[index],
-                fit_params=routed.estimator.fit,
-                score_params=routed.scorer.score,
-                return_train_score=self.return_train_score,
-                return_times=True,
-                split_progress=(fold, len(folds)),
-                candidate_progress=(index, len(candidates)),
-                error_score=self.error_score,
-            )
-            for index, fold in cells
-        )
-        served = [{"fit_error": None}] * (len(candidates) * len(folds) - len(cells))
-        _warn_or_raise_about_fit_failures(outcomes + served, self.error_score)
-        for cell, outcome in zip(cells, outcomes, strict=True):
-            board.enter_refit(*cell, outcome)
-
     def _run_search(self, evaluate_candidates: Any, *, callback_ctx: Any = None) -> None:
-        self._splitter = Splitter(self._checked_cv_orig)
-        evaluate = partial(evaluate_candidates, cv=self._splitter)
-        super()._run_search(evaluate, callback_ctx=callback_ctx)
+        recorder = Recorder(self._checked_cv_orig)
+        super()._run_search(partial(evaluate_candidates, cv=recorder), callback_ctx=callback_ctx)
+        self._folds = recorder.folds
 
     def _format_results(
         self, candidate_params: Any, n_splits: int, out: Any, more_results: Any = None
     ) -> Any:
-        failures = [each["fit_error"] is not None for each in out]
-        self._failed = np.asarray(np.reshape(failures, (-1, n_splits)).any(axis=1))
+        self._outcomes = [(position // n_splits, each) for position, each in enumerate(out)]
         return super()._format_results(candidate_params, n_splits, out, more_results)
 
     def _select_best_index(self, refit: Any, refit_metric: str, results: Mapping[str, Any]) -> Any:
         if callable(refit):
             return super()._select_best_index(refit, refit_metric, results)
-        usable = usable_candidates(results, refit_metric, self._failed, self._splitter.folds)
+        failed = np.zeros(len(results["params"]), dtype=bool)
+        failed[[index for index, each in self._outcomes if has_failed(each, refit_metric)]] = True
+        usable = usable_candidates(results, refit_metric, failed, self._folds)
         if refit == "one_se" and refit_metric == "score" and self.n_splits_ > 1:
             return within_one_se(results, usable, self.estimator, self.param_grid)
         return np.where(usable, results[f"mean_test_{refit_metric}"], -np.inf).argmax()

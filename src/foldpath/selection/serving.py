@@ -1,13 +1,14 @@
 """Deciding, before any fit, which of a grid search's candidates a path can serve."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.metrics._scorer import _PassthroughScorer
+from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
+from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import _routing_enabled, get_routing_for_object
@@ -15,10 +16,10 @@ from sklearn.utils.multiclass import type_of_target
 
 from foldpath.arrays import Array
 from foldpath.selection.path import Candidate, UnsupportedData
-from foldpath.selection.plan import Group, plan_groups
+from foldpath.selection.plan import ALONE, Group, plan_groups
 from foldpath.selection.scorers import Measure, measure_for, name_scorers
+from foldpath.selection.shared_steps import Steps, can_share, earlier_steps
 
-_ALONE = "one candidate has no work to share"
 _CALLBACKS = "callbacks expect to hear of every fit"
 
 
@@ -34,19 +35,34 @@ class Service:
     weights: Array | None = None
 
 
-def plan_search(search: Any, candidates: Sequence[Candidate], y: Any) -> list[Group]:
-    """The groups of a search, as far as its settings decide them."""
+@dataclass(frozen=True)
+class Plan:
+    """What a search's settings decide: its `groups`, and the `steps` that refits have in common."""
+
+    candidates: Sequence[Candidate]
+    groups: list[Group]
+    steps: list[Steps] = field(default_factory=list)
+    shares_steps: bool = False
+
+    def unserved(self) -> Service:
+        """Every candidate refitted."""
+        return Service({index: group.reason for group in self.groups for index in group.indices})
+
+
+def plan_search(search: Any, y: Any) -> Plan:
+    """Sort a search's candidates, at a cost that is small beside one fit of each."""
+    estimator, scoring, candidates = search.estimator, search.scoring, []
     try:
+        candidates = list(ParameterGrid(search.param_grid))
         _check_search(search, len(candidates), y)
-        groups = plan_groups(search.estimator, candidates, allow_ties=search.allow_ties)
+        groups = plan_groups(estimator, candidates, allow_ties=search.allow_ties, gainful=True)
+        steps = earlier_steps(estimator, candidates)
     except Exception as error:  # scikit-learn reports bad settings in its own words
-        return [Group((), search.estimator, None, str(error), list(range(len(candidates))))]
-    return [
-        each
-        if len(each.indices) > 1
-        else replace(each, path_type=None, reason=each.reason or _ALONE)
-        for each in groups
-    ]
+        everything = Group((), estimator, None, str(error), list(range(len(candidates))))
+        return Plan(candidates, [everything])
+    # A function may return one score or several, which only scikit-learn's own search finds out.
+    named = not callable(scoring) or type(scoring) is _Scorer
+    return Plan(candidates, groups, steps, named and can_share(steps))
 
 
 def serve(
@@ -56,7 +72,7 @@ def serve(
     service = Service()
     try:
         service.y = _target(y, any(is_classifier(each.estimator) for each in groups))
-        service.weights = _fit_weights(estimator, routed.estimator.fit, len(service.y))
+        service.weights = fit_weights(estimator, routed.estimator.fit, len(service.y))
         named = name_scorers(scorers, routed.scorer.score).values()
         for _, arguments in named:
             _weights(arguments.get("sample_weight"), len(service.y))
@@ -79,10 +95,11 @@ def serve(
 
 def _check_search(search: Any, n_candidates: int, y: Any) -> None:
     if n_candidates < 2:
-        raise UnsupportedData(_ALONE)
+        raise UnsupportedData(ALONE)
     if y is None:
         raise UnsupportedData("there is no target")
-    if _has_callbacks(search) or _has_callbacks(search.estimator):
+    steps = search.estimator.steps if type(search.estimator) is Pipeline else ()
+    if any(map(_has_callbacks, [search, search.estimator, *(step for _, step in steps)])):
         raise UnsupportedData(_CALLBACKS)
     if get_config()["array_api_dispatch"]:
         raise UnsupportedData("array API dispatch is on")
@@ -91,6 +108,8 @@ def _check_search(search: Any, n_candidates: int, y: Any) -> None:
 def _check_steps(group: Group) -> None:
     if group.path_type is None:
         raise UnsupportedData(group.reason)
+    if len(group.indices) == 1:
+        raise UnsupportedData(ALONE)
     steps = [*group.head, group.estimator]
     if hasattr(steps[0], "__sklearn_tags__") and get_tags(steps[0]).input_tags.pairwise:
         raise UnsupportedData("the input is a precomputed kernel or distance matrix")
@@ -123,9 +142,10 @@ def _target(y: Any, for_classes: bool) -> Array:
     raise UnsupportedData("the target is not one column of classes")
 
 
-def _fit_weights(
+def fit_weights(
     estimator: BaseEstimator, arguments: Mapping[str, Any], n_rows: int
 ) -> Array | None:
+    """The last step's sample weights, if they are the only one of `fit`'s `arguments`."""
     name = "sample_weight"
     if type(estimator) is Pipeline and not _routing_enabled():
         name = f"{estimator.steps[-1][0]}__{name}"

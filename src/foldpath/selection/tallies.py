@@ -53,18 +53,6 @@ def class_tally(
     return None
 
 
-def area_under_roc(positive: Array, scores: Array) -> float:
-    """The trapezoids between the ROC curve's corners, which round as `roc_auc_score` does."""
-    order = np.argsort(-scores)
-    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
-    hits = np.cumsum(positive[order])[ends]
-    curve = np.array([ends + 1 - hits, hits])
-    corners = np.ones(len(ends), dtype=bool)
-    corners[1:-1] = np.diff(curve, 2).any(axis=0)
-    false_rate, true_rate = np.hstack([[[0], [0]], curve[:, corners]]) / curve[:, -1:]
-    return float(np.trapezoid(true_rate, false_rate))
-
-
 def _total(losses: Array, weights: Array | None) -> Array:
     """Not a matrix product, which may round two equal rows differently."""
     if weights is not None:
@@ -91,12 +79,16 @@ def _explained(sums: Array, y: Array, weights: Array | None) -> Array:
     return (1 - sums / spread).mean(axis=1)
 
 
-def _losses(name: str) -> Sums:
+def _losses(row_losses: Callable[[Array, Array], Array]) -> Sums:
     def add(y: Array, predictions: Array, weights: Array | None) -> Array:
         shaped = predictions.reshape(-1, *y.shape)
-        return _total(METRICS[name].row_losses(np.asarray(y, dtype=float), shaped), weights)
+        return _total(row_losses(np.asarray(y, dtype=float), shaped), weights)
 
     return add
+
+
+def _relative(y: Array, predictions: Array) -> Array:
+    return np.abs(predictions - y) / np.maximum(np.abs(y), np.finfo(float).eps)
 
 
 def _probability_losses(name: str, classes: Array) -> Sums:
@@ -112,15 +104,29 @@ def _count_tally(function: Any, options: Mapping[str, Any], classes: Array) -> T
     """Scores made of each class's counts of right, predicted and actual rows."""
     if function is metrics.balanced_accuracy_score and not options:
         function, options = metrics.recall_score, {"average": "macro", "pos_label": None}
+    if function is metrics.matthews_corrcoef and not options:
+        return Tally(_counts(classes), _correlation)
     if function not in _RATIOS or options.keys() - {"average", "pos_label"}:
         return None
     average, positive = options.get("average", "binary"), options.get("pos_label", 1)
     known = len(classes) == 2 and positive in classes.tolist()
-    if average not in ("binary", "macro", "weighted"):
+    if average not in ("binary", "micro", "macro", "weighted"):
         return None
     if not known and (average == "binary" or positive is not None):
         return None
 
+    def finish(counts: Array, y: Array, weights: Array | None) -> Array:
+        if average == "micro":
+            counts = counts.sum(axis=2, keepdims=True)
+        ratios = _RATIOS[function](*counts.swapaxes(0, 1))
+        if average == "binary":
+            return ratios[:, classes.tolist().index(positive)]
+        return np.average(ratios, axis=1, weights=counts[0, 2] if average == "weighted" else None)
+
+    return Tally(_counts(classes), finish)
+
+
+def _counts(classes: Array) -> Sums:
     def add(y: Array, labels: Array, weights: Array | None) -> Array:
         actual, predicted = np.searchsorted(classes, y), np.searchsorted(classes, labels)
         weights = np.ones(len(y)) if weights is None else weights
@@ -131,24 +137,36 @@ def _count_tally(function: Any, options: Mapping[str, Any], classes: Array) -> T
             each[1] = np.bincount(codes, weights, len(classes))
         return counts
 
-    def finish(counts: Array, y: Array, weights: Array | None) -> Array:
-        ratios = _RATIOS[function](*counts.swapaxes(0, 1))
-        if average == "binary":
-            return ratios[:, classes.tolist().index(positive)]
-        return np.average(ratios, axis=1, weights=counts[0, 2] if average == "weighted" else None)
+    return add
 
-    return Tally(add, finish)
 
+def _correlation(counts: Array, y: Array, weights: Array | None) -> Array:
+    right, predicted, actual = counts.swapaxes(0, 1)
+    total = predicted.sum(axis=1)
+    covariance = right.sum(axis=1) * total - (actual * predicted).sum(axis=1)
+    spreads = [total**2 - (each**2).sum(axis=1) for each in (predicted, actual)]
+    return covariance / np.sqrt(spreads[0] * spreads[1])
+
+
+_SQUARED, _ABSOLUTE = METRICS["mse"].row_losses, METRICS["mae"].row_losses
+
+ROW_MEANS = {
+    metrics.mean_squared_error: _SQUARED,
+    metrics.root_mean_squared_error: _ABSOLUTE,
+    metrics.mean_absolute_error: _ABSOLUTE,
+    metrics.mean_absolute_percentage_error: _relative,
+}
+"""On a single row, each of these scores is the mean of these losses over the targets."""
 
 _REGRESSION = {
-    metrics.mean_squared_error: Tally(_losses("mse"), _mean),
-    metrics.root_mean_squared_error: Tally(_losses("mse"), _root_mean),
-    metrics.mean_absolute_error: Tally(_losses("mae"), _mean),
-    metrics.r2_score: Tally(_losses("mse"), _explained),
+    **{function: Tally(_losses(losses), _mean) for function, losses in ROW_MEANS.items()},
+    metrics.root_mean_squared_error: Tally(_losses(_SQUARED), _root_mean),
+    metrics.r2_score: Tally(_losses(_SQUARED), _explained),
 }
 
 _RATIOS: dict[Any, Callable[[Array, Array, Array], Array]] = {
     metrics.precision_score: lambda right, predicted, actual: right / predicted,
     metrics.recall_score: lambda right, predicted, actual: right / actual,
     metrics.f1_score: lambda right, predicted, actual: 2 * right / (predicted + actual),
+    metrics.jaccard_score: lambda right, predicted, actual: right / (predicted + actual - right),
 }

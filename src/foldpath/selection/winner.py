@@ -32,6 +32,17 @@ class NoBestCandidate(FoldpathError):
     """No candidate has a score."""
 
 
+class Substitute(float):
+    """A number given as `error_score`, marked so that it can be told from a real score."""
+
+
+def has_failed(outcome: Mapping[str, Any], metric: str) -> bool:
+    """Whether one of scikit-learn's fits, or its scoring by the deciding metric, raised."""
+    score = outcome["test_scores"]
+    score = score.get(metric) if isinstance(score, dict) else score
+    return outcome["fit_error"] is not None or isinstance(score, Substitute)
+
+
 def usable_candidates(
     results: Mapping[str, Any], metric: str, failed: Array, folds: Folds
 ) -> Array:
@@ -43,7 +54,7 @@ def usable_candidates(
     for usable in (scored & ~failed, scored):
         if usable.any():
             return usable
-    for number, (_, held) in enumerate(folds):
+    for number, held in enumerate(folds.held):
         if not np.isfinite(results[f"split{number}_test_{metric}"]).any() and not failed.all():
             raise NoBestCandidate(
                 f"no candidate is best, because the score is undefined on fold {number}, which "
