@@ -19,6 +19,8 @@ _PUBLIC = {
     "register_path": "selection.path",
     "check_path": "selection.contract",
     "BasisRegressor": "estimators.basis",
+    "BoostingClassifier": "estimators.boosting",
+    "BoostingRegressor": "estimators.boosting",
     "CutTreeClassifier": "estimators.tree",
     "CutTreeRegressor": "estimators.tree",
     "ElasticNet": "estimators.penalised",

@@ -14,7 +14,9 @@ def unknown_name(kind: str, name: str, valid: Iterable[str], where: str = "") ->
     """Build the error `no column "prise" in houses.csv; did you mean "price"?`."""
     names = {str(option).casefold(): str(option) for option in valid}
     cause = f'no {kind} "{name}"' + (f" in {where}" if where else "")
-    if nearest := get_close_matches(str(name).casefold(), names, n=1):
+    typed = str(name).casefold()
+    swapped = [option for option in names if sorted(option) == sorted(typed)]
+    if nearest := get_close_matches(typed, swapped, n=1) or get_close_matches(typed, names, n=1):
         return FoldpathError(f'{cause}; did you mean "{names[nearest[0]]}"?')
     if not names:
         return FoldpathError(cause)

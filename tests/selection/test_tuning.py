@@ -101,6 +101,8 @@ def test_a_default_grid_is_extended_while_its_edge_is_best():
     assert found.choice["penalty"] < 1
     given = ridge.model_copy(update={"grid": {"penalty": (10, 100)}})
     assert tuned(given, problem, Split(folds=5)).axes == {"penalty": [100, 10]}
+    assert found.at_edge == ()
+    assert tuned(given, problem, Split(folds=5)).at_edge == ("penalty",)
 
 
 def test_default_grids_follow_the_size_and_scale_of_the_data():
@@ -120,7 +122,7 @@ def test_limits_cut_a_family_down_or_leave_it_out():
     assert afford(svr, Facts(100, 9, 1), 0) == (svr, [])
     cut, notes = afford(svr, Facts(101, 9, 1), 0)
     assert (cut.estimator().tol, len(cut.sampled(np.arange(101), 0))) == (0.5, 100)
-    assert notes == ["it is cut down: it is slow."]
+    assert notes == ["it learns from a random 100 rows: it is slow."]
     assert afford(svr, Facts(5, 10, 1), 0) == (None, ["it is left out: it is too wide."])
 
 

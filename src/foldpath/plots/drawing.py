@@ -21,6 +21,8 @@ from foldpath.plots.labels import number_label, shorten
 
 _DPI = 110
 _MARGIN = 0.08
+_AXIS_INCHES = 0.5
+"""What an axis's ticks and label take from a panel."""
 _TITLE_LETTERS_PER_INCH = 9.6
 _LABEL_LETTERS_PER_INCH = 11.5
 
@@ -42,8 +44,8 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
         )
         grid = canvas.add_gridspec(rows, columns)
         legend: dict[str, Any] = {}
-        for index, panel in enumerate(figure.panels):
-            axes = canvas.add_subplot(grid[divmod(index, columns)])
+        drawn = [canvas.add_subplot(grid[divmod(index, columns)]) for index in range(count)]
+        for axes, panel in zip(drawn, figure.panels, strict=True):
             _draw_panel(panel, axes, width, height)
             for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
                 legend.setdefault(shorten(label, 70), handle)
@@ -52,6 +54,9 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
         # Measuring text is most of the cost of a figure. This layout does it once, where the
         # constrained one does it twice and then again at every save.
         TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4, rect=(0, below, 1, above)).execute(canvas)
+        for axes, panel in zip(drawn, figure.panels, strict=True):
+            if panel.equal:  # only now, or the layout would measure axes that have already shrunk
+                axes.set_aspect("equal")
     return canvas
 
 
@@ -92,10 +97,8 @@ def _style() -> AbstractContextManager[None]:
 
 def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
     axes.set(xscale=panel.xscale, yscale=panel.yscale)
-    _set_ticks(axes.xaxis, panel.xscale, width)
-    _set_ticks(axes.yaxis, panel.yscale, height)
-    if panel.whole_x and panel.xscale == "linear":
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    _set_ticks(axes.xaxis, panel.xscale, width * 1.4, panel.whole_x)
+    _set_ticks(axes.yaxis, panel.yscale, height * 2)
     for mark in panel.marks:
         mark.draw(axes)
     # A fixed height spares Matplotlib from measuring every tick label to place the title.
@@ -105,16 +108,16 @@ def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
         axes.set_xlim(panel.xlim)
     if panel.ylim:
         axes.set_ylim(panel.ylim)
-    if panel.equal:
-        axes.set_aspect("equal")
     if not panel.frame:
         axes.set_axis_off()
 
 
-def _set_ticks(axis: Axis, scale: Scale, inches: float) -> None:
+def _set_ticks(axis: Axis, scale: Scale, room: float, whole: bool = False) -> None:
+    """At most `room` ticks. Matplotlib's own count would change after the layout measured them."""
+    most = max(4, int(room))
     if scale == "linear":
+        axis.set_major_locator(MaxNLocator(most, integer=whole, steps=[1, 2, 5, 10]))
         return
-    most = max(4, int(inches * 1.6))
     if scale == "log":
         axis.set_major_locator(_LogTicks(numticks=most))
     else:
@@ -136,5 +139,5 @@ class _LogTicks(LogLocator):
 
 
 def _wrap(text: str, inches: float) -> str:
-    width = int(inches * _LABEL_LETTERS_PER_INCH)
+    width = max(12, int((inches - _AXIS_INCHES) * _LABEL_LETTERS_PER_INCH))
     return "\n".join(textwrap.fill(line, width, max_lines=3) for line in text.split("\n"))

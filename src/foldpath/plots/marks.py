@@ -69,6 +69,7 @@ class Points:
     marker: str = "o"
     alpha: float = 1.0
     hollow: bool = False
+    clipped: bool = True
 
     def draw(self, axes: "Axes") -> None:
         axes.scatter(
@@ -82,12 +83,13 @@ class Points:
             edgecolors=self.colour if self.hollow else "none",
             linewidths=1.6,
             zorder=3,
+            clip_on=self.clipped,
         )
 
 
 def chosen(x: float, y: float, label: str = "chosen", colour: str = RED) -> Points:
     """A ring around the point that was chosen."""
-    return Points([x], [y], label, colour, size=150, hollow=True)
+    return Points([x], [y], label, colour, size=150, hollow=True, clipped=False)
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ _LEAST_PERIOD = 4
 
 
 def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None, list[str]]:
-    """The family within its limits, or None if it is left out, and a note for each limit met."""
-    notes = []
+    """The family within its limits, or None if it is left out, and a note on the limits met."""
+    reasons = []
     for limit in family.limits:
-        if facts.rows <= limit.rows or facts.columns <= limit.columns:
+        if facts.rows <= limit.rows or facts.columns <= limit.columns or n_classes <= limit.classes:
             continue
         why = limit.why.rstrip(".")
         if limit.leave_out:
@@ -34,8 +34,12 @@ def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None,
                 "sample": min(samples, default=None),
             }
         )
-        notes.append(f"{family.name} is cut down: {why}.")
-    return family, notes
+        reasons.append(why)
+    if not reasons:
+        return family, []
+    sampled = family.sample and family.sample < facts.rows
+    how = f"learns from a random {family.sample:,} rows" if sampled else "is cut down"
+    return family, [f"{family.name} {how}: {'; '.join(dict.fromkeys(reasons))}."]
 
 
 def check_family(family: Family, problem: Problem, metric: Metric) -> None:

@@ -26,7 +26,7 @@ _STEP = "model"
 
 
 class Limit(Settings):
-    """What a family does on a table with more than `rows` rows and `columns` encoded columns.
+    """What a family does on a table that exceeds `rows`, encoded `columns` and `classes` alike.
 
     It may `set` parameters of its estimator, replace parts of its `grid` that are `auto`, learn
     from a `sample` of that many rows, or `leave_out` the table. The report quotes `why`.
@@ -34,6 +34,7 @@ class Limit(Settings):
 
     rows: int = 0
     columns: int = 0
+    classes: int = -1
     set: dict[str, Any] = {}
     grid: dict[str, Values] = {}
     sample: PositiveInt | None = None

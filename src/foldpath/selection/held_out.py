@@ -50,6 +50,8 @@ class Losses:
         The answer's group, or else its row. Answers of one unit are not independent.
     held_ratio : float
         Held-out rows for each training row.
+    forward : bool
+        Whether the folds are periods of time.
     """
 
     values: Array
@@ -57,6 +59,7 @@ class Losses:
     folds: Array
     units: Array
     held_ratio: float
+    forward: bool = False
 
     @property
     def mean(self) -> float:
@@ -113,6 +116,7 @@ class HeldOut:
             self.fold_numbers,
             rows if groups is None else groups[rows],
             len(rows) / sum(len(train) for train, _ in self.folds),
+            self.problem.times is not None,
         )
 
     def value(self, metric: Metric) -> float:

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from foldpath.arrays import Array
-from foldpath.selection.held_out import Losses
+from foldpath.selection.held_out import HeldOut, Losses
 from foldpath.selection.metrics import Metric
 
 LEVEL = 0.95
-_REUSE = 1.45
+_REUSE = 1.25
 """Rows both train and test, so their mean loss varies by more than independent rows' would."""
+_FEW_UNITS = 100
 
 
 @dataclass(frozen=True)
@@ -25,43 +26,53 @@ class Interval:
 
 def loss_interval(losses: Losses, metric: Metric) -> Interval:
     """An interval for the loss, on fresh data, of the model refitted on all the rows."""
-    mean, largest = losses.mean, metric.largest_loss
-    error, freedom = _standard_error(losses)
-    units = len(_unit_deviations(losses))
+    mean, largest, deviations = losses.mean, metric.largest_loss, _unit_deviations(losses)
+    bounded = np.isfinite(largest)
     # The chance of a mistake that no unit happened to show, as in the rule of three.
-    unseen = -np.log((1 - LEVEL) / 2) / units if np.isfinite(largest) else 0
+    unseen = -np.log((1 - LEVEL) / 2) / len(deviations) if bounded else 0
     if mean == 0:
         return Interval(0, 0, min(largest, unseen))
-    factor = np.exp(stdtrit(freedom, (1 + LEVEL) / 2) * error / mean)
-    return Interval(mean, mean / factor, min(largest, max(mean * factor, mean + unseen)))
+    below = _margin(losses, (1 - LEVEL) / 2) / mean
+    # A sample that misses the rare large losses has a low mean and a low spread at once.
+    above = below if bounded else below * (1 + max(0, _skewness(deviations)))
+    high = max(mean * np.exp(above), mean + unseen)
+    return Interval(mean, mean * np.exp(-below), min(largest, high))
 
 
 def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
     """An interval for `losses` less `best`, when `best` was picked over that many rivals."""
     paired = replace(losses, values=losses.values - best.values)
-    error, freedom = _standard_error(paired)
     # Two near-identical models differ steadily on any one sample, by a sign that the sample
     # decides. So no gap counts as known more finely than the cost of fitting one parameter.
-    error = max(error, best.mean / len(_unit_deviations(best)))
-    margin = stdtrit(freedom, 1 - (1 - LEVEL) / (2 * rivals)) * error
+    finest = best.mean / len(_unit_deviations(best))
+    margin = _margin(paired, (1 - LEVEL) / (2 * rivals), finest)
     return Interval(paired.mean, paired.mean - margin, paired.mean + margin)
 
 
-def too_few(losses: Losses, metric: Metric) -> bool:
-    """Whether so few rows carry the loss that no interval can be trusted."""
-    return False
+def too_few(held_out: HeldOut, metric: Metric) -> bool:
+    """Whether the loss has a tail that so few rows cannot measure, whatever the method."""
+    if np.isfinite(metric.largest_loss):
+        return False
+    deviations, y = _unit_deviations(held_out.losses(metric)), held_out.problem.y
+    if len(deviations) >= _FEW_UNITS:
+        return _skewness(deviations) > 0.9  # one unit makes nearly all the variance
+    # The samples that mislead are those whose losses look tame, but their targets seldom do.
+    lopsided = not metric.for_classes and abs(_skewness(y - y.mean())) * np.sqrt(len(y)) > 1
+    return bool(lopsided or _skewness(deviations) > 0.6)
 
 
-def _standard_error(losses: Losses) -> tuple[float, int]:
-    """The larger of the estimates from the folds and from the units, and its degrees of freedom."""
-    deviations = _unit_deviations(losses)
+def _margin(losses: Losses, tail: float, least_error: float = 0) -> float:
+    """The distance from the mean that chance passes, on one side, with the probability `tail`."""
+    deviations, means = _unit_deviations(losses), losses.fold_means
     freedom = max(1, len(deviations) - 1)
-    error = float(np.sqrt(deviations @ deviations * len(deviations) / freedom))
-    means = losses.fold_means
-    if len(means) < 2:
-        return _REUSE * error, freedom
-    corrected = np.sqrt((1 / len(means) + losses.held_ratio) * means.var(ddof=1))
-    return max(_REUSE * error, float(corrected)), min(freedom, len(means) - 1)
+    error = _REUSE * np.sqrt(deviations @ deviations * len(deviations) / freedom)
+    if len(means) > 1:
+        if losses.forward:  # neighbours in time err together, so only whole periods count
+            share, freedom = 1 / len(means) + losses.held_ratio, min(freedom, len(means) - 1)
+        else:
+            share = _REUSE**2 * losses.held_ratio / (1 + losses.held_ratio)
+        error = max(error, np.sqrt(share * means.var(ddof=1)))
+    return float(stdtrit(freedom, 1 - tail) * max(error, least_error))
 
 
 def _unit_deviations(losses: Losses) -> Array:
@@ -69,3 +80,9 @@ def _unit_deviations(losses: Losses) -> Array:
     shares = losses.weights / losses.weights.sum()
     sums = np.bincount(losses.units, shares * (losses.values - losses.mean))
     return sums[np.bincount(losses.units, shares) > 0]
+
+
+def _skewness(deviations: Array) -> float:
+    """The skewness of the sum of independent terms like these. It lies between -1 and 1."""
+    size = np.linalg.norm(deviations)
+    return float(np.sum((deviations / size) ** 3)) if size else 0

@@ -1,6 +1,7 @@
 """A parameter that controls complexity, and the grid it gets when the user gives none."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -86,3 +87,9 @@ class Knob(Settings):
         if self.integer or not self.points:
             return sorted({round(value) for value in grid.tolist()})
         return sorted({float(f"{value:.4g}") for value in grid})
+
+    def goes_beyond(self, values: Sequence[float], upper: bool, facts: Facts) -> bool:
+        """Whether the parameter has any use past the upper or the lower end of these values."""
+        if upper:
+            return not isinstance(self.most, str) or max(values) < facts[self.most]
+        return min(values) > (1 if self.integer or not self.points else 0)

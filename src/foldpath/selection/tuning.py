@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from foldpath.selection.splits import Fold
 _MOST_EXTENSIONS = 3
 _WORTH_EXTENDING = 0.02
 """A curve that falls by less than this many standard errors in its last step has levelled out."""
+_WORTH_TELLING = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Tuned:
     index: int
     extended: tuple[str, ...] = ()
     """The parameters whose default grids had to be extended."""
+    at_edge: tuple[str, ...] = ()
+    """The parameters whose loss is still falling where their grids end, though they could go on."""
     failure: str = ""
     train_losses: Array | None = None
 
@@ -101,30 +105,39 @@ def tune_family(
         if not np.isfinite(losses).any():
             cause = failure or f"its {metric.label} is not finite"
             raise FoldpathError(f"no candidate of {family.name} could be scored: {cause}")
-        wider = _widen(axes, losses, errors, extensions)
+        upper = _falling_edges(axes, losses, _WORTH_EXTENDING * errors)
+        wider = {
+            name: (below + (upper.get(name) is False), above + (upper.get(name) is True))
+            for name, (below, above) in extensions.items()
+        }
         if wider == extensions or attempt == _MOST_EXTENSIONS or family.axes(facts, wider) == axes:
             break
         extensions, axes = wider, family.axes(facts, wider)
     extended = tuple(name for name in axes if axes[name] != default[name])
-    index = choose(losses, rule, errors)
-    return Tuned(family, axes, losses, errors, index, extended, failure, own if train else None)
+    at_edge = tuple(
+        name
+        for name, upper in _falling_edges(axes, losses, _WORTH_TELLING * errors).items()
+        if name in family.knobs and family.knobs[name].goes_beyond(axes[name], upper, facts)
+    )
+    index, training = choose(losses, rule, errors), own if train else None
+    return Tuned(family, axes, losses, errors, index, extended, at_edge, failure, training)
 
 
-def _widen(
-    axes: dict[str, list[Any]], losses: Array, errors: Array, extensions: dict[str, tuple[int, int]]
-) -> dict[str, tuple[int, int]]:
-    """One more extension for each parameter whose loss is still falling at its grid's edge."""
+def _falling_edges(axes: dict[str, list[Any]], losses: Array, margins: Array) -> dict[str, bool]:
+    """The numeric parameters whose best value ends their grid and beats the next by its margin.
+
+    Each maps to whether that is the grid's upper end.
+    """
     best = choose(losses)
     surface = losses.reshape([len(values) for values in axes.values()])
     cell = np.unravel_index(best, surface.shape) if axes else ()
-    wider = dict(extensions)
+    edges = {}
     for axis, (name, values) in enumerate(axes.items()):
-        at = int(cell[axis])
-        if name not in extensions or len(values) < 2 or 0 < at < len(values) - 1:
+        at, numeric = int(cell[axis]), all(isinstance(value, Real) for value in values)
+        if not numeric or len(values) < 2 or 0 < at < len(values) - 1:
             continue
         inner = 1 if at == 0 else at - 1
         fall = surface[(*cell[:axis], inner, *cell[axis + 1 :])] - losses[best]
-        if fall > _WORTH_EXTENDING * np.nan_to_num(errors[best]):
-            below, above = extensions[name]
-            wider[name] = (below + 1, above) if values[at] < values[inner] else (below, above + 1)
-    return wider
+        if fall > np.nan_to_num(margins[best]):
+            edges[name] = bool(values[at] > values[inner])
+    return edges

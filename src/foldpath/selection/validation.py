@@ -53,14 +53,16 @@ class Candidates:
             for part in ([group] if group.path_type else _refitted(group))
         ]
 
-    def predict(self, X: Array, y: Array, queries: Array) -> Array:
-        """Fit on `X` and `y`, and predict `queries`, with shape (n_candidates, n_queries)."""
+    def predict(
+        self, X: Array, y: Array, queries: Array, n_classes: int = 0, probabilities: bool = False
+    ) -> Array:
+        """Fit on `X` and `y` and answer `queries`: (n_candidates, n_queries[, n_classes])."""
         indices, parts = [], []
         for fit in self._fits(X, y, [np.arange(len(y))]):
             if fit.path is None:
                 raise FoldpathError(first_line(fit.error)) from fit.error
             indices += fit.group.indices
-            parts.append(fit.path.predict(fit.transform(queries)))
+            parts.append(respond(fit.path, fit.transform(queries), n_classes, probabilities))
         return np.concatenate(parts)[np.argsort(indices)]
 
     def validate(

@@ -183,7 +183,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
             "test_loss": test.value,
             "test_low": test.low,
             "test_high": test.high,
-            "too_few_rows": int(too_few(losses, metric)),
+            "too_few_rows": int(too_few(held_out, metric)),
             **{f"test_{name}": value for name, value in overall.items()},
         },
         tables={name: table for name, table in tables.items() if table is not None},

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import at_most
@@ -49,6 +51,12 @@ class TuneSettings(Settings):
     refit: bool = True
     names: dict[str, str] = {}
 
+    @model_validator(mode="after")
+    def _check_family(self) -> Self:
+        problem = self.data.problem
+        check_family(self.model, problem, metric_for(self.metric, problem.n_classes))
+        return self
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -75,7 +83,6 @@ def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
     """The computation of `tune`."""
     problem = settings.data.problem
     metric = metric_for(settings.metric, problem.n_classes)
-    check_family(settings.model, problem, metric)
     family, notes = afford(settings.model, facts_of(problem, len(problem)), problem.n_classes)
     if family is None:
         raise FoldpathError(f"{notes[0]} Set model.limits=[] to try it anyway.")

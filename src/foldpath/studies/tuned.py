@@ -48,6 +48,9 @@ def grid_notes(tuned: Tuned) -> list[str]:
     if tuned.extended:
         parameters = listing(tuned.family.label(each) for each in tuned.extended)
         notes.append(f"The grid of {name} was extended, as its best {parameters} lay on the edge.")
+    if tuned.at_edge:
+        parameters = listing(tuned.family.label(each) for each in tuned.at_edge)
+        notes.append(f"{name} is still improving where its grid of {parameters} ends.")
     if failed := np.count_nonzero(~np.isfinite(tuned.losses)):
         cause = f": {tuned.failure.rstrip('.')}" if tuned.failure else ""
         notes.append(f"{failed} of the candidates of {name} could not be scored{cause}.")

@@ -56,10 +56,10 @@ def error_findings(
         f"{interval_phrase(test.low, test.high)}; {beside}), against {number_label(baseline)} for "
         "the baseline. That is the error of the whole procedure, the choice of family included."
     ]
-    if too_few(nested.held_out().losses(metric), metric):
+    if too_few(nested.held_out(), metric):
         findings.append(
-            "The data are too few for an interval: a handful of rows carry most of the error, and "
-            "rarer ones not yet seen may put it well above this range."
+            "The data are too few for an interval that can be trusted: the errors have a long tail, "
+            "and rare rows not yet seen may put the true figure well above this range."
         )
     return findings
 

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.intervals import difference_interval, loss_interval, too_few
+from foldpath.selection.metrics import METRICS
+from foldpath.selection.problem import Problem
+from foldpath.selection.splits import Split
+
+MSE, ERROR = METRICS["mse"], METRICS["error"]
+
+
+def answered(y, predictions=0, **structure):
+    """Fixed predictions, so that the true loss is known exactly."""
+    problem = Problem(np.empty((len(y), 0)), y, **structure)
+    folds = Split().divide(problem, 0)
+    given = np.broadcast_to(predictions, y.shape)
+    return HeldOut(problem, folds, [Answers(given[held]) for _, held in folds])
+
+
+def coverage(draw, truth, runs=200):
+    found = [loss_interval(draw(np.random.default_rng(s)).losses(MSE), MSE) for s in range(runs)]
+    return np.mean([each.low <= truth <= each.high for each in found])
+
+
+def test_a_long_tail_is_covered():
+    second_moment = stats.lognorm(0.8).moment(2)
+    assert coverage(lambda rng: answered(rng.lognormal(0, 0.8, 200)), second_moment) >= 0.9
+
+
+def test_copies_within_a_group_are_not_counted_as_evidence():
+    groups = np.arange(600) // 20
+    assert coverage(lambda rng: answered(rng.normal(size=30)[groups], groups=groups), 1) >= 0.9
+
+
+def test_runs_in_time_are_not_counted_as_evidence():
+    def draw(rng):
+        return answered(rng.normal(size=22).repeat(25), times=np.arange(550))
+
+    assert coverage(draw, 1) >= 0.9
+
+
+def test_on_many_rows_it_is_little_wider_than_the_exact_interval():
+    n = 5_000
+    found = loss_interval(answered(np.random.default_rng(0).normal(size=n)).losses(MSE), MSE)
+    exact = found.value * n / stats.chi2(n).ppf([0.975, 0.025])
+    assert 1 < (found.high - found.low) / np.ptp(exact) < 1.7
+
+
+def test_no_mistake_seen_still_leaves_room_for_some():
+    y = np.arange(60) % 2
+    found = loss_interval(answered(y, y, n_classes=2).losses(ERROR), ERROR)
+    exact = stats.binomtest(0, 60).proportion_ci().high
+    assert (found.value, found.low) == (0, 0)
+    assert exact <= found.high < 1.1 * exact
+
+
+def test_the_best_of_equal_models_is_seldom_called_clearly_better():
+    called = []
+    for seed in range(100):
+        y, *guesses = np.random.default_rng(seed).normal(size=(9, 100))
+        best, *rest = sorted((answered(y, g).losses(MSE) for g in guesses), key=lambda x: x.mean)
+        called.append(any(difference_interval(each, best, 7).low > 0 for each in rest))
+    assert np.mean(called) <= 0.05
+
+
+@pytest.mark.parametrize(("draw", "expected"), [("lognormal", 1), ("normal", 0)])
+def test_fifty_rows_are_too_few_for_a_long_tail_only(draw, expected):
+    samples = [getattr(np.random.default_rng(seed), draw)(size=50) for seed in range(100)]
+    said = [too_few(answered(y, y.mean()), MSE) for y in samples]
+    assert np.mean(said) == pytest.approx(expected, abs=0.05)
