@@ -87,3 +87,9 @@ def test_validation_rows_are_later_than_training_rows(split, seed):
 def test_a_split_that_cannot_work_says_why(split, cause):
     with pytest.raises(FoldpathError, match=cause):
         split.divide(problem(5), 0)
+
+
+def test_one_large_group_does_not_unbalance_the_folds():
+    groups = np.r_[np.zeros(40, int), 1 + np.arange(160)]
+    problem = Problem(np.empty((200, 0)), np.zeros(200), groups=groups)
+    assert [len(held) for _, held in Split(folds=5).divide(problem, 0)] == [40] * 5

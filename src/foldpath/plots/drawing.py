@@ -97,7 +97,7 @@ def _style() -> AbstractContextManager[None]:
 
 def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
     axes.set(xscale=panel.xscale, yscale=panel.yscale)
-    _set_ticks(axes.xaxis, panel.xscale, width * 1.4, panel.whole_x)
+    _set_ticks(axes.xaxis, panel.xscale, width * 1.25, panel.whole_x)
     _set_ticks(axes.yaxis, panel.yscale, height * 2)
     for mark in panel.marks:
         mark.draw(axes)

@@ -13,6 +13,7 @@ from foldpath.plots.marks import BLUE, GREY, ORANGE, Line, Points, Rule, nth_col
 
 _MOST_POINTS = 3_000
 _MOST_CURVES = 8
+_LEAST_IN_BIN = 15
 
 
 def predicted_figure(y: Array, predictions: Array, target: str) -> Figure:
@@ -59,12 +60,10 @@ def calibration_figure(y: Array, probabilities: Array, classes: Sequence[str]) -
     marks: list[Mark] = [Line([0, 1], [0, 1], "perfect calibration", GREY, "--", width=1.2)]
     counts = np.bincount(y, minlength=len(classes))
     drawn = [1] if len(classes) == 2 else np.sort(np.argsort(-counts)[:_MOST_CURVES])
-    n_bins = int(np.clip(len(y) // 30, 3, 10))
     gaps = []
     for position, code in enumerate(drawn):
         given = probabilities[:, code]
-        bins = np.minimum((given * n_bins).astype(int), n_bins - 1)
-        frame = pd.DataFrame({"given": given, "seen": y == code}).groupby(bins)
+        frame = pd.DataFrame({"given": given, "seen": y == code}).groupby(_bins(given))
         means, sizes = frame.mean(), frame.size().to_numpy()
         seen = means["seen"].to_numpy()
         smoothed = (seen * sizes + 1) / (sizes + 2)  # or a pure bin would show no uncertainty
@@ -81,6 +80,18 @@ def calibration_figure(y: Array, probabilities: Array, classes: Sequence[str]) -
         "Held-out rows are binned by probability. The bands are ± one standard error.",
         panel_size=(6.0, 4.2),
     )
+
+
+def _bins(probabilities: Array) -> Array:
+    """Tenths of the range, each joined to the next until it has rows enough to show a share."""
+    tenths = np.minimum((probabilities * 10).astype(int), 9)
+    joined, filled = [0], 0
+    for count in np.bincount(tenths):
+        filled += count
+        full = filled >= min(_LEAST_IN_BIN, len(tenths) / 4)
+        joined.append(joined[-1] + full)
+        filled *= not full
+    return np.array(joined)[tenths]
 
 
 def threshold_figure(table: pd.DataFrame, positive: str) -> Figure:

@@ -1,5 +1,6 @@
 """Ways to hold rows out, each of which respects the problem's groups and time order."""
 
+import heapq
 from typing import Annotated, Literal
 
 import numpy as np
@@ -199,11 +200,19 @@ def _spread(order: Array, stratum: Array) -> Array:
 
 
 def _deal(order: Array, stratum: Array, sizes: Array, folds: int) -> Array:
-    """Deal the units round the folds like cards, by stratum and the largest first."""
+    """Deal the units by stratum, the largest first, each to the fold with the fewest such rows."""
     dealt = order[np.lexsort((-sizes[order], stratum[order]))]
-    turn = np.arange(len(dealt))
-    if sizes.max() > 1:  # back and forth, so that no fold always gets the larger group
-        turn = np.where(turn // folds % 2, folds - 1 - turn % folds, turn)
     labels = np.empty(len(dealt), dtype=np.intp)
-    labels[dealt] = turn % folds
+    if sizes.max() == 1:
+        labels[dealt] = np.arange(len(dealt)) % folds
+        return labels
+    loads = [(0, 0, fold) for fold in range(folds)]
+    for units in np.split(dealt, np.flatnonzero(np.diff(stratum[dealt])) + 1):
+        loads = sorted((0, total, fold) for _, total, fold in loads)
+        places = []
+        for size in sizes[units].tolist():
+            own, total, fold = loads[0]
+            heapq.heapreplace(loads, (own + size, total + size, fold))
+            places.append(fold)
+        labels[units] = places
     return labels

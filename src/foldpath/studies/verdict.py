@@ -58,8 +58,8 @@ def error_findings(
     ]
     if too_few(nested.held_out(), metric):
         findings.append(
-            "The data are too few for an interval that can be trusted: the errors have a long tail, "
-            "and rare rows not yet seen may put the true figure well above this range."
+            "The data are too few for an interval that can be trusted: the errors have a long "
+            "tail, and rare rows not yet seen may put the true figure well above this range."
         )
     return findings
 
