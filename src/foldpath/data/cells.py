@@ -73,6 +73,13 @@ def among(texts: pa.Array, options: Any) -> Array:
     return pc.is_in(texts, pa.array(list(options), texts.type)).to_numpy(zero_copy_only=False)
 
 
+def fold(texts: pa.Array) -> pa.Array:
+    """What is left of a label without its case, its letters' width, and a full stop after it."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")
+    return pc.utf8_rtrim(pc.utf8_lower(texts), ".")
+
+
 def to_floats(cells: pa.Array) -> Array:
     """Numbers, or strings that spell them plainly, with NaN for a null."""
     return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
@@ -97,13 +104,16 @@ class Words:
     @classmethod
     def of(cls, cells: pa.Array, missing: Sequence[str] = ()) -> Self:
         raw = cells.dictionary_encode(null_encoding="encode")
-        texts = raw.dictionary.cast(pa.large_string()).fill_null("")
+        texts = written = raw.dictionary.cast(pa.large_string())
+        texts, codes = texts.fill_null(""), raw.indices.to_numpy()
         if not matches(texts, "[!-~]*").all():
             texts = pc.replace_substring_regex(texts, r"[\s\p{Z}\x00\x{feff}]+", " ")
             texts = pc.utf8_normalize(pc.utf8_trim(texts, " "), "NFC")
         if missing:
             texts = pc.if_else(among(texts, missing), "", texts)
-        return cls._merged(texts, raw.indices.to_numpy())
+        if texts.equals(written):
+            return cls(texts, codes, np.bincount(codes, minlength=len(texts)))
+        return cls._merged(texts, codes)
 
     @classmethod
     def _merged(cls, texts: pa.Array, codes: Array) -> Self:
@@ -115,7 +125,20 @@ class Words:
         """The same, with one spelling for 1 and 1.0, and one for TRUE and true."""
         lower = pc.utf8_lower(self.texts)
         texts = pc.if_else(among(lower, ["true", "false"]), lower, self.texts)
-        return self._merged(pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1"), self.codes)
+        if pc.any(pc.ends_with(texts, ".0")).as_py():
+            texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
+        return self if texts.equals(self.texts) else self._merged(texts, self.codes)
+
+    def folded(self) -> Self:
+        """The same, with the commonest spelling of labels that `fold` makes alike."""
+        keys = fold(self.texts).dictionary_encode()
+        if len(keys.dictionary) == len(self.texts):
+            return self
+        kinds = keys.indices.to_numpy()
+        alphabetical = pc.rank(self.texts).to_numpy()
+        order = np.lexsort((alphabetical, -self.counts, kinds))
+        usual = order[np.unique(kinds[order], return_index=True)[1]]
+        return self._merged(self.texts.take(usual[kinds]), self.codes)
 
     def spelled(self, options: Any) -> Array:
         """Which words are among `options`, ignoring case."""

@@ -25,7 +25,7 @@ LEVELS = {
 
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 DATE_LIKE = (
-    rf"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{{4}}[-/ ]?[q\d]|\d[-/ ]\d{{4}}|(?:{_MONTH}).*\d\d).*"
+    rf"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{{4}}[-/ 年]?[q\d]|\d[-/ ]\d{{4}}|(?:{_MONTH}).*\d\d).*"
 )
 """Fits every date, and few other things."""
 _STAMP = (
@@ -78,6 +78,10 @@ def read_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
     return {order: each[codes] + clock for order, each in _read_days(days.dictionary).items()}
 
 
+def share_of_dates(texts: pa.Array) -> float:
+    return np.isfinite(next(iter(read_dates(texts).values()))).mean()
+
+
 def names_a_date(name: str) -> bool:
     return bool(_DATE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
@@ -92,7 +96,7 @@ def numbers_as_dates(numbers: Array) -> Array:
     ):
         inside = (low <= numbers) & (numbers < high)
         instants[inside] = np.round((numbers[inside] - epoch) * unit, 3)
-    if (compact := (19e6 <= numbers) & (numbers < 21e6)).any():
+    if (compact := (numbers >= 19e6) & (numbers < 21e6)).any():
         days, codes = np.unique(numbers[compact].astype(np.int64), return_inverse=True)
         instants[compact] = _parse(pd.Series(days.astype(str)), ("%Y%m%d",))[codes]
     return instants

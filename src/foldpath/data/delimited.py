@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
 
@@ -18,48 +17,28 @@ from foldpath.data.options import Spelling
 from foldpath.data.table import Table, check_size, counted, quote
 from foldpath.errors import FoldpathError
 
-WESTERN = "cp1252"
-_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
 _SPACE, _GAP, _NONE = " ", "  ", "\x1f"
 """Any run of spaces; two or more, which lets a name hold one; and a file of one column."""
 _SEPARATORS = ("\t", ";", ",", "|", _SPACE, _GAP, _NONE)
 _UNDIVIDED = r".*(?:[\t;,|]|\S  +\S|\d +[-\d]).*"
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _NOT_A_TABLE = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
 _HEAD_CHARACTERS = 2**18
 _MOST_FOOTNOTES = 20
-
-
-def decode(name: str, data: bytes, encoding: str | None, legacy: str) -> tuple[str, list[str]]:
-    """A file's text, with "\\n" for line ends, and a note if its encoding was a guess.
-
-    A table holds too few words to tell one legacy code page from another, and a guess that changed
-    between two files would change their labels. So only one is considered, besides Unicode.
-    """
-    choices = [encoding] if encoding else [*_UNICODE, legacy]
-    found = charset_normalizer.from_bytes(data, cp_isolation=choices, threshold=1.0).best()
-    text = "" if found is None else str(found).removeprefix("\ufeff")
-    if found is None or len(_CONTROL.findall(text[:4096])) > 0.03 * len(text[:4096]):
-        raise FoldpathError(
-            f"{name} is binary, or is text in an encoding other than {encoding or 'those tried'}; "
-            "give a CSV, Excel, ODS or Parquet file, or set data.encoding"
-        )
-    notes = []
-    if not encoding and not found.encoding.startswith(_UNICODE):
-        notes.append(f"The text is read as {legacy}; if names look wrong, set data.encoding.")
-    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text), notes
 
 
 def read_delimited(
     name: str, text: str, spelling: Spelling, expected: Collection[str], notes: list[str]
 ) -> Table:
     """The table in a file's text, every cell a string."""
-    if not text or text.isspace():
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if re.fullmatch(r"[\s,;|]*", text):
         raise FoldpathError(f"{name} is empty")
     if _NOT_A_TABLE.match(text):
         raise FoldpathError(f"{name} is JSON, HTML or PDF; save its table as CSV")
     lines = _first_lines(text, HEAD_ROWS + (spelling.header or 0))
-    separator = spelling.separator or _separator(lines)
+    separator = spelling.separator or _separator(lines, expected)
     rows = _head(name, lines, separator)
     if not any(any(map(str.strip, row)) for row in rows):
         raise FoldpathError(f"{name} is empty")
@@ -69,7 +48,9 @@ def read_delimited(
     header = None if layout.header is None else rows[layout.header]
     width = _body_width(name, rows, layout)
     body, footnotes = _parse(name, text, separator, layout.start, width)
-    table = finish(name, body.to_pandas(), header, [*notes, *layout.notes, *footnotes])
+    table = finish(
+        name, body.to_pandas(use_threads=False), header, [*notes, *layout.notes, *footnotes]
+    )
     return replace(table, separator=separator)
 
 
@@ -110,7 +91,7 @@ def _width(rows: list[list[str]]) -> int:
     )
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], expected: Collection[str]) -> str:
     """The separator that gives rows of one width, with cells that hold no other separator."""
     if declared := re.fullmatch(r'"?sep=([!-~\t])"?\s*', lines[0]):
         return declared[1]
@@ -126,6 +107,8 @@ def _separator(lines: list[str]) -> str:
             cells = [cell.strip() for row in even[:: 1 + len(even) * width // 2000] for cell in row]
             undivided = matches(pa.array(cells), f"(?s){_UNDIVIDED}") & ~are_values(cells)
             scores[separator] = len(even) / len(rows) * (1 - 0.9 * undivided.mean())
+    if _NONE in scores and lines[0].strip('" \n').lower() not in map(str.lower, expected):
+        scores[_NONE] *= 0.7  # one column is always even, and seldom what was meant
     return max(scores, key=scores.__getitem__, default=",")
 
 
@@ -165,8 +148,9 @@ def _body_width(name: str, rows: list[list[str]], layout: Layout) -> int:
     elif layout.header is None and len(header) == width:
         return width
     raise FoldpathError(
-        f"{name} has ragged rows: line {rows.index(header) + 1} has {counted(len(header), 'field')} "
-        f"and those below have {width}; mend it, or set data.separator or data.header"
+        f"{name} has ragged rows: line {rows.index(header) + 1} has "
+        f"{counted(len(header), 'field')} and those below have {width}; mend it, or set "
+        "data.separator or data.header"
     )
 
 
@@ -198,14 +182,19 @@ def _parse(
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2**12 * width)),
+            # On one thread the odd rows are met in order.
+            pyarrow.csv.ReadOptions(
+                use_threads=False, column_names=names, block_size=max(2**22, 2**12 * width)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quoted and '"',
                 newlines_in_values=quoted,
                 invalid_row_handler=note,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+            ),
         )
     except pa.ArrowInvalid:
         if not odd:
@@ -213,26 +202,19 @@ def _parse(
         table = None
     first_line = text.count("\n", 0, start) + 1
     if odd and (table is None or not _are_footnotes(odd, body, separator)):
-        at, row = min(((f"\n{body}\n".find(f"\n{row.text}\n"), row) for row in odd[:3]), key=_first)
+        row = odd[0]
+        line = first_line + body.count("\n", 0, max(0, f"\n{body}\n".find(f"\n{row.text}\n")))
         raise FoldpathError(
-            f"{name} has ragged rows: line {first_line + body.count(chr(10), 0, max(at, 0))} has "
-            f"{counted(row.actual_columns, 'field')} where {width} are expected, in "
-            f"{quote(row.text.replace(_NONE, ' '))}; mend it, or set data.separator"
+            f"{name} has ragged rows: line {line} has {counted(row.actual_columns, 'field')} where "
+            f"{width} are expected, in {quote(row.text)}; mend it, or set data.separator"
         )
+    if odd:
+        return table, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
     last = table[-1][-1].as_py() if len(table) else ""
-    if "\n" in last.strip() and not odd and not body.rstrip().endswith('"'):
+    if "\n" in last.strip() and not body.rstrip().endswith('"'):
         line = first_line + body.count("\n") - last.count("\n")
         raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
-    notes = (
-        [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
-        if odd
-        else []
-    )
-    return table, notes
-
-
-def _first(pair: tuple[int, object]) -> int:
-    return pair[0]
+    return table, []
 
 
 def _offset(text: str, separator: str, skip: int) -> int:
@@ -261,7 +243,7 @@ def _are_footnotes(odd: list[pyarrow.csv.InvalidRow], body: str, separator: str)
         cells = row.text.split(separator)
         marked = re.match(r"(?i)```|#|\(|(?:source|notes?|total)\b", row.text)
         if not marked and (
-            are_values(cells[:1])[0] or not (apart or " " in cells[0] and len(cells) == 1)
+            are_values(cells[:1])[0] or not (apart or (" " in cells[0] and len(cells) == 1))
         ):
             return False
     return True

@@ -1,16 +1,19 @@
 """From a path to a raw table. A file's first bytes say what it is, whatever it is called."""
 
 from collections.abc import Collection
+from math import inf
 from pathlib import Path
 
+import charset_normalizer
 import pyarrow as pa
 
-from foldpath.data.delimited import WESTERN, decode, read_delimited
+from foldpath.data.delimited import read_delimited
 from foldpath.data.options import Spelling
-from foldpath.data.table import MAX_BYTES, Table, check_size, quote
+from foldpath.data.table import MAX_BYTES, Table, check_size, listed, quote
 from foldpath.errors import FoldpathError, unknown_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UNICODE = ("utf_8", "utf_16", "utf_32")
 
 
 def read_table(
@@ -31,9 +34,31 @@ def read_table(
         raise FoldpathError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix == ".parquet"):
         return _read_parquet(name, data)
-    text, notes = decode(name, data, spelling.encoding, legacy or WESTERN)
+    encodings = [spelling.encoding] if spelling.encoding else [*_UNICODE, legacy or "cp1252"]
+    text, encoding = _decode(name, data, encodings)
     del data
-    return read_delimited(name, text, spelling, expected, notes)
+    note = f"The text is read as {encoding}; if names look wrong, set data.encoding."
+    guessed = not spelling.encoding and encoding not in _UNICODE
+    return read_delimited(name, text, spelling, expected, [note] * guessed)
+
+
+def _decode(name: str, data: bytes, encodings: list[str]) -> tuple[str, str]:
+    # A table is not prose, and scoring it as such takes "°C" for Chinese and "Å" for "Ã…". With
+    # nothing sampled, the first of the encodings that fits every byte is the answer.
+    found = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=encodings,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None or "\0" in str(found)[:4096]:
+        raise FoldpathError(
+            f"{name} is binary, or is not text in {listed(encodings, 'or')}; give a CSV, Excel, "
+            "ODS or Parquet file, or set data.encoding"
+        )
+    return str(found), found.encoding
 
 
 def _read_bytes(path: Path) -> bytes:

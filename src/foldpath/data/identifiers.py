@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
@@ -11,17 +12,22 @@ from foldpath.data.kinds import Reading
 
 FEWEST_GROUPS = 10
 """With fewer values than this, even a column called `store_id` is an ordinary category."""
+FEWEST_OWNERS = 5
+"""The same for `patient_id`, since a new row is nearly always a new patient's."""
 ROW_NUMBER = "it numbers the rows"
 
 _OWNER = (
     "patient|subject|participant|person|individual|respondent|student|user|customer|client|member|"
-    "employee|account|household|animal|mouse|speaker|device|session|sample|specimen|case|record"
+    "employee|account|household|animal|mouse|speaker|device|session|sample|specimen|case|record|"
+    "subj|player|driver"
 )
 _IDENTIFIER = re.compile(
-    rf"(?:.* )?(?:id|uuid|guid|identifier)|id .*|(?:{_OWNER}|order|invoice|serial) ?(?:id|key)"
+    rf"(?:.* )?(?:id|uuid|guid|identifier|mrn)|pid|id .*"
+    rf"|(?:{_OWNER}|order|invoice|serial) ?(?:id|key)"
     rf"|(?:{_OWNER}|order|invoice|serial)(?: code)? (?:no|nr|nbr|num|number|code|name)"
 )
 _OWNER_ALONE = re.compile(_OWNER)
+_PERSON_FIRST = re.compile("patient|subj|participant|person|individual|animal|mouse|speaker")
 _ROW_LABEL = re.compile(r"unnamed 0|column 1|index|idx|index level 0|row(?: ?names?| no| number)?|")
 
 
@@ -33,10 +39,11 @@ def why_identifier(reading: Reading) -> str:
     if labels is None and not (_whole(values[:64]) and _whole(values)):
         return ""
     values = values[~np.isnan(values)]
-    distinct = len(np.unique(values)) if labels is None else len(labels)
+    distinct = len(pd.unique(values)) if labels is None else len(labels)
     unique = distinct == len(values) > 2
     name = _words(reading.column.name)
-    if _IDENTIFIER.fullmatch(name) and (unique or distinct >= FEWEST_GROUPS):
+    fewest = FEWEST_OWNERS if _PERSON_FIRST.match(name) else FEWEST_GROUPS
+    if _IDENTIFIER.fullmatch(name) and (unique or distinct >= fewest):
         return "its name marks an identifier"
     if _OWNER_ALONE.fullmatch(name) and distinct >= FEWEST_GROUPS:
         return "its name marks an identifier"
@@ -46,7 +53,9 @@ def why_identifier(reading: Reading) -> str:
     if (unique and distinct >= 5) or distinct > max(20, len(values) / 2):
         return "most of its labels are different"
     probe = spread(labels, 200)
-    if distinct >= 20 and matches(probe, r"\pL+[-_ ]?\d{3,}").all():
+    if distinct >= FEWEST_GROUPS and matches(probe, r"[[:xdigit:]-]{16,}").all():
+        return "its labels are hashes"
+    if distinct >= 20 and matches(probe, r"\pL+[-_ ]?\d+").all():
         prefixes = pc.unique(pc.utf8_rtrim(probe, "0123456789"))
         return "its labels are serial numbers" if len(prefixes) == 1 else ""
     return ""

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from foldpath.arrays import Array
 from foldpath.data import dates
-from foldpath.data.cells import NO_VALUE, Words, as_cells, is_text, matches, spread
+from foldpath.data.cells import NO_VALUE, Words, among, as_cells, is_text, matches, spread
 from foldpath.data.numerals import decimal_mark, plain_numbers, read_numerals
 from foldpath.data.options import DateOrder, Decimal, Spelling
 from foldpath.data.schema import Column, Kind, choose_order, without_gaps
@@ -51,10 +51,11 @@ def read_columns(
     table: Table, names: Collection[str], kinds: Mapping[str, Kind], spelling: Spelling
 ) -> dict[str, Reading]:
     """Read the named columns, inferring the kind of any that `kinds` does not give."""
-    cells = {name: as_cells(table.frame[name]) for name in names}
-    typed = {n for n in names if isinstance(table.frame[n].dtype, pd.CategoricalDtype)}
+    columns = dict(table.frame[list(names)].items())
+    cells = {name: as_cells(column) for name, column in columns.items()}
+    typed = [name for name in names if isinstance(columns[name].dtype, pd.CategoricalDtype)]
     kinds = {**dict.fromkeys(typed, "category"), **kinds}
-    numeric = {name: each for name, each in cells.items() if kinds.get(name) != "category"}
+    numeric = {name: each for name, each in cells.items() if kinds.get(name, "number") == "number"}
     decimal = spelling.decimal or decimal_mark(numeric, table.separator)
     readings: dict[str, Reading] = {}
     undecided: dict[str, tuple[Words, dict[DateOrder | None, Array]]] = {}
@@ -73,24 +74,41 @@ def read_columns(
     return {name: readings[name] for name in names}
 
 
-def as_category(name: str, cells: pa.Array | Words, missing: tuple[str, ...] = ()) -> Reading:
-    """Read every cell as a label."""
+def as_category(
+    name: str, cells: pa.Array | Words, missing: tuple[str, ...] = (), *, exact: bool = False
+) -> Reading:
+    """Read every cell as a label. Unless `exact`, "Yes" and "yes" are the same one."""
     words = (cells if isinstance(cells, Words) else Words.of(cells, missing)).as_labels()
+    remark = ""
+    if not exact and (folded := words.folded()) is not words and not _case_matters(words, folded):
+        respelled = ~among(words.texts, folded.texts) & ~words.missing_labels()
+        if examples := words.commonest(respelled, 3):
+            remark = (
+                f"labels such as {listed(examples)} are read as their commonest spelling; "
+                "data.categorical keeps them apart"
+            )
+            words = folded
     present = np.flatnonzero(~words.missing_labels())
     ordered = present[pc.sort_indices(words.texts.take(present)).to_numpy()]
     codes = np.full(len(words.texts), np.nan)
     codes[ordered] = np.arange(len(ordered))
-    return Reading(
-        Column(name=name, kind="category"), codes[words.codes], words.texts.take(ordered)
-    )
+    column = Column(name=name, kind="category")
+    return Reading(column, codes[words.codes], words.texts.take(ordered), remark)
+
+
+def _case_matters(words: Words, folded: Words) -> bool:
+    """Whether the labels are genotypes, as AA, Aa and aa are, or the letters of an alphabet."""
+    labels = folded.texts.filter(~folded.missing_labels())
+    short = matches(labels, ".{1,2}").all()
+    return bool(short and (len(labels) == 1 or len(words.texts) > FEW_VALUES))
 
 
 def _read(
     name: str, cells: pa.Array, kind: Kind | None, decimal: Decimal, spelling: Spelling
 ) -> Reading | tuple[Words, dict[DateOrder | None, Array]]:
     """The column or, for written dates, their possible readings, which other columns may settle."""
-    if kind == "category":
-        return as_category(name, cells, spelling.missing)
+    if kind in ("category", "identifier"):
+        return as_category(name, cells, spelling.missing, exact=kind == "category")
     if pa.types.is_timestamp(cells.type):
         return Reading(Column(name=name, kind="date"), dates.instants_of(cells))
     if (plain := plain_numbers(cells, decimal, spelling.missing)) is not None:
@@ -101,7 +119,13 @@ def _read(
         remark = f"infinity in {counted(infinite, 'row')} is taken as missing" * bool(infinite)
         reading = Reading(column, without_gaps(plain, spelling.missing), remark=remark)
         return reading if kind else _dated_if_named(reading)
-    words = Words.of(cells, spelling.missing)
+    return _read_words(name, Words.of(cells, spelling.missing), kind, decimal, spelling.missing)
+
+
+def _read_words(
+    name: str, words: Words, kind: Kind | None, decimal: Decimal, missing: tuple[str, ...]
+) -> Reading | tuple[Words, dict[DateOrder | None, Array]]:
+    """`_read` for cells that are not all bare numbers. Each kind is tried on a sample first."""
     filled = ~words.spelled(NO_VALUE)
     probe = spread(words.texts.filter(filled), _PROBED_WORDS)
     few = len(probe) < _PROBED_WORDS
@@ -112,7 +136,7 @@ def _read(
         found = read_numerals(words, decimal)
         column = Column(name=name, kind="number", decimal=found.decimal, unit=found.unit)
         if kind or _mostly(words, filled, found.values, worded=found.unit.isalpha()):
-            reading = _with_strays(column, words, without_gaps(found.values, spelling.missing))
+            reading = _with_strays(column, words, without_gaps(found.values, missing))
             if kind and filled.any() and np.isnan(reading.values).all():
                 raise FoldpathError(
                     f"column {quote(name)} holds no numbers, only {listed(probe[:3])}"
@@ -121,11 +145,12 @@ def _read(
         if 2 * words.counts[np.isfinite(found.values)].sum() > words.counts[filled].sum():
             others = listed(words.commonest(filled & np.isnan(found.values), 3) or [found.unit])
             remark = f"its numbers are read as labels, since it also holds {others}"
-    if matches(probe, dates.DATE_LIKE).mean() > 0.4:
+    if matches(probe, dates.DATE_LIKE).mean() > 0.4 and (few or dates.share_of_dates(probe) > 0.4):
         options = dates.read_dates(pc.if_else(filled, words.texts, ""))
         if _mostly(words, filled, next(iter(options.values()))):
             return words, options
-    return replace(as_category(name, words), remark=remark)
+    reading = as_category(name, words)
+    return replace(reading, remark=remark or reading.remark)
 
 
 def _mostly(words: Words, filled: Array, values: Array, *, worded: bool = False) -> bool:

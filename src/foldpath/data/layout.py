@@ -1,6 +1,5 @@
-"""Finding the table on a page: its header, and the titles, units and totals around its rows."""
+"""Finding the table on a page: its header, and the titles, units and remarks around its rows."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,10 +17,10 @@ from foldpath.data.table import Table, counted, distinct_names, quote, tidy_name
 from foldpath.errors import FoldpathError
 
 HEAD_ROWS = 200
-_VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T].*)?|\d\d?:\d\d.*"
+_CLOCK = r"\d\d?:\d\d[\d:.+\-]*(?: ?[A-Za-z]{1,4})?"
+_VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T]{_CLOCK})?|{_CLOCK}"
 _WORDED = r"\d+\pL+"
 """Such as 1st or 2WD, which may as well be a name."""
-_SUMMARY = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean):?")
 _MOST_FOOTNOTES = 10
 
 
@@ -69,7 +68,7 @@ def find_layout(
 
 
 def finish(name: str, body: pd.DataFrame, header: Sequence[Any] | None, notes: list[str]) -> Table:
-    """The table of a page's body, less empty rows and columns, repeated headers and totals."""
+    """The table of a page's body, less empty rows and columns, repeated headers and remarks."""
     width = body.shape[1]
     names = [tidy_name(cell) for cell in [*(header or ()), *[""] * width][:width]]
     kept = [at for at in range(width) if names[at] or not _blank(body.iloc[:, at]).all()]
@@ -206,11 +205,8 @@ def _rows_like(body: pd.DataFrame, texts: Sequence[str]) -> Array:
 
 
 def _footnote(body: pd.DataFrame) -> str:
-    """The text that marks the last row as a total or a remark, or "" if it is data."""
-    cells = ["" if pd.isna(cell) else str(cell).strip() for cell in body.iloc[-1]]
-    filled = [at for at, cell in enumerate(cells) if cell]
-    first = cells[filled[0]]
-    lone = filled == [0] and len(cells) > 2 and (" " in first or first == "```")
-    if (lone and not are_values([first])[0]) or _SUMMARY.fullmatch(first):
-        return first if _equal(body.iloc[:, filled[0]], first).sum() == 1 else ""
-    return ""
+    """The last row's text if it is a remark that stands alone, and otherwise ""."""
+    first, *others = ["" if pd.isna(cell) else str(cell).strip() for cell in body.iloc[-1]]
+    lone = len(others) > 1 and not any(others) and (" " in first or first == "```")
+    remark = lone and not are_values([first])[0] and _equal(body.iloc[:, 0], first).sum() == 1
+    return first if remark else ""

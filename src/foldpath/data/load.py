@@ -36,10 +36,11 @@ def load_dataset(settings: DataSettings) -> Dataset:
         raise unknown_name("bundled data set", settings.name, _BUNDLED)
     file, without = _BUNDLED[settings.name]
     with files("foldpath.data").joinpath("bundled", file).open("rb") as source:
-        frame = pd.read_csv(source, float_precision="round_trip").drop(columns=without)
+        frame = pd.read_csv(source, dtype=str).drop(columns=without)
     # The studies split these sets at random, as the literature does.
     fixed = {
         "target": settings.target or frame.columns[-1],
+        "decimal": "point",
         "group": settings.group or False,
         "time": settings.time or False,
     }

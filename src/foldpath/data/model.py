@@ -1,6 +1,7 @@
 """A fitted model together with all it needs to predict from raw rows."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -70,7 +71,9 @@ class TableModel:
         level : float, optional
             The share of targets that the interval should cover, by default 0.95.
         """
-        X, _ = self.schema.encode(Table.of(rows))
+        X, notes = self.schema.encode(Table.of(rows))
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
         answers = self.answer(X, threshold=threshold, level=level)
         return answers.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else answers
 

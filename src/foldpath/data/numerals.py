@@ -23,6 +23,7 @@ _WITH_COMMA = r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"
 _EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
 _USUAL_GAPS = [spelling for word in MISSING for spelling in {word, word.upper()}]
 _SAMPLED_CELLS = 20_000
+_PARSED_CELLS = 1_000
 _PROBED_CELLS = 64
 
 
@@ -41,20 +42,27 @@ def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> 
         return None
     if not is_text(cells):
         return to_floats(cells)
+    bare = not missing
     # A cast that fails is slow to do so, hence the probe.
     for part in [spread(cells, _PROBED_CELLS)] * (len(cells) > 8 * _PROBED_CELLS) + [cells]:
-        part = pc.ascii_trim_whitespace(part)
-        if (gaps := among(part, [*_USUAL_GAPS, *missing])).any():
-            part = pc.if_else(gaps, None, part)
         if decimal == "comma":
             if pc.any(pc.match_substring(part, ".")).as_py():
                 return None
             part = pc.replace_substring(part, ",", ".")
-        try:
-            numbers = to_floats(part)
-        except pa.ArrowInvalid:
+        if bare and (numbers := _cast(part)) is not None:
+            continue
+        bare, part = False, pc.ascii_trim_whitespace(part)
+        numbers = _cast(pc.if_else(among(part, [*_USUAL_GAPS, *missing]), None, part))
+        if numbers is None:
             return None
     return numbers
+
+
+def _cast(texts: pa.Array) -> Array | None:
+    try:
+        return to_floats(texts)
+    except pa.ArrowInvalid:
+        return None
 
 
 def read_numerals(words: Words, decimal: Decimal, unit: str | None = None) -> Numerals:
@@ -94,14 +102,17 @@ def decimal_mark(
     if not samples:
         return otherwise or "point"
     texts = pa.concat_arrays([each.cast(pa.large_string()) for each in samples.values()])
-    digits = _parts(pc.utf8_trim_whitespace(texts))["digits"]
+    marked = np.flatnonzero(matches(texts, r".*[.,]\d.*"))
+    marked = marked[:: 1 + len(marked) // _PARSED_CELLS]
+    digits = _parts(pc.utf8_trim_whitespace(texts.take(marked)))["digits"]
     point, comma = _marks(pc.replace_substring_regex(digits, "[ '’]", ""))
     if lead := int((point & ~comma).sum() - (comma & ~point).sum()):
         return "point" if lead > 0 else "comma"
     # Where commas separate the fields, or semicolons do not, the point is the usual mark.
     doubtful = {",": "", ";": ".,"}.get(separator, ",")
-    for place in np.flatnonzero(matches(digits, _EITHER_WAY)) if otherwise is None else ():
-        if digits[place].as_py()[-4] in doubtful:
+    for at in np.flatnonzero(matches(digits, _EITHER_WAY)) if otherwise is None else ():
+        if digits[at].as_py()[-4] in doubtful:
+            place = marked[at]
             names = np.repeat(list(samples), [len(each) for each in samples.values()])
             raise FoldpathError(
                 f"{quote(texts[place])} in column {quote(names[place])} could hold a decimal mark "

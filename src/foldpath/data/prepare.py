@@ -10,17 +10,18 @@ import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.data import structure
+from foldpath.data.cells import as_cells
 from foldpath.data.dataset import Dataset
 from foldpath.data.dates import useful_parts
-from foldpath.data.identifiers import ROW_NUMBER, names_an_identifier, why_identifier
+from foldpath.data.identifiers import FEWEST_GROUPS, ROW_NUMBER, names_an_identifier, why_identifier
 from foldpath.data.kinds import Reading, as_category, read_columns
-from foldpath.data.cells import as_cells
 from foldpath.data.options import DataSettings
 from foldpath.data.roles import Roles
 from foldpath.data.schema import Column, Schema
 from foldpath.data.structure import Structure
 from foldpath.data.table import Table, check_size, counted, listed, quote
-from foldpath.data.target import is_total, read_target
+from foldpath.data.target import read_target
+from foldpath.data.totals import is_total, without_labelled_totals, without_last_row
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
 
@@ -32,11 +33,11 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     check_size(table.name, *table.frame.shape)
     if table.frame.empty:
         raise FoldpathError(f"{table.name} has no {'rows' if table.frame.shape[1] else 'columns'}")
+    table = without_labelled_totals(table)
     roles = Roles.of(table, settings)
     readings = read_columns(table, roles.needed, roles.kinds, settings)
     if is_total(readings[roles.target]):
-        note = "The last row is left out, since it holds the total of those above it."
-        return prepare(replace(table, frame=table.frame[:-1], notes=(*table.notes, note)), settings)
+        return prepare(without_last_row(table, "it holds the total of those above it"), settings)
     rows, row_notes = _usable_rows(readings, roles)
     target = read_target(readings[roles.target], rows, settings)
     reasons = _left_out(table, readings, roles, rows, settings)
@@ -51,6 +52,7 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         target=roles.target,
         missing=settings.missing,
         encoding=None if (settings.encoding or "utf").startswith("utf") else settings.encoding,
+        separator=table.separator,
         positions=() if table.headed else tuple(table.frame.columns),
     )
     everything = len(rows) == len(table.frame)
@@ -87,7 +89,7 @@ def _usable_rows(readings: Mapping[str, Reading], roles: Roles) -> tuple[Array, 
             continue
         if role == "time" and (labels := readings[name].labels) is not None:
             raise FoldpathError(
-                f"the time column {quote(name)} must hold dates or numbers, not {listed(labels[:3])}"
+                f"the time column {quote(name)} needs dates or numbers, not {listed(labels[:3])}"
             )
         lacking = usable & np.isnan(readings[name].values)
         usable &= ~lacking
@@ -111,9 +113,7 @@ def _left_out(
             continue
         elif reason := why_identifier(reading):
             reasons[name], readings[name] = reason, reading.but(kind="identifier")
-        elif (
-            names_an_identifier(name) and len(np.unique(reading.values)) <= structure.FEWEST_GROUPS
-        ):
+        elif names_an_identifier(name) and reading.labels is None and _few(reading.values):
             readings[name] = as_category(name, as_cells(table.frame[name]), settings.missing)
     if len(reasons) == len(roles.attributes):  # x = 1, 2, 3, … is all there is to learn from
         for name in [name for name, reason in reasons.items() if reason == ROW_NUMBER]:
@@ -125,6 +125,10 @@ def _left_out(
 def _varies(values: Array) -> bool:
     """Whether the values differ, a gap being a value."""
     return bool(values.min() != values.max() and not np.isnan(values).all())
+
+
+def _few(values: Array) -> bool:
+    return len(pd.unique(values)) <= FEWEST_GROUPS
 
 
 def _final(reading: Reading, rows: Array) -> Column:
@@ -211,9 +215,8 @@ def _column_notes(readings: Mapping[str, Reading], reasons: Mapping[str, str]) -
     useless = defaultdict(list)
     for name in reasons:
         identifier = readings[name].column.kind == "identifier"
-        useless["an identifier" if identifier else reasons[name].removeprefix("it is ")].append(
-            name
-        )
+        what = "an identifier" if identifier else reasons[name].removeprefix("it is ")
+        useless[what].append(name)
     for what, names in useless.items():
         cure = " To use one, list it in data.numeric or data.categorical." * (what[0] == "a")
         notes.append(f"Left out as {what}: {listed(names)}.{cure}")

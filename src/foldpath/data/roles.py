@@ -56,7 +56,7 @@ class Roles:
         if settings.task == "regression":
             kinds[target] = "number"
         if group and group != time:
-            kinds[group] = "category"
+            kinds.setdefault(group, "identifier")
         attributes = [name for name in use if name not in drop and name not in (target, group)]
         return cls(target, group, time, attributes, insisted, kinds)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from foldpath.arrays import Array
 from foldpath.data import dates
-from foldpath.data.cells import NO_VALUE, Words, among, as_cells, is_text, to_floats
+from foldpath.data.cells import NO_VALUE, Words, among, as_cells, fold, is_text, to_floats
 from foldpath.data.numerals import decimal_mark, plain_numbers, read_numerals
 from foldpath.data.options import DateOrder, Decimal, Spelling
 from foldpath.data.table import Table, counted, listed, match_name, quote
@@ -62,6 +62,8 @@ class Schema(Settings):
     target : str
     missing : tuple of str
         The declared spellings of a missing value.
+    separator : str
+        Of a text file. One with another separator need not share its decimal mark.
     positions : tuple of str
         All the columns of a file that had no header, since they can only be matched by position.
     encoding : str, optional
@@ -71,6 +73,7 @@ class Schema(Settings):
     columns: tuple[Column, ...]
     target: str
     missing: tuple[str, ...] = ()
+    separator: str = ""
     positions: tuple[str, ...] = ()
     encoding: str | None = None
 
@@ -97,7 +100,7 @@ class Schema(Settings):
         decimal = spelling.decimal or decimal_mark(
             {column.name: cells[column.name] for column in numeric},
             table.separator,
-            max(marks, default=None),
+            max(marks, default=None) if table.separator in ("", self.separator) else None,
         )
         values, notes = [], []
         for column in self.columns:
@@ -130,8 +133,8 @@ class Schema(Settings):
         }
         if absent := [name for name, match in found.items() if match is None]:
             raise FoldpathError(
-                f"{table.name} lacks the column{'s' * (len(absent) > 1)} {listed(absent, most=30)}, "
-                "which the model needs"
+                f"{table.name} lacks {counted(len(absent), 'column')} that the model needs: "
+                f"{listed(absent, most=30)}; add or rename {'them' if absent[1:] else 'it'}"
             )
         return {name: match for name, match in found.items() if match}
 
@@ -167,10 +170,10 @@ def choose_order(
 
 
 def _codes(column: Column, words: Words) -> tuple[Array, str]:
-    """A label's code, found ignoring case if need be. All unseen labels get one new code."""
+    """A label's code, found by a looser spelling if need be. Unseen labels share one new code."""
     labels = pa.array(column.labels, words.texts.type)
     exact = pc.index_in(words.texts, labels)
-    loose = pc.index_in(pc.utf8_lower(words.texts), pc.utf8_lower(labels))
+    loose = pc.index_in(_loose(words.texts), _loose(labels))
     codes = to_floats(pc.coalesce(exact, loose))
     unseen = np.isnan(codes) & ~words.missing_labels()
     codes = np.where(unseen, len(labels), codes)[words.codes]
@@ -178,8 +181,14 @@ def _codes(column: Column, words: Words) -> tuple[Array, str]:
         return codes, ""
     return codes, (
         f"Column {quote(column.name)} has a label that the model never saw in "
-        f"{counted(words.counts[unseen].sum(), 'row')}, such as {listed(words.commonest(unseen, 3))}."
+        f"{counted(words.counts[unseen].sum(), 'row')}, such as "
+        f"{listed(words.commonest(unseen, 3))}."
     )
+
+
+def _loose(labels: pa.Array) -> pa.Array:
+    """A spreadsheet, or pandas, drops the zeros that a postal code begins with."""
+    return pc.replace_substring_regex(fold(labels), r"^0+(\d+)$", r"\1")
 
 
 def _values(
@@ -193,6 +202,11 @@ def _values(
     if dated and pa.types.is_timestamp(cells.type):
         return dates.instants_of(cells), ""
     if not dated and (plain := plain_numbers(cells, decimal, missing)) is not None:
+        if column.unit == "%" and 0 < np.nanmax(np.abs(plain), initial=0) <= 1:
+            raise FoldpathError(
+                f"column {quote(column.name)} held percentages and now holds numbers up to 1, "
+                "which could be shares; write them with %"
+            )
         return without_gaps(plain, missing), ""
     words = Words.of(cells, missing)
     values = read_numerals(words, decimal if is_text(cells) else "point", column.unit).values

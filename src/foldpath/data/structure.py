@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.data.identifiers import FEWEST_GROUPS
+from foldpath.data.identifiers import FEWEST_GROUPS, FEWEST_OWNERS, names_an_identifier
 from foldpath.data.kinds import Reading
-from foldpath.data.table import counted, quote
+from foldpath.data.table import counted, listed, quote
 from foldpath.errors import FoldpathError
 
 FEWEST_TIMES = 12
+_COUNTERS = ("time", "day", "week", "month", "quarter", "period")
+_RECENT_DAYS = (32_874, 51_136)
+"""The years 1990 to 2040."""
 _BY_CHANCE = 0.25
 """Repeats are natural if shuffling each column apart leaves this share of them."""
 
@@ -42,23 +45,24 @@ def given_times(name: str, values: Array) -> Structure:
 
 
 def repeated_identifier(identifiers: Mapping[str, Array]) -> Structure | None:
-    """The groups of an identifier that repeats: the finest of those that do so as a rule."""
-    found = {}
-    for name, values in identifiers.items():
-        sizes = np.bincount(codes := _group_codes(values))
-        if FEWEST_GROUPS <= len(sizes) < len(codes) and 2 * sizes.max() <= len(codes):
-            habitual = len(codes) >= 1.5 * len(sizes)
-            found[name] = ((habitual, len(sizes) if habitual else -len(sizes)), codes)
-    if not found:
+    """Groups that keep whole the rows of every identifier that repeats, as far as any can."""
+    found = {name: _group_codes(values) for name, values in identifiers.items()}
+    repeating = [name for name, codes in found.items() if codes.max() + 1 < len(codes)]
+    # Those that repeat as a rule come first, and among them the finest.
+    repeating.sort(key=lambda n: (1.5 * found[n].max() >= len(found[n]), -found[n].max()))
+    groups, names = None, []
+    for name in repeating:
+        joined = found[name] if groups is None else _joined(groups, found[name])
+        if _can_be_split(joined):
+            groups, names = joined, [*names, name]
+    if groups is None:
         return None
-    name = max(found, key=lambda name: found[name][0])
-    codes = found[name][1]
+    repeat = "identifier {} repeats" if len(names) == 1 else "identifiers {} repeat"
     note = (
-        f"The identifier {quote(name)} repeats, so rows that share one stay together in every "
-        f"split ({codes.max() + 1:,} groups). Name another column with --group, or set "
-        "data.group=false."
+        f"The {repeat.format(listed(names))}, so rows that share one stay together in every split "
+        f"({groups.max() + 1:,} groups). Name another column with --group, or set data.group=false."
     )
-    return Structure(codes, name, note)
+    return Structure(groups, names[0], note)
 
 
 def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> Structure | None:
@@ -67,14 +71,17 @@ def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> S
     With `runs`, the dates may start again, as when several series are stacked.
     """
     dated = {n: each.values[rows] for n, each in readings.items() if each.column.kind == "date"}
-    for name, times in {**dated, **_calendar(readings, rows)}.items():
+    dated |= _calendar(readings, rows)
+    counters = {n: each.values[rows] for n, each in readings.items() if _may_count_time(each)}
+    for name, times in [*dated.items(), *counters.items()]:
         known = np.flatnonzero(~np.isnan(times))
-        if len(known) < 0.95 * len(times) or len(np.unique(times[known])) < FEWEST_TIMES:
+        if len(known) < 0.95 * len(times) or len(pd.unique(times[known])) < FEWEST_TIMES:
             continue
         steps = np.diff(times[known])
         against = min((steps > 0).sum(), (steps < 0).sum()) / (steps != 0).sum()
-        ranks = pd.Series(times[known]).rank()
-        if abs(np.corrcoef(ranks, known)[0, 1]) > 0.98 or (runs and against <= 0.1):
+        some = known[:: 1 + len(known) // 10_000]
+        ordered = abs(np.corrcoef(pd.Series(times[some]).rank(), some)[0, 1]) > 0.98
+        if ordered or (runs and name in dated and against <= 0.1):
             note = (
                 f"The rows are in order of {quote(name)}, so each model is validated only on later "
                 "rows. Name another column with --time, or set data.time=false."
@@ -108,12 +115,27 @@ def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | No
         )
     if groups is not None:
         codes = _joined(groups.values, codes)
-        if codes.max() + 1 < FEWEST_GROUPS or 2 * np.bincount(codes).max() > len(y):
+        if not _can_be_split(codes):
             return None, f"{found}, across so many groups that they cannot also be kept together."
     return codes, (
         f"{found}, so duplicate rows stay together in every split. Set data.group=false to split "
         "them freely."
     )
+
+
+def _can_be_split(codes: Array) -> bool:
+    sizes = np.bincount(codes)
+    return bool(len(sizes) >= FEWEST_OWNERS and 2 * sizes.max() <= len(codes))
+
+
+def _may_count_time(reading: Reading) -> bool:
+    """Whether numbers are named as time is, or are the day counts that a spreadsheet shows raw."""
+    name, values = reading.column.name, reading.values
+    if reading.labels is not None or reading.column.kind == "date" or names_an_identifier(name):
+        return False
+    low, high = _RECENT_DAYS
+    recent = not (values[0] < low or (values < low).any() or (values > high).any())
+    return recent or name.lower() in _COUNTERS
 
 
 def _group_codes(values: Array) -> Array:

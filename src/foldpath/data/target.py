@@ -27,15 +27,6 @@ class Target:
     note: str
 
 
-def is_total(reading: Reading) -> bool:
-    """Whether the last number is the sum of all those above it."""
-    if reading.column.kind != "number" or len(reading.values) < 8:
-        return False
-    above, last = reading.values[:-1], reading.values[-1]
-    sizeable = abs(last) > 3 * np.nanmax(np.abs(above), initial=0)
-    return bool(sizeable and abs(np.nansum(above) - last) <= 1e-4 * abs(last))
-
-
 def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target:
     """The target of `rows`, none of which lacks one."""
     name, values = quote(reading.column.name), reading.values[rows]

@@ -22,12 +22,13 @@ _FAR_CELL = re.compile(rb' r="[A-Z]{2,3}\d{5}')
 
 def read_workbook(name: str, data: bytes, spelling: Spelling, expected: Collection[str]) -> Table:
     """The table on the sheet that is named, or else on the one that looks most like data."""
+    merges = b"opendocument" not in data[:200]  # which calamine cannot read from ODS
     try:
         if zipfile.is_zipfile(io.BytesIO(data)) and data.startswith(b"PK"):
             _check_unpacked(name, zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         title, notes = _choose_sheet(name, book, spelling.sheet, expected)
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise FoldpathError(
             f"{name} is not a workbook that can be read ({quote(error)}); unpack it, remove its "
@@ -35,6 +36,7 @@ def read_workbook(name: str, data: bytes, spelling: Spelling, expected: Collecti
         ) from None
     check_size(name, sheet.height, sheet.width)
     rows = sheet.to_python()
+    _fill_down(rows, sheet.merged_cell_ranges if merges else [], sheet.start or (0, 0))
     # Rows are numbered as the spreadsheet shows them, though only its used range is loaded.
     top = min(sheet.start[0] if sheet.start else 0, 1000)
     head = [list(map(tidy_name, row)) for row in rows[: HEAD_ROWS + (spelling.header or 0)]]
@@ -45,7 +47,16 @@ def read_workbook(name: str, data: bytes, spelling: Spelling, expected: Collecti
     cells[cells == ""] = None
     names = None if layout.header is None else head[layout.header - top]
     table = finish(name, pd.DataFrame(cells, dtype=object), names, [*notes, *layout.notes])
-    return replace(table, frame=table.frame.convert_dtypes(convert_string=False))
+    return replace(table, frame=table.frame.convert_dtypes())
+
+
+def _fill_down(rows: list[list[Any]], merged: Any, origin: tuple[int, int]) -> None:
+    """A cell that is merged down its column stands for each of the rows that it spans."""
+    for (first, column), (last, _) in merged:
+        first, last, column = first - origin[0], last - origin[0], column - origin[1]
+        if 0 < first < len(rows) and 0 <= column < len(rows[0]):
+            for row in rows[first + 1 : last + 1]:
+                row[column] = rows[first][column]
 
 
 def _choose_sheet(
@@ -64,7 +75,7 @@ def _choose_sheet(
         return shown[0], []
     names, ranks = {each.casefold() for each in expected}, {}
     for title in shown:
-        if (sheet := book.get_sheet_by_name(title)).height:
+        if (sheet := book.get_sheet_by_name(title, load_merged_cells=False)).height:
             cells = {
                 tidy_name(cell).casefold() for row in sheet.to_python(nrows=20) for cell in row
             }

@@ -1,0 +1,156 @@
+"""The default split must not flatter: what has to stay together, and what has to come later."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldpath.data.load import DataSettings, dataset_from_frame
+from foldpath.errors import FoldpathError
+from foldpath.selection.splits import Split
+
+N = 120
+ROW = np.arange(N)
+DAYS = pd.date_range("2022-01-01", periods=N)
+SHUFFLED = np.random.default_rng(1).permutation(N)
+
+
+def table(**columns):
+    x, y = np.random.default_rng(0).normal(size=(2, N))
+    return pd.DataFrame({**columns, "x": x, "y": y})
+
+
+def load(frame, **settings):
+    return dataset_from_frame(frame, DataSettings(**settings))
+
+
+def folds(data):
+    return Split(folds=4).divide(data.problem, seed=0)
+
+
+def kept_whole(data, keys):
+    keys = np.asarray(keys)
+    return all(not set(keys[train]) & set(keys[held]) for train, held in folds(data))
+
+
+def forward(data, times):
+    times = np.asarray(times)
+    return all(times[train].max() < times[held].min() for train, held in folds(data))
+
+
+def free(data):
+    return data.problem.groups is None and data.problem.times is None
+
+
+def test_independent_rows_are_split_freely():
+    assert free(load(table(id=SHUFFLED, born=DAYS[SHUFFLED], month=ROW % 12 + 1)))
+
+
+def test_duplicates_stay_together_whatever_their_row_numbers():
+    frame = table().iloc[SHUFFLED % 90].assign(id=ROW)
+    data = load(frame, target="y")
+    assert kept_whole(data, frame["x"])
+    assert any(note.startswith("30 rows repeat") and "group=false" in note for note in data.notes)
+    assert free(load(frame, target="y", group=False))
+
+
+def test_repeats_of_a_few_discrete_columns_are_natural():
+    data = load(pd.DataFrame(np.random.default_rng(0).integers(0, 3, (300, 4))))
+    assert free(data)
+    assert "natural" in data.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("patient_id", SHUFFLED % 30),
+        ("PatientID", SHUFFLED % 6),
+        ("subject#", ROW // 10),
+        ("customer", [f"{chr(65 + at % 20)}. Smith" for at in SHUFFLED]),
+        ("who", [f"P{at % 30}" for at in SHUFFLED]),
+        ("who", [f"{int(at % 12 + 1) * 0xABCDEF0123456789:x}" for at in SHUFFLED]),
+        ("id", SHUFFLED % 110),
+    ],
+)
+def test_an_identifier_that_repeats_is_a_group(name, values):
+    data = load(table(**{name: values}))
+    assert kept_whole(data, values)
+    assert data.features == ("x",)
+    assert "--group" in data.notes[-1]
+
+
+def test_visits_do_not_hide_their_patients():
+    assert kept_whole(load(table(visit_id=ROW // 2, patient_id=ROW // 8)), ROW // 8)
+
+
+def test_crossed_identifiers_give_way_to_the_finer():
+    assert kept_whole(load(table(item_id=ROW % 11, user_id=ROW // 4)), ROW // 4)
+
+
+def test_duplicates_across_groups_join_them():
+    frame = table(patient_id=ROW // 4)
+    frame.loc[:19, ["x", "y"]] = frame.loc[100:, ["x", "y"]].to_numpy()
+    data = load(frame)
+    assert kept_whole(data, frame["x"])
+    assert kept_whole(data, frame["patient_id"])
+
+
+def test_a_given_group_is_no_attribute_and_its_case_does_not_matter():
+    sites = np.array(["north", "south", "east", "west", "North"])[SHUFFLED % 5]
+    data = load(table(site=sites), group="SITE")
+    assert kept_whole(data, np.char.lower(sites))
+    assert data.features == ("x",)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"sold": DAYS},
+        {"sold": DAYS[::-1].strftime("%d/%m/%Y")},
+        {"sold": DAYS[ROW // 4]},
+        {"sold": DAYS[ROW % 40], "shop": ROW // 40},
+        {"sold": DAYS[np.r_[1, 0, 2:60, 70, 60:70, 71:N]]},
+        {"sold": 44562 + ROW},
+        {"week": ROW // 2},
+        {"Year": 2000 + ROW // 12, "Month": ROW % 12 + 1},
+    ],
+    ids=["rising", "falling", "tied", "stacked", "nearly", "day counts", "weeks", "calendar"],
+)
+def test_rows_in_date_order_are_validated_forward(columns):
+    data, first = load(table(**columns)), next(iter(columns.values()))
+    times = DAYS[::-1] if isinstance(first[0], str) else ROW if "Year" in columns else first
+    assert forward(data, times)
+    assert "data.time=false" in data.notes[-1]
+    assert free(load(table(**columns), time=False))
+
+
+def test_a_given_time_orders_shuffled_rows_and_drops_those_without_one():
+    data = load(table(at=np.where(ROW < 5, np.nan, SHUFFLED / 7)), time="at")
+    assert forward(data, SHUFFLED[5:])
+    assert "Left out 5 rows without a time." in data.notes
+
+
+def test_groups_that_come_and_go_are_kept_whole_and_in_order():
+    data = load(table(day=DAYS, patient_id=ROW // 3))
+    assert kept_whole(data, ROW // 3)
+    assert forward(data, DAYS)
+
+
+def test_a_panel_is_validated_forward_unless_its_groups_are_named():
+    frame = table(day=DAYS[ROW // 10], store_id=ROW % 10)
+    assert forward(load(frame), frame["day"])
+    assert "--group is for new ones" in load(frame).notes[-1]
+    assert kept_whole(load(frame, group="store_id"), frame["store_id"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"group": "same"}, "has one value"),
+        ({"time": "same"}, "has one value"),
+        ({"time": "word"}, "needs dates or numbers"),
+        ({"group": "y", "target": "y"}, "both the target and the group"),
+    ],
+)
+def test_columns_that_cannot_order_or_group(settings, message):
+    with pytest.raises(FoldpathError, match=message):
+        load(table(same=1, word=["a", "b"] * 60), **settings)
