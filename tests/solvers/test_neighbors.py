@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from foldpath.solvers.neighbor_order import put_in_order
 from foldpath.solvers.neighbor_search import NeighborSearch
 from foldpath.solvers.neighbors import Voters
 
@@ -116,3 +117,11 @@ def test_a_tied_vote_is_drawn_fairly_among_the_leaders():
     assert np.mean(drawn == voters.winners(queries, seed=1)[0]) == pytest.approx(1 / 3, abs=0.02)
     assert (voters.winners(queries[::-7], seed=0)[0] == drawn[::-7]).all()
     assert not voters.winners(queries).any()
+
+
+@pytest.mark.parametrize("litter", [-1.0, -np.nan, 0.0])
+def test_what_lies_past_the_last_proposal_is_ignored(litter):
+    squares = np.array([4, 1, 3, 2, 9, 8, *[litter] * 10])
+    bounds, rows = np.array([0, 4, 6], dtype=np.uint32), np.arange(16, dtype=np.uint32)
+    bounds, rows, _ = put_in_order(bounds, rows, squares, 2)
+    assert (bounds.tolist(), rows[:4].tolist()) == ([0, 2, 4], [1, 3, 5, 4])

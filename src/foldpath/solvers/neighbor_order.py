@@ -60,7 +60,7 @@ def _order(
             start, stop = np.int64(bounds[first + lane]), np.int64(bounds[first + lane + 1])
             for at in range(length):
                 key = np.float32(squares[np.uint64(start + at)]).view(np.int32) & ~mask | at
-                keys[np.uint64(at * _LANES + lane)] = key | _LAST_KEY * (start + at >= stop)
+                keys[np.uint64(at * _LANES + lane)] = key if start + at < stop else _LAST_KEY
         _sort_lanes(keys, length)
         for lane in range(lanes):
             start, stop = np.int64(bounds[first + lane]), np.int64(bounds[first + lane + 1])
