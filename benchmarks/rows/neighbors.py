@@ -1,17 +1,13 @@
 """k-NN: a search over k, and the 44,100 small fits of `knn_best_k`."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.neighbors import KNeighborsClassifier
 
 import foldpath
-from benchmarks.race import Answer, Peer, Race, row
+from benchmarks.race import Race, row
 from benchmarks.searches import search_race, shuffled_folds
-from foldpath.arrays import Array
 
 _GRID = {"n_neighbors": list(range(1, 50))}
 

@@ -11,6 +11,8 @@ grid:
 knobs:
   n_neighbors: {label: neighbours k, simpler: higher, low: 1, high: 64, points: 25, integer: true, least: 1, most: rows}
 limits:
-  - {rows: 30000, sample: 30000, why: every row is compared with every other}
-  - {rows: 10000, columns: 100, sample: 10000, why: every row is compared with every other}
-  - {rows: 4000, columns: 1000, sample: 4000, why: every row is compared with every other}
+  - {rows: 200000, sample: 200000, why: &pairs each prediction searches all the rows that it learned from}
+  - {rows: 20000, columns: 3, sample: 20000, why: *pairs}
+  - {rows: 10000, columns: 50, sample: 10000, why: *pairs}
+  - {rows: 4000, columns: 200, sample: 4000, why: *pairs}
+  - {rows: 2000, columns: 1000, sample: 2000, why: *pairs}

@@ -13,7 +13,10 @@ grid:
 knobs:
   max_depth: {label: depth, simpler: lower, low: 1, high: 15, most: 30}
 limits:
-  - {rows: 500000, sample: 500000, why: a tree sorts every column and passes over it at each depth}
-  - {rows: 100000, columns: 20, sample: 100000, why: a tree sorts every column and passes over it at each depth}
-  - {rows: 20000, columns: 100, sample: 20000, why: a tree sorts every column and passes over it at each depth}
-  - {rows: 4000, columns: 1000, sample: 4000, why: a tree sorts every column and passes over it at each depth}
+  - {rows: 1000000, sample: 1000000, why: &cells a tree sorts every column and passes over it at each depth}
+  - {rows: 250000, columns: 10, sample: 250000, why: *cells}
+  - {rows: 60000, columns: 30, sample: 60000, why: *cells}
+  - {rows: 15000, columns: 100, sample: 15000, why: *cells}
+  - {rows: 4000, columns: 250, sample: 4000, why: *cells}
+  - {rows: 1500, columns: 1000, sample: 1500, why: *cells}
+  - {rows: 100000, classes: 25, sample: 100000, why: every node holds a share for every class}

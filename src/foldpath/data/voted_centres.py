@@ -17,7 +17,7 @@ Points = Annotated[PositiveInt, Field(le=MOST_POINTS)]
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """The majority label of the `votes` nearest `centres`. `coin` seeds the toss for a tied vote."""
+    """The majority label of the `votes` nearest `centres`. `coin` seeds the toss for a tie."""
 
     centres: Array
     labels: Array

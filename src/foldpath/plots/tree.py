@@ -73,7 +73,7 @@ def tree_figure(
         value, rows = nodes["value"][node], int(nodes["count"][node])
         if not leaf[node]:
             name = shorten(features[nodes["feature"][node]], _MOST_LETTERS)
-            test = f"{name}\n≤ {number_label(nodes['threshold'][node])}"
+            test = f"{name}\n≤ {nodes['threshold'][node]:.6g}"
             texts.append(f"{test}\n{'…' if node in ends else _rows(rows)}")
         elif classes:
             label = shorten(str(classes[value.argmax()]), _MOST_LETTERS)

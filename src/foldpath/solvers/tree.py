@@ -73,7 +73,7 @@ def grow_tree(
     regression = criterion == "squared_error"
     n_outputs = y.size // len(y) if regression else int(y.max()) + 1
     if weights is not None:
-        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0] / weights.max()
     n_rows = len(y)
     values = np.ascontiguousarray(X.T[columns])
     reach = (values + resolution).astype(np.float64) if resolution else None
@@ -151,7 +151,7 @@ def _grow(
     n_columns, n_rows = order.shape
     residuals = np.empty(y.shape)
     sums = np.empty((3, value.shape[1]))
-    side, spare = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    side, spare = np.empty(n_rows, np.uint8), np.empty(n_rows, np.uint32)
     stack = np.empty(max_depth + 2, np.int64)
     links[0, _PARENT], links[0, _DEPTH], links[0, _START], links[0, _COUNT] = -1, 0, 0, n_rows
     stack[0], waiting, size = 0, 1, 1
@@ -244,17 +244,19 @@ def _scan_targets(scan: _Scan, residuals: Array, left: Array) -> tuple[float, in
     rows, x, reach, weights, weight, min_leaf, best, tie = scan
     for target in range(len(left)):
         left[target] = 0.0
-    position, on_left = 0, 0.0
+    position, on_left, first = 0, 0.0, 0.0
     for index in range(len(rows) - min_leaf):
-        row, squares = rows[index], 0.0
+        row = rows[index]
         on_left += weights[row]
-        for target in range(len(left)):
+        first += residuals[row, 0]  # in a register, since there is seldom another
+        squares, product = first * first, on_left * (weight - on_left)
+        for target in range(1, len(left)):
             left[target] += residuals[row, target]
             squares += left[target] * left[target]
-        gain = squares / on_left * weight / (weight - on_left)
-        allowed = (x[rows[index + 1]] > reach[row]) & (index + 1 >= min_leaf) & (on_left < weight)
-        if allowed & (gain > best + tie):
-            best, position = gain, index + 1
+        # Few splits beat the best, so only those pay for a division and a look at their values.
+        better = squares * weight > (best + tie) * product
+        if better and product > 0 and index + 1 >= min_leaf and x[rows[index + 1]] > reach[row]:
+            best, position = squares * weight / product, index + 1
     return best, position
 
 
@@ -280,14 +282,15 @@ def _scan_classes(
         left += _term(was_left + moved, entropy, logs) - _term(was_left, entropy, logs)
         right += _term(was_right - moved, entropy, logs) - _term(was_right, entropy, logs)
         on_left += moved
+        on_right = weight - on_left
         if entropy:
-            gain = left + right - _term(on_left, entropy, logs)
-            gain -= _term(weight - on_left, entropy, logs)
+            score = left + right - _term(on_left, entropy, logs) - _term(on_right, entropy, logs)
+            product = 1.0
         else:
-            gain = left / on_left + right / (weight - on_left)
-        allowed = (x[rows[index + 1]] > reach[row]) & (index + 1 >= min_leaf) & (on_left < weight)
-        if allowed & (gain > best + tie):
-            best, position = gain, index + 1
+            score, product = left * on_right + right * on_left, on_left * on_right
+        better = score > (best + tie) * product
+        if better and on_right > 0 and index + 1 >= min_leaf and x[rows[index + 1]] > reach[row]:
+            best, position = score / product, index + 1
     return best, position
 
 
@@ -296,7 +299,7 @@ def _term(total: float, entropy: bool, logs: Array) -> float:
     if not entropy:
         return total * total
     if len(logs):
-        return logs[int(total)]
+        return logs[np.uint64(np.int64(total))]
     return total * np.log(total) if total > 0 else 0.0
 
 
@@ -309,10 +312,10 @@ def _divide(
         side[rows[index]] = index < n_left
     for column in range(n_columns):
         listed = order[column, start : start + len(rows)]
-        kept = 0
-        for index in range(len(listed)):
+        kept = np.uint64(0)
+        for index in range(np.uint64(len(listed))):
             # Writing to both sides avoids a branch that the processor could not predict.
             listed[kept] = spare[index - kept] = row = listed[index]
             kept += side[row]
-        for index in range(len(listed) - n_left):
-            listed[n_left + index] = spare[index]
+        for index in range(np.uint64(len(listed)) - kept):
+            listed[kept + index] = spare[index]

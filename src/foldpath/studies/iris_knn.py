@@ -58,7 +58,14 @@ def _each_k(settings: RegionSettings, tuning: Tuning, seed: int) -> Figure:
         title = f"k = {ks[index]}{' (chosen)' * (index == tuned.index)}: {metric.label} {value}"
         panels.append(
             decision_panel(
-                model.predict, held.X, held.y, settings.data.classes, xlabel, ylabel, title, marks=[ring]
+                model.predict,
+                held.X,
+                held.y,
+                settings.data.classes,
+                xlabel,
+                ylabel,
+                title,
+                marks=[ring],
             )
         )
     return Figure(

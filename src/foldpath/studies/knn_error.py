@@ -31,7 +31,14 @@ def knn_error(settings: ErrorSettings, seed: int) -> Result:
     )
     label = f"mean of {settings.runs:,} runs, with its 95% interval"
     marks = [
-        Line(settings.k, mean, label if settings.runs > 1 else "one run", marker="o", low=low, high=high),
+        Line(
+            settings.k,
+            mean,
+            label if settings.runs > 1 else "one run",
+            marker="o",
+            low=low,
+            high=high,
+        ),
         Rule(y=settings.floor, label="floor set by the noise"),
     ]
     panel = Panel(

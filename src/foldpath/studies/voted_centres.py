@@ -60,7 +60,7 @@ def voted_centres(settings: VotedCentres, seed: int) -> Result:
             )
         },
         captions={
-            "labels": "How many centres carry each label, and the share of the square that it wins.",
+            "labels": "How many centres carry each label, and its share of the square.",
             "centres": "Each centre, its label, and the label that the vote gives to its place.",
         },
     )

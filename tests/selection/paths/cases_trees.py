@@ -10,7 +10,7 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from foldpath import CutTreeClassifier, CutTreeRegressor
+from foldpath import BoostingClassifier, BoostingRegressor, CutTreeClassifier, CutTreeRegressor
 
 DEPTHS = {"max_depth": [1, 2, 4, None]}
 TREES = {"n_estimators": [1, 4]}
@@ -26,6 +26,8 @@ CASES = [
     (DecisionTreeRegressor(criterion="absolute_error", min_samples_leaf=0.1), DEPTHS),
     (DecisionTreeClassifier(criterion="log_loss", min_samples_leaf=3), DEPTHS),
     (DecisionTreeClassifier(class_weight="balanced", min_impurity_decrease=0.02), DEPTHS),
+    (BoostingRegressor(), {"n_estimators": [1, 7, 30], "max_depth": [1, 4]}),
+    (BoostingClassifier(max_bins=8), {"n_estimators": [1, 7, 30]}),
     (RandomForestRegressor(max_samples=0.7, warm_start=True), TREES),
     (RandomForestClassifier(class_weight="balanced_subsample"), TREES),
     (ExtraTreesRegressor(min_samples_leaf=2), TREES),

@@ -1,42 +1,31 @@
 """Every size of a forest or a boosted ensemble, read off the largest.
 
-scikit-learn draws each tree's random numbers after those of the trees before it, and stops early
-by looking only backwards. So with the same seed, the ensemble of k trees is the first k trees of
-any larger one, and one pass over the largest predicts for all sizes.
+Each tree's random numbers are drawn after those of the trees before it, and early stopping looks
+only backwards. So with the same seed, the ensemble of k trees is the first k trees of any larger
+one, and one pass over the largest predicts for all sizes.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.ensemble import (
-    ExtraTreesClassifier,
-    ExtraTreesRegressor,
-    GradientBoostingClassifier,
-    GradientBoostingRegressor,
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-    RandomForestClassifier,
-    RandomForestRegressor,
-)
-from sklearn.ensemble._gradient_boosting import predict_stages
-from sklearn.utils import check_array
-from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
+from scipy.special import softmax
+from sklearn.base import clone, is_classifier
 
 from foldpath.arrays import Array
-from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
+from foldpath.estimators.boosting import BoostingClassifier, BoostingRegressor
+from foldpath.selection.path import Path, register_path
+from foldpath.solvers.boosting import add_trees
 
 
-class _SizePath(Path):
+class SizePath(Path):
+    """Fits the estimator itself, once, at the largest size."""
+
     def fit(self, X: Any, y: Array, weights: Array | None = None) -> Self:
-        if y.ndim > 1 and is_classifier(self.estimator):
-            raise UnsupportedData("the path takes one column of labels")
         (name,) = self.sweeps
         self.sizes = self.values(name)
         self.model = clone(self.estimator).set_params(**{name: int(self.sizes.max())})
-        self.model.fit(X, y, sample_weight=weights)
+        self.model.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
         if is_classifier(self.estimator):
             self.classes_ = self.model.classes_
         return self
@@ -54,109 +43,19 @@ class _SizePath(Path):
         return sums
 
 
-@register_path(
-    RandomForestRegressor, RandomForestClassifier, ExtraTreesRegressor, ExtraTreesClassifier
-)
-class ForestPath(_SizePath):
-    """The running mean of the trees' predictions."""
+@register_path(BoostingRegressor, BoostingClassifier)
+class BoostingPath(SizePath):
+    """The project's own boosting."""
 
     sweeps = ("n_estimators",)
-    accepts = frozenset({"weights", "targets", "missing", "sparse"})
 
-    def predict(self, X: Any) -> Array:
-        if is_classifier(self.estimator):
-            return super().predict(X)
-        means = self._means(X)
-        return means[..., 0] if self.model.n_outputs_ == 1 else means
+    def predict(self, X: Array) -> Array:
+        return super().predict(X) if is_classifier(self.estimator) else self._scores(X)[..., 0]
 
-    def predict_proba(self, X: Any) -> Array:
-        return self._means(X)
-
-    def _means(self, X: Any) -> Array:
-        X = self.model._validate_X_predict(X)
-        total = np.zeros((X.shape[0], self.model.estimators_[0].tree_.value[0].size))
-
-        def add(trees: slice) -> None:
-            for tree in self.model.estimators_[trees]:
-                np.add(total, tree.tree_.predict(X).reshape(total.shape), out=total)
-
-        return self._running_sums(total, add) / self.sizes[:, None, None]
-
-
-class _BoostingPath(_SizePath):
-    @abstractmethod
-    def _scores(self, X: Any) -> Array:
-        """The sums of the trees, of shape (n_candidates, n_rows, n_trees_per_round)."""
-
-    def decision_function(self, X: Any) -> Array:
-        scores = self._scores(X)
-        return scores[..., 0] if scores.shape[-1] == 1 else scores
-
-    def predict_proba(self, X: Any) -> Array:
-        scores = self._scores(X)
-        probabilities = self.model._loss.predict_proba(scores.reshape(-1, scores.shape[-1]))
-        return probabilities.reshape(*scores.shape[:2], -1)
-
-    def predict(self, X: Any) -> Array:
-        scores = self.decision_function(X)
-        if not is_classifier(self.estimator):
-            return self.model._loss.link.inverse(scores)
-        codes = scores.argmax(axis=-1) if scores.ndim == 3 else self._is_positive(scores)
-        return self.classes_[codes.astype(np.intp)]
-
-    @abstractmethod
-    def _is_positive(self, scores: Array) -> Array:
-        """scikit-learn's two kinds of boosting give a score of 0 to different classes."""
-
-
-@register_path(GradientBoostingRegressor, GradientBoostingClassifier)
-class GradientBoostingPath(_BoostingPath):
-    """Boosting of exact trees."""
-
-    sweeps = ("n_estimators",)
-    accepts = frozenset({"weights", "sparse"})
-
-    def _scores(self, X: Any) -> Array:
-        model = self.model
-        X = check_array(X, dtype=np.float32, order="C", accept_sparse="csr")
-        total = model._raw_predict_init(X)
-        return self._running_sums(
-            total,
-            lambda trees: predict_stages(model.estimators_[trees], X, model.learning_rate, total),
-        )
-
-    def _is_positive(self, scores: Array) -> Array:
-        return scores >= 0
-
-
-@register_path(HistGradientBoostingRegressor, HistGradientBoostingClassifier)
-class HistogramBoostingPath(_BoostingPath):
-    """Boosting of trees on binned columns."""
-
-    sweeps = ("max_iter",)
-    accepts = frozenset({"weights", "missing"})
-
-    @classmethod
-    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
-        if callable(estimator.scoring):
-            return "a scoring function may stop each size at a different round"
-        columns = estimator.categorical_features
-        by_name = np.ndim(columns) == 1 and any(isinstance(each, str) for each in columns)
-        if by_name or isinstance(estimator.monotonic_cst, dict):
-            return "the path does not see the names of columns"
-        return None
+    def predict_proba(self, X: Array) -> Array:
+        return softmax(self._scores(X), axis=-1)
 
     def _scores(self, X: Array) -> Array:
-        model, n_threads = self.model, _openmp_effective_n_threads()
-        X = model._preprocess_X(X, reset=False)
-        total = np.zeros((len(X), model.n_trees_per_iteration_), order="F")
-        total += model._baseline_prediction
-        return self._running_sums(
-            total,
-            lambda trees: model._predict_iterations(
-                X, model._predictors[trees], total, False, n_threads
-            ),
-        )
-
-    def _is_positive(self, scores: Array) -> Array:
-        return scores > 0
+        ensemble = self.model.ensemble_
+        total = np.tile(ensemble["start"], (len(X), 1))
+        return self._running_sums(total, lambda trees: add_trees(ensemble, trees, X, total))

@@ -49,8 +49,6 @@ class KNeighborsPath(Path):
         ks = self.values("n_neighbors")
         if ks.max() > len(y):
             raise UnsupportedData("n_neighbors is more than the training rows")
-        if y.ndim > 1 and is_classifier(self.estimator):
-            raise UnsupportedData("the path takes one column of classes")
         by_distance = np.array([each["weights"] == "distance" for each in self.candidates])
         # From half the rows up, algorithm="auto" gives up its tree.
         many = (ks >= len(y) // 2) & (self.estimator.algorithm == "auto")
