@@ -22,7 +22,7 @@ _MSE = "neg_mean_squared_error"
 
 @row("Least squares, 20,000 × 200")
 def least_squares() -> Race:
-    X, y = _correlated(20_000, 200)
+    X, y = correlated(20_000, 200)
 
     def fitting(model: LinearRegression) -> Run:
         return lambda: Answer(error=model.fit(X, y).coef_[::5])
@@ -55,7 +55,7 @@ def all_subsets() -> Race:
 
 @row("Best subset of each size, 1,000 × 40")
 def best_subsets() -> Race:
-    X, y = _correlated(1000, 40)
+    X, y = correlated(1000, 40)
 
     def ours() -> Answer:
         fits = select_subsets(X, y, None, range(1, 41), "exhaustive")[1]
@@ -119,7 +119,7 @@ def _boston(name: str) -> Problem:
     return load_dataset(DataSettings(name=name)).problem
 
 
-def _correlated(n_rows: int, n_columns: int) -> tuple[Array, Array]:
+def correlated(n_rows: int, n_columns: int) -> tuple[Array, Array]:
     """Neighbouring columns have a correlation of 0.5, and every fifth one bears on the target."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, n_columns))

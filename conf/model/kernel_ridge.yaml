@@ -7,9 +7,13 @@ grid:
   gamma: auto
   sigma: auto
 knobs:
-  gamma: {label: penalty γ, simpler: higher, low: 1e-7, high: 1e-1, points: 13, least: 1e-12, most: 1e2}
+  # Wide and never extended: more penalties cost little, but a second round rebuilds each kernel.
+  gamma: {label: penalty γ, simpler: higher, low: 1e-9, high: 1, points: 19}
   sigma: {label: width σ, simpler: higher, low: 0.35, high: 2.8, points: 4, unit: root_columns, least: 0.01, most: 1e4}
 limits:
-  - rows: 1500
-    set: {landmarks: 500}
-    why: the surface is built on 500 of the rows (Nyström's method) and fitted to all
+  - rows: 1200
+    set: {landmarks: 400}
+    why: the surface has bumps on only 400 of the rows (Nyström's method)
+  - {rows: 50000, sample: 50000, why: "it learns from 50,000 rows, which are plenty for 400 bumps"}
+  - {rows: 10000, columns: 200, sample: 10000, why: "on this many columns it learns from 10,000 rows"}
+  - {rows: 2500, columns: 1000, sample: 2500, why: "on this many columns it learns from 2,500 rows"}

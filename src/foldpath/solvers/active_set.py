@@ -12,9 +12,9 @@ not from XᵀX, so each walk also corrects the rounding errors of the last.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from foldpath.arrays import Array
+from foldpath.solvers.compiled import entry, inner
 
 SOLVED, FULL, STALLED = range(3)
 
@@ -24,10 +24,6 @@ _CANCELLED = 1e-6
 """A pivot below this share of its column's squared length is recomputed from the columns."""
 _DEPENDENT = 1e-23
 _MOST_CORRECTIONS = 12
-
-# Nothing here allocates, so reference counts can go, which leaves less to compile.
-_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "_nrt": False}
-_inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
 class State(NamedTuple):
@@ -58,7 +54,7 @@ class State(NamedTuple):
     work: Array
 
 
-@njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+@entry
 def descend(
     state: State, k: int, factored: int, l1: float, l2: float, size: float
 ) -> tuple[int, int]:
@@ -98,7 +94,7 @@ def descend(
     return k, STALLED
 
 
-@_inner
+@inner
 def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[int, bool]:
     """Bring in the columns that break the optimality conditions most, at a coefficient of 0."""
     columns, _, lengths, residual, _, signs, _, factor, work = state
@@ -126,7 +122,7 @@ def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[in
     return k, k > before
 
 
-@_inner
+@inner
 def _largest(values: Array, count: int, noise: float) -> int:
     """The position of the largest in size, or -1 if all are 0."""
     found, largest = -1, 0.0
@@ -137,7 +133,7 @@ def _largest(values: Array, count: int, noise: float) -> int:
     return found
 
 
-@_inner
+@inner
 def _append(state: State, k: int, j: int, l2: float) -> bool:
     """Write column j as row k of the factor. False if it depends on the first k active columns.
 
@@ -172,7 +168,7 @@ def _append(state: State, k: int, j: int, l2: float) -> bool:
     return pivot > _DEPENDENT * square
 
 
-@_inner
+@inner
 def _exchange(state: State, k: int, j: int, sign: float) -> bool:
     """Let column j take over from those that it depends on, if the same fit then costs less."""
     step, signs, active = state.work[0], state.signs, state.active
@@ -187,7 +183,7 @@ def _exchange(state: State, k: int, j: int, sign: float) -> bool:
     return True
 
 
-@_inner
+@inner
 def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
     """Go `distance` along `work[0]`, or until a coefficient reaches 0 and its column leaves.
 
@@ -221,20 +217,20 @@ def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
     return k - 1, distance
 
 
-@_inner
+@inner
 def _forward(factor: Array, vector: Array, k: int) -> None:
     for at in range(k):
         vector[at] = (vector[at] - _dot(factor[at], vector, at)) / factor[at, at]
 
 
-@_inner
+@inner
 def _backward(factor: Array, vector: Array, k: int) -> None:
     for at in range(k - 1, -1, -1):
         vector[at] /= factor[at, at]
         _add(vector, -vector[at], factor[at], at)
 
 
-@_inner
+@inner
 def _dot(left: Array, right: Array, count: int) -> float:
     total = 0.0
     for i in range(count):
@@ -242,7 +238,7 @@ def _dot(left: Array, right: Array, count: int) -> float:
     return total
 
 
-@_inner
+@inner
 def _add(target: Array, multiple: float, source: Array, count: int) -> None:
     for i in range(count):
         target[i] += multiple * source[i]

@@ -24,7 +24,7 @@ _EPS = np.finfo(float).eps
 _GOLDEN = (5**0.5 - 1) / 2
 _LEAST_EXPONENT = -100.0
 _LEAST_PIVOT = 1e-12
-_MOST_DIFFERENCED = 24
+_MOST_DIFFERENCED = 12
 _CANCELLED = 1e-4
 _STRIP = 48
 
@@ -57,7 +57,7 @@ def squared_distances(X: Array, centres: Array) -> Array:
     distances += sizes[:, None]
     distances += np.einsum("ij,ij->i", right, right)
     # The product is fast, but cancels for points that are much nearer each other than the middle.
-    rows, others = np.nonzero(distances < _CANCELLED * sizes[:, None])
+    rows, others = divmod(np.flatnonzero(distances < _CANCELLED * sizes[:, None]), len(centres))
     for block in row_blocks(len(rows), X.shape[1]):
         gaps = X[rows[block]] - centres[others[block]]
         distances[rows[block], others[block]] = np.einsum("ij,ij->i", gaps, gaps)
@@ -132,14 +132,15 @@ def gaussian_ridge(
     dual = np.zeros((len(shifts), Y.shape[1], len(centres)))
     intercept = np.zeros(dual.shape[:2])
     solver = SmoothFirst()
+    K = np.empty_like(distances)
     for rate, members in sharing(rates):
-        K = _own_gaussian(distances, rate)
+        # The last kernel takes the distances' place, so one fit touches a matrix less.
+        K = _own_gaussian(distances, rate, out=distances if rate == rates.max() else K)
         if centres is X:
             found = kernel_ridge(K, Y, weights, shifts[members], fit_intercept, solver)
         else:
             found = _nystrom(K, centres, rate, X, Y, weights, shifts[members], fit_intercept)
         dual[members], intercept[members] = found
-        del K
     return Expansion(centres, dual, intercept)
 
 
@@ -166,14 +167,13 @@ def sharing(values: Array) -> Sequence[tuple[float, Array]]:
     return [(value, np.flatnonzero(values == value)) for value in np.unique(values)]
 
 
-def _own_gaussian(distances: Array, rate: float) -> Array:
+def _own_gaussian(distances: Array, rate: float, out: Array) -> Array:
     """`gaussian` for a symmetric matrix, with little over half the exponentials."""
-    K = np.empty_like(distances)
-    for start in range(0, len(K), _STRIP):
+    for start in range(0, len(out), _STRIP):
         strip = slice(start, start + _STRIP)
-        K[strip, start:] = values = gaussian(distances[strip, start:], rate)
-        K[start:, strip] = values.T
-    return K
+        out[strip, start:] = values = gaussian(distances[strip, start:], rate)
+        out[start:, strip] = values.T
+    return out
 
 
 def _nystrom(
@@ -191,7 +191,7 @@ def _nystrom(
     kept = order[:rank] - 1
     inverse = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
     sums: list[Moments] = []
-    for block in row_blocks(len(X), rank):
+    for block in row_blocks(len(X), max(rank, X.shape[1])):
         kernel = gaussian(squared_distances(X[block], centres[kept]), rate)
         features = blas.dtrmm(1.0, inverse, kernel.T, lower=True, overwrite_b=True).T
         own = None if weights is None else weights[block]

@@ -220,6 +220,3 @@ def independent_rows(columns: Array, targets: Array, noise: Array) -> tuple[Arra
     rank = max(1, np.count_nonzero(np.abs(factors.diagonal()) > 1))
     rotated = lapack.dormqr("L", "T", factors[:, : len(scalars)], scalars, targets, room)[0]
     return np.triu(factors[:rank])[:, np.argsort(order)] * noise, rotated[:rank]
-
-
-_independent_rows = independent_rows

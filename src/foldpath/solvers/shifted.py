@@ -39,9 +39,8 @@ class SmoothFirst:
         found = None
         many = clear.sum() > _MOST_FACTORED and len(A) >= _LEAST_FOR_LANCZOS
         if self.hopeful and many and B.shape[1] == 1:
-            most = int(_BREAK_EVEN * len(A))
-            found, steps = _by_lanczos(A, B[:, 0], shifts[clear], most)
-            self.hopeful = steps < 0.85 * most
+            found = _by_lanczos(A, B[:, 0], shifts[clear])
+            self.hopeful = found is not None
         solutions[clear] = solve_shifted(A, B, shifts[clear]) if found is None else found
         if len(unsolved := np.flatnonzero(np.isnan(solutions[:, 0, 0]))):
             spectrum, vectors = eigh(A, driver="evd")
@@ -103,11 +102,11 @@ def _by_reduction(A: Array, B: Array, shifts: Array, most_condition: float | Non
     return reflect(solutions.reshape(-1, n).T, "N").T.reshape(solutions.shape)
 
 
-def _by_lanczos(A: Array, b: Array, shifts: Array, most: int) -> tuple[Array | None, int]:
-    """The solutions, or None if `most` steps do not reach them, and the number of steps."""
-    size, least = blas.dnrm2(b), float(shifts.min())
+def _by_lanczos(A: Array, b: Array, shifts: Array) -> Array | None:
+    """The solutions, or None if they are not reached by the time that it stops paying."""
+    size, least, most = blas.dnrm2(b), float(shifts.min()), int(_BREAK_EVEN * len(A))
     if size == 0:
-        return np.zeros((len(shifts), 1, len(b))), 0
+        return np.zeros((len(shifts), 1, len(b)))
     basis, diagonal, beside = np.empty((most + 1, len(b))), np.empty(most), np.empty(most)
     basis[0] = b / size
     rounding = _EPS * A.trace() / len(A) ** 0.5
@@ -129,9 +128,9 @@ def _by_lanczos(A: Array, b: Array, shifts: Array, most: int) -> tuple[Array | N
         if residual <= rounding * reach:
             first = size * np.eye(k + 1, 1)
             small = _tridiagonal(diagonal[: k + 1], beside[:k], first, shifts)
-            return (small[:, 0] @ known.T)[:, None], k + 1
+            return (small[:, 0] @ known.T)[:, None]
         np.divide(vector, link, out=basis[k + 1])
-    return None, most
+    return None
 
 
 def _tridiagonal(diagonal: Array, beside: Array, B: Array, shifts: Array) -> Array:

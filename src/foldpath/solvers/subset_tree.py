@@ -12,17 +12,15 @@ size. The worst case, many columns of equal use, is still exponential.
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg import svdvals
 
 from foldpath.arrays import Array
+from foldpath.solvers.compiled import entry, inner
 from foldpath.solvers.least_squares import Reduced
 from foldpath.solvers.subset_steps import TIE, backward_order, forward_order, triangle_of
 
 _MOST_RANKED = 256
 """Ranking more columns than this would take longer than any search that is allowed on them."""
-
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 def best_subsets(problem: Reduced, sizes: list[int], budget: float) -> list[Array] | None:
@@ -69,7 +67,7 @@ def _least_eigenvalue(root: Array) -> float:
     return max(float(svdvals(root[:count, :count], check_finite=False)[-1]) ** 2 - 1e-7, 0.0)
 
 
-@_compiled
+@entry
 def _search(
     triangles: Array,
     floors: Array,
@@ -121,7 +119,7 @@ def _search(
     return level < 0
 
 
-@_compiled
+@inner
 def _largest_open(
     node: Array, start: int, height: int, level: int, bars: Array, eigenvalue: float, scratch: Array
 ) -> int:
@@ -152,7 +150,7 @@ def _largest_open(
     return level
 
 
-@_compiled
+@inner
 def _improve(
     node: Array,
     floor: Array,
@@ -191,7 +189,7 @@ def _improve(
     return winner
 
 
-@_compiled
+@inner
 def _fix(node: Array, floor: Array, start: int, height: int, child: Array, floors: Array) -> None:
     """Write the node in which the first free column is fixed."""
     for row in range(1, height):
@@ -203,7 +201,7 @@ def _fix(node: Array, floor: Array, start: int, height: int, child: Array, floor
         floors[column] = floor[column] + carried * node[0, column] ** 2
 
 
-@_compiled
+@inner
 def _leave_out(node: Array, start: int, height: int) -> None:
     """Make the node triangular without its first free column."""
     for row in range(height - 1):

@@ -1,0 +1,114 @@
+"""Ridge, the lasso, the elastic net and logistic regression, along their penalties."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import linear_model
+from sklearn.datasets import load_digits
+from sklearn.preprocessing import scale
+
+import foldpath
+from benchmarks.processes import r_script
+from benchmarks.race import Answer, Peer, Race, Run, row
+from benchmarks.rows.subsets import correlated
+from benchmarks.searches import Folds, searching, shuffled_folds
+from foldpath.arrays import Array
+
+_MSE = "neg_mean_squared_error"
+# The peers stop at their default tolerance, short of the minimum that a path reaches.
+_UNCONVERGED = 1e-3
+
+
+@row("Ridge, 20,000 × 200, 100 penalties, 10 folds")
+def ridge() -> Race:
+    X, y = correlated(20_000, 200)
+    alphas, folds = np.geomspace(1e-2, 1e5, 100), shuffled_folds(len(y), 10)
+
+    def theirs(**options: Any) -> Run:
+        def run() -> Answer:
+            fit = linear_model.RidgeCV(alphas, **options).fit(X, y)
+            return Answer(_index(alphas, fit.alpha_), -fit.best_score_)
+
+        return run
+
+    return Race(
+        _ours(linear_model.Ridge(), {"alpha": alphas}, X, y, folds),
+        [
+            Peer("`RidgeCV(cv=10)`", theirs(cv=folds, scoring=_MSE), 100),
+            Peer("`RidgeCV`'s leave-one-out", theirs(), 10, tolerance=None),
+        ],
+    )
+
+
+@row("Lasso, 20,000 × 200, 100 penalties, 10 folds")
+def lasso() -> Race:
+    return _lasso(*correlated(20_000, 200), reach=1e-3)
+
+
+@row("Lasso, 200 × 5,000, 100 penalties, 10 folds")
+def lasso_wide() -> Race:
+    X, _ = correlated(200, 5000)
+    y = X[:, ::500].sum(axis=1) + np.random.default_rng(1).normal(size=len(X))
+    return _lasso(X, y, reach=1e-2)
+
+
+@row("Logistic regression, 20,000 × 200, 20 penalties, 5 folds")
+def logistic() -> Race:
+    X, y = correlated(20_000, 200)
+    return _logistic(X, y > 0, np.geomspace(1e-4, 1e2, 20))
+
+
+@row("Logistic regression, digits, 1,797 × 64, 10 classes, 10 penalties, 5 folds")
+def logistic_digits() -> Race:
+    X, y = load_digits(return_X_y=True)
+    return _logistic(scale(X), y, np.geomspace(1e-4, 1e4, 10))
+
+
+def _lasso(X: Array, y: Array, reach: float) -> Race:
+    """Penalties from the one that empties the model down to `reach` times that."""
+    alphas = np.abs((y - y.mean()) @ X).max() / len(y) * np.geomspace(1, reach, 100)
+    folds = shuffled_folds(len(y), 10)
+    labels = sum(np.bincount(held, minlength=len(y)) * at for at, (_, held) in enumerate(folds, 1))
+
+    def theirs() -> Answer:
+        fit = linear_model.LassoCV(alphas=alphas, cv=folds).fit(X, y)
+        return Answer(_index(alphas, fit.alpha_), fit.mse_path_.mean(axis=1).min())
+
+    glmnet = r_script(
+        "suppressMessages(library(glmnet))",
+        "fit <- cv.glmnet(X, y, lambda = alphas, foldid = labels, standardize = FALSE)\n"
+        "choice <- which.min(fit$cvm) - 1; error <- min(fit$cvm)",
+        X=X,
+        y=y,
+        alphas=alphas,
+        labels=np.asarray(labels),
+    )
+    return Race(
+        _ours(linear_model.Lasso(), {"alpha": alphas}, X, y, folds),
+        [
+            Peer("`LassoCV`", theirs, 2, _UNCONVERGED),
+            Peer("R's `cv.glmnet`", glmnet, 2, _UNCONVERGED),
+        ],
+    )
+
+
+def _logistic(X: Array, y: Array, Cs: Array) -> Race:
+    folds, scoring = shuffled_folds(len(y), 5), "neg_log_loss"
+    search = linear_model.LogisticRegressionCV(
+        Cs=Cs, l1_ratios=(0,), cv=folds, scoring=scoring, use_legacy_attributes=False
+    )
+
+    def theirs() -> Answer:
+        losses = -search.fit(X, y).scores_.mean(axis=0).ravel()
+        return Answer(int(losses.argmin()), losses.min())
+
+    ours = _ours(linear_model.LogisticRegression(), {"C": Cs}, X, y, folds, scoring)
+    return Race(ours, [Peer("`LogisticRegressionCV`", theirs, 2, 10 * _UNCONVERGED)])
+
+
+def _ours(estimator: Any, grid: Any, X: Array, y: Array, folds: Folds, scoring: str = _MSE) -> Run:
+    return searching(foldpath.PathSearchCV(estimator, grid, cv=folds, scoring=scoring), X, y)
+
+
+def _index(values: Array, value: float) -> int:
+    return int(np.abs(values - value).argmin())
