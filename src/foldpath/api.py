@@ -13,6 +13,7 @@ from foldpath.cli.overrides import normalise
 from foldpath.cli.request import Request, allow_imports, read_request
 from foldpath.data.dataset import Dataset
 from foldpath.errors import FoldpathError
+from foldpath.parallel import using_workers
 from foldpath.report.notebook import displayed
 from foldpath.studies.result import Result
 
@@ -29,7 +30,7 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
     """
     composer = _composer(config_dir)
     composed = composer.compose(normalise(overrides, sweeping=False))
-    return displayed(bind(read_request(composer, composed))())
+    return _result(read_request(composer, composed))
 
 
 def compare(
@@ -97,7 +98,13 @@ def compare(
     }
     config["split"]["folds"], config["study"]["inner"]["folds"] = folds, inner_folds
     config["data"] = _dataset(X, {"target": y, "group": groups, "time": time}, task)
-    return displayed(bind(Request(config, composer=composer))())
+    return _result(Request(config, composer=composer))
+
+
+def _result(request: Request) -> Result:
+    trial = bind(request)
+    with using_workers(trial.options.workers):
+        return displayed(trial())
 
 
 def _composer(config_dir: str | Path | None) -> Composer:

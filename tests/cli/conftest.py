@@ -18,6 +18,12 @@ from foldpath.cli.main import main
 
 PROJECT = Path(__file__).parent / "project"
 PATIENCE = 400
+NEW_STORE = """
+import sqlite3, sys
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+memory = SqlAlchemyStore("sqlite:///:memory:", "mlruns").engine.raw_connection()
+memory.backup(sqlite3.connect(sys.argv[1]))
+"""
 
 
 class Folder:
@@ -28,13 +34,21 @@ class Folder:
         self.environment = {"ERRAND_FOLDER": str(path)}
         self.processes = []
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            self.kill(process)
+            process.communicate()
+
     def start(self, *arguments, program="foldpath", prefix=(), **options):
         """In a group of its own, as a shell would start it."""
         ours = program == "foldpath" and arguments[0] not in ("ui", "rerun")
         process = subprocess.Popen(
             [
                 *prefix,
-                Path(sys.executable).with_name(program),
+                Path(sys.executable).parent / program,
                 *[f"--config-dir={PROJECT}"] * ours,
                 *arguments,
             ],
@@ -115,11 +129,8 @@ class Folder:
 
 @pytest.fixture
 def new_folder(tmp_path):
-    folder = Folder(tmp_path)
-    yield folder
-    for process in folder.processes:
-        folder.kill(process)
-        process.communicate()
+    with Folder(tmp_path) as folder:
+        yield folder
 
 
 @pytest.fixture(scope="session")
@@ -129,8 +140,7 @@ def empty_store(tmp_path_factory):
     path = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "empty.db"
     with FileLock(f"{path}.lock"):
         if not path.exists():
-            script = f"import mlflow; mlflow.MlflowClient('sqlite:///{path}').search_experiments()"
-            subprocess.run([sys.executable, "-c", script], check=True, cwd=shared)
+            subprocess.run([sys.executable, "-c", NEW_STORE, path], check=True, cwd=shared)
     return path
 
 

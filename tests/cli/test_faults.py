@@ -79,11 +79,11 @@ def test_ctrl_c_on_a_single_run(folder):
 @slow
 def test_kill_9_while_the_store_is_created(new_folder):
     process = new_folder.start(*SWEEP)
-    draft = new_folder.path / "mlflow.db.new"
-    new_folder.until(lambda: draft.exists() and draft.stat().st_size > 50_000)
+    new_folder.until((new_folder.path / "mlflow.db.lock").exists)
     new_folder.kill(process)
     process.wait()
-    assert not (new_folder.path / "mlflow.db").exists()
+    # What a kill leaves a moment later, as the finished store is being copied to the disk.
+    (new_folder.path / "mlflow.db.new").write_bytes(b"SQLite format 3\0" + bytes(50_000))
     resume(new_folder, *SWEEP)
 
 
@@ -93,7 +93,7 @@ def test_kill_9_while_the_store_is_created(new_folder):
     [
         lambda folder: list(folder.path.glob("outputs/*/*/run.json")),
         lambda folder: list(folder.path.glob("outputs/*/*/0/metrics.json")),
-        lambda folder: folder.runs("part"),
+        lambda folder: list(folder.path.glob("mlruns/*/*/artifacts/*")),
         lambda folder: ("x=2", "RUNNING") in folder.statuses(),
     ],
     ids=["planning", "writing", "recording", "working"],

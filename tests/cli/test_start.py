@@ -21,7 +21,7 @@ TABLE = "size,Price (k$),2020\n" + "".join(f"{i % 7}.5,{i * i}.25,{i % 5}\n" for
         (["split.fold=3"], 'no setting "fold" in split; did you mean "folds"?'),
         (["folds=3"], 'did you mean "split.folds"?'),
         (["--traget", "size"], 'no option "--traget"; did you mean "--target"?'),
-        (["--target"], "expected one argument"),
+        (["--target", "--drop", "size"], "expected one argument"),
         (["house.csv"], 'no file "house.csv"; did you mean "houses.csv"?'),
         (
             ["houses.csv", "--target", "sise"],
@@ -37,7 +37,7 @@ TABLE = "size,Price (k$),2020\n" + "".join(f"{i % 7}.5,{i * i}.25,{i % 5}\n" for
         (["data.target=Größe"], "data.target='Größe'"),
         (["formats=[gif]"], "formats: input should be 'png', 'svg' or 'pdf'"),
         (["rule=best"], "rule: input should be 'min' or 'one_se'"),
-        (["metric=mea"], '"mae"'),
+        (["metric=maee"], 'did you mean "mae"?'),
         (["model=knn"], "study.models=[knn,tree]', or add study=tune"),
         (["study=errand", "split=loo"], 'study errand does not use "split"'),
         (["study=errand", "houses.csv"], 'study errand does not use "data"'),
@@ -156,6 +156,9 @@ def test_rerun_repeats_from_anywhere_and_notices_changed_data(command, tmp_path,
     command("a${b}.csv", "--target", "Price (k$)", "study=count", "seed=4", "hydra.run.dir=one")
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
+    # As in a new process, nothing but the run's directory says where its trial is.
+    sys.path[:] = [folder for folder in sys.path if not folder.endswith("project")]
+    del sys.modules["errands"]
     assert command("rerun", "../one", "hydra.run.dir=../two").status == 0
     total = sum(i * i + 0.25 for i in range(30)) + 4
     assert json.loads((tmp_path / "two/metrics.json").read_text()) == {"total": total}

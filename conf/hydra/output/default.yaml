@@ -5,5 +5,3 @@ run:
 sweep:
   dir: ${hydra.run.dir}
   subdir: ${hydra.job.num}
-# foldpath writes the resolved config itself. Hydra's copy may hold variables of the environment.
-output_subdir: null

@@ -17,7 +17,6 @@ from foldpath.cli.composer import Config
 from foldpath.cli.request import Request
 from foldpath.data.dataset import Dataset
 from foldpath.errors import FoldpathError
-from foldpath.parallel import using_workers
 from foldpath.settings import Settings, import_named, read_values
 from foldpath.studies.result import Result
 
@@ -58,10 +57,10 @@ class Trial:
     config: Config
     digest: str
 
-    def __call__(self, cores: int | None = None) -> Result:
-        """Run it on `cores` processes, unless the config says how many."""
+    def __call__(self) -> Result:
+        """Run it."""
         # A sum split over threads rounds differently, and launchers differ in their threads.
-        with using_workers(self.options.workers or cores), threadpool_limits(1):
+        with threadpool_limits(1):
             return self.function(self.settings, self.options.seed)
 
 

@@ -148,8 +148,11 @@ class Composer(ConfigLoaderImpl):
         if key not in self._merged:
             # Merging adopts the nodes of the files that it reads, so it must not get the kept ones.
             fresh = CachingConfigRepository(self._files.delegate)
-            self._merged[key] = super()._compose_config_from_defaults_list(defaults, fresh)
-            self._merged[key].hydra.job.name = "foldpath"
+            merged = self._merged[key] = super()._compose_config_from_defaults_list(defaults, fresh)
+            merged.hydra.job.name = "foldpath"
+            # A job writes its own config. Hydra's copy may hold variables of the environment.
+            if merged.hydra.output_subdir == ".hydra":
+                merged.hydra.output_subdir = None
         return copy.deepcopy(self._merged[key])
 
 

@@ -18,7 +18,10 @@ import pandas as pd
 from foldpath import __version__
 from foldpath.cli.composer import Config, as_yaml
 from foldpath.cli.failure import one_line
+from foldpath.cli.request import imports_allowed
+from foldpath.parallel import using_workers
 from foldpath.report.directory import write_result
+from foldpath.settings import read_values
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import CONFIG, DETAILS, ERROR, RunDirectory, State
 
@@ -70,18 +73,24 @@ class Job:
             if isinstance(data, dict)
             else self.study,
             data_digest=self.digest,
+            imports=imports_allowed(),
             params=self.params,
         )
         directory.prepare(state, as_yaml(self.config))
 
 
-def execute(directory: RunDirectory, work: Callable[[], Result], formats: Any) -> Result:
-    """Do the work and write its result. However that ends, the directory says how."""
+def execute(
+    directory: RunDirectory, work: Callable[[], Result], config: Config, cores: int | None = None
+) -> Result:
+    """Do the work and write its result. However that ends, the directory says how.
+
+    Both use `cores` processes, unless the config says how many.
+    """
     directory.mark("running", packages=_packages())
     try:
-        result = work()
-        config_text = (directory.path / CONFIG).read_text(encoding="utf-8")
-        write_outputs(result, directory, config_text=config_text, formats=formats)
+        with using_workers(config["workers"] or cores):
+            result = work()
+            write_outputs(result, directory, config["formats"])
     except KeyboardInterrupt:
         directory.mark("killed")
         raise
@@ -95,9 +104,14 @@ def execute(directory: RunDirectory, work: Callable[[], Result], formats: Any) -
     return result
 
 
-def write_outputs(result: Result, directory: RunDirectory, **options: Any) -> None:
-    """Write every file of a result. `options` go to `write_result`."""
-    write_result(result, directory.path, **options)
+def write_outputs(
+    result: Result, directory: RunDirectory, formats: Any, links: Mapping[str, str] | None = None
+) -> None:
+    """Write every file of a result, with its figures in `formats` as the config spells them."""
+    text = (directory.path / CONFIG).read_text(encoding="utf-8")
+    write_result(
+        result, directory.path, config_text=text, formats=read_values(formats), links=links
+    )
     children = {
         name: {
             "params": flatten(child.params),

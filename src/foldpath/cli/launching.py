@@ -1,7 +1,6 @@
 """A sweep's prepared jobs, handed to one of Hydra's launchers."""
 
 import copy
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -36,9 +35,10 @@ def launch(config: DictConfig, sweep: Path, jobs: Mapping[RunDirectory, Sequence
     config.hydra.mode = RunMode.MULTIRUN
     config.hydra.sweep.dir = escaped(str(sweep))
     cores = _share_cores(config.hydra.launcher)
+    _suit_ray(config.hydra.launcher)
     callbacks = Callbacks(config)
     context = HydraContext(cast(ConfigLoader, _Prepared()), callbacks)
-    task = partial(_run_job, cores=cores, imports=list(sys.path))
+    task = partial(_run_job, cores=cores)
     launcher = Plugins.instance().instantiate_launcher(context, task, config)
     callbacks.on_multirun_start(config=config, config_name=config.hydra.job.config_name)
     waiting = list(jobs)
@@ -85,10 +85,17 @@ def _share_cores(launcher: DictConfig) -> int | None:
     if launcher._target_.endswith(".BasicLauncher"):
         return None
     if "ray" in launcher:
-        with open_dict(launcher):
-            launcher.ray.remote.setdefault("max_retries", 0)
         return max(1, int(launcher.ray.remote.get("num_cpus", 1)))
     return launcher.get("cpus_per_task") or 1
+
+
+def _suit_ray(launcher: DictConfig) -> None:
+    if "ray" in launcher:
+        with open_dict(launcher):
+            # A job that kills its worker is tried once more by `launch`, and not by Ray as well.
+            launcher.ray.remote.setdefault("max_retries", 0)
+            # The launcher would set a size, which Ray refuses when it joins a running cluster.
+            launcher.ray.init.setdefault("object_store_memory", None)
 
 
 @dataclass(frozen=True)
@@ -107,10 +114,9 @@ class _Prepared:
         return config
 
 
-def _run_job(config: DictConfig, cores: int | None, imports: Sequence[str]) -> str:
+def _run_job(config: DictConfig, cores: int | None) -> str:
     """Run a job where the launcher has put it. Any launcher can carry an error back as text."""
     directory = RunDirectory(Path(HydraConfig.get().runtime.output_dir))
-    allow_imports(imports)
     try:
         with directory.locked("work"), listening(lambda *_: None):
             state = directory.state()
@@ -118,16 +124,17 @@ def _run_job(config: DictConfig, cores: int | None, imports: Sequence[str]) -> s
                 return "the worker cannot see the sweep's directory; put it on a shared disk"
             # A launcher may send a job twice, and a worker may outlive the command that sent it.
             if state.status not in ("finished", "failed"):
+                allow_imports(state.imports)
                 request = Request(resolved(config))
-                work = partial(_work, request, state.data_digest, cores)
-                execute(directory, work, request.config["formats"])
+                work = partial(_work, request, state.data_digest)
+                execute(directory, work, request.config, cores)
     except (Exception, SystemExit) as error:
         return one_line(error)
     return ""
 
 
-def _work(request: Request, digest: str, cores: int | None) -> Result:
+def _work(request: Request, digest: str) -> Result:
     trial = bind(request)
     if trial.digest != digest:
         raise FoldpathError("the data has changed since the sweep began; start it again")
-    return trial(cores)
+    return trial()

@@ -13,6 +13,8 @@ from foldpath.cli.composer import Composer, Config, resolved
 from foldpath.cli.overrides import parse_override
 from foldpath.errors import FoldpathError, unknown_name
 
+_allowed: dict[str, None] = {}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -82,3 +84,9 @@ def allow_imports(folders: Sequence[str | Path]) -> None:
     for folder in folders:
         if (path := os.fspath(Path(folder).expanduser().absolute())) not in sys.path:
             sys.path.append(path)
+        _allowed[path] = None
+
+
+def imports_allowed() -> list[str]:
+    """The folders given to `allow_imports`, which a worker or a repeat needs as well."""
+    return list(_allowed)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from foldpath import __version__
 from foldpath.cli.arguments import Parser, parse_arguments
+from foldpath.cli.request import allow_imports
 from foldpath.cli.start import start
 from foldpath.errors import FoldpathError
 from foldpath.report.terminal import print_error
@@ -25,6 +26,7 @@ def main(argv: Sequence[str]) -> int:
         raise FoldpathError(f"{flags.directory} is a sweep; give the directory of one of its jobs")
     if state.version != __version__:
         print_error(f"the run was made by version {state.version}, and this is {__version__}")
+    allow_imports(state.imports)
     arguments = parse_arguments(
         [f"--config-dir={flags.directory}", "resume=false", *flags.overrides]
     )

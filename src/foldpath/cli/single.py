@@ -67,7 +67,7 @@ def _through_hydra(command: Command, trial: Trial, directory: RunDirectory) -> R
 
     def task(_: DictConfig) -> None:
         with progress_bar():
-            outcome.append(execute(directory, trial, trial.options.formats))
+            outcome.append(execute(directory, trial, trial.config))
 
     config.hydra.run.dir = escaped(str(directory.path))
     callbacks.on_run_start(config=config, config_name=name)

@@ -22,7 +22,7 @@ from foldpath.errors import FoldpathError
 from foldpath.progress import current_listener
 from foldpath.report.csv_file import write_csv
 from foldpath.report.terminal import print_error, print_summary, progress_bar
-from foldpath.tracking.run_directory import CONFIG, METRICS, REPORT, SUMMARY, RunDirectory, State
+from foldpath.tracking.run_directory import METRICS, REPORT, SUMMARY, RunDirectory, State
 
 _POLL_SECONDS = 0.25
 
@@ -184,13 +184,7 @@ def _write_summary(command: Command, sweep: RunDirectory, rows: Sequence[Row]) -
     state = sweep.state()
     result = summarise(state.name if state else "sweep", rows, sweep.path)
     write_csv(result.tables["jobs"], sweep.path / SUMMARY)
-    write_outputs(
-        result,
-        sweep,
-        config_text=(sweep.path / CONFIG).read_text(encoding="utf-8"),
-        formats=command.config.formats,
-        links=links_to(rows, sweep.path),
-    )
+    write_outputs(result, sweep, command.config.formats, links_to(rows, sweep.path))
     places = {"Summary": shown(sweep.path / SUMMARY), "Report": shown(sweep.path / REPORT)}
     print_summary(result, places)
 

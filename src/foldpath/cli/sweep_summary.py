@@ -116,9 +116,8 @@ def _over_seeds(settings: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
 def _finding(settings: pd.DataFrame, values: pd.Series) -> str:
     name, means = values.name, _grouped(values, settings).mean().dropna()
     if settings.columns.empty:
-        spread = f", with a standard deviation of {number_label(values.std())}" * (
-            values.count() > 1
-        )
+        sd = number_label(values.std())
+        spread = f", with a standard deviation of {sd}" if values.count() > 1 else ""
         return f"Over the seeds, {name} averages {number_label(values.mean())}{spread}."
     if means.nunique() == 1:
         return f"{name} is {number_label(means.iloc[0])} wherever it was measured."
@@ -127,7 +126,7 @@ def _finding(settings: pd.DataFrame, values: pd.Series) -> str:
         point = zip(settings, index if isinstance(index, tuple) else [index], strict=True)
         return f"{' '.join(f'{k}={v}' for k, v in point)} ({number_label(means.loc[index])})"
 
-    mean = "Mean " * (len(means) < values.count())
+    mean = "Mean " if len(means) < values.count() else ""
     return f"{mean}{name} is lowest at {at(means.idxmin())} and highest at {at(means.idxmax())}."
 
 

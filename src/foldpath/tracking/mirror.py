@@ -3,13 +3,14 @@
 import os
 import re
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from foldpath.tracking.run_directory import CONTENTS, DETAILS, METRICS, RunDirectory, State
 from foldpath.tracking.store import experiment_for
@@ -24,6 +25,11 @@ class Handle:
 
     experiment_id: str
     run_id: str
+    artifact_uri: str
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.info.experiment_id, run.info.run_id, run.info.artifact_uri)
 
 
 class Mirror:
@@ -66,8 +72,9 @@ class Mirror:
 
     def recall(self, identity: str) -> str | None:
         """Look for a run that was begun earlier, and return its status."""
+        self.handles.pop(identity, None)
         for run in self._search(f"tags.foldpath.id = '{identity}'"):
-            self.handles[identity] = Handle(run.info.experiment_id, run.info.run_id)
+            self.handles[identity] = Handle.of(run)
             if run.info.status != "FINISHED":
                 self._delete_parts(run)
             return run.info.status
@@ -114,11 +121,7 @@ class Mirror:
         if state.data_digest:
             source = Dataset(state.data[:_LONGEST_KEY], state.data_digest[:32], "foldpath", "{}")
             self.client.log_inputs(handle.run_id, [DatasetInput(source)])
-        for path in (directory.path / name for name in CONTENTS):
-            if path.is_dir():
-                self.client.log_artifacts(handle.run_id, str(path), path.name)
-            elif path.exists():
-                self.client.log_artifact(handle.run_id, str(path))
+        self._upload(handle, (directory.path / name for name in CONTENTS))
         for name, child in details.get("children", {}).items():
             self._add_part(directory, state, name, child)
         self._terminate(handle, state, state.status.upper() if state.has_ended else "KILLED")
@@ -129,16 +132,24 @@ class Mirror:
         tags = {_PARENT: self.handles[state.id].run_id, "foldpath.kind": "part"}
         handle = self._create(state, name, tags)
         self._log(handle, _points(part["metrics"], part["curves"], state), part["params"])
-        for figure in part["figures"]:
-            image = directory.path / "figures" / f"{figure}.png"
-            self.client.log_artifact(handle.run_id, str(image), "figures")
+        images = (directory.path / "figures" / f"{figure}.png" for figure in part["figures"])
+        self._upload(handle, images, "figures")
         self._terminate(handle, state, "FINISHED")
 
     def _create(self, state: State, name: str, tags: Mapping[str, str]) -> Handle:
         experiment = self.experiments[state.study]
         started = _milliseconds(state.started)
         run = self.client.create_run(experiment, started, dict(tags), name[:_LONGEST_KEY])
-        return Handle(experiment, run.info.run_id)
+        return Handle.of(run)
+
+    def _upload(self, handle: Handle, paths: Iterable[Path], folder: str | None = None) -> None:
+        """The client would read the whole run back, only to learn where its files go."""
+        files = get_artifact_repository(handle.artifact_uri, self.client.tracking_uri)
+        for path in paths:
+            if path.is_dir():
+                files.log_artifacts(str(path), path.name)
+            elif path.exists():
+                files.log_artifact(str(path), folder)
 
     def _terminate(self, handle: Handle, state: State, status: str) -> None:
         self.client.set_terminated(handle.run_id, status, _milliseconds(state.ended))

@@ -20,7 +20,7 @@ from typing import Any
 from foldpath.tracking.address import Address, runs_page
 from foldpath.tracking.mirror import Mirror
 from foldpath.tracking.run_directory import RunDirectory, State
-from foldpath.tracking.store import explain, open_store
+from foldpath.tracking.store import explain, open_store, transaction
 
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 30
@@ -46,8 +46,10 @@ class Recorder:
 
     def connect(self, studies: Sequence[str]) -> None:
         """Open the store, and clear up after commands that died."""
-        self.mirror = Mirror(open_store(self.address), studies)
-        self.mirror.settle()
+        client = open_store(self.address)
+        with transaction(client):
+            self.mirror = Mirror(client, studies)
+            self.mirror.settle()
 
     def finished(self, fingerprints: Sequence[str]) -> dict[str, dict[str, Any]]:
         """The jobs that the store knows to have finished."""
@@ -90,12 +92,14 @@ class Recorder:
                 self._record(watched, state, self.owner)
                 self.pending.remove(watched)
             elif not watched.begun:
-                self._begin(watched, state, self.owner)
-                self.mirror.describe(state)
+                with transaction(self.mirror.client):
+                    if begun := self._begin(watched, state, self.owner):
+                        self.mirror.describe(state)
+                watched.begun = begun
         # A sweep ends after its jobs, so that its status vouches for them.
         for watched in self.pending if last else ():
             if (state := watched.directory.state()) and state.kind == "sweep" and watched.begun:
-                self.mirror.end(watched.directory, state)
+                self._record(watched, state, self.owner)
 
     def close(self) -> str:
         """Record what is left, and say where to see it."""
@@ -113,14 +117,14 @@ class Recorder:
         if unsure and self.mirror.recall(state.id) == "FINISHED" and state.kind == "job":
             return False
         self.mirror.begin(watched.directory, state, owner)
-        watched.begun = True
         return True
 
     def _record(self, watched: _Watched, state: State, owner: RunDirectory) -> None:
-        if watched.begun or self._begin(watched, state, owner):
-            # If this fails part of the way, the next try must start by looking at the store.
-            watched.begun = False
-            self.mirror.end(watched.directory, state)
+        # If this fails part of the way, the next try must start by looking at the store.
+        begun, watched.begun = watched.begun, False
+        with transaction(self.mirror.client):
+            if begun or self._begin(watched, state, owner):
+                self.mirror.end(watched.directory, state)
 
 
 def serve() -> None:

@@ -46,6 +46,7 @@ class State:
     sweep: str | None = None
     data: str = ""
     data_digest: str = ""
+    imports: list[str] = field(default_factory=list)
     params: dict[str, str] = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
     started: float | None = None

@@ -1,22 +1,31 @@
 """Opening an MLflow store safely, and finding its experiments."""
 
 import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
-from urllib.parse import quote
 
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import _all_tables_exist
+from mlflow.store.db.utils import _all_tables_exist, _get_managed_session_maker
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from sqlalchemy.orm import sessionmaker
 
 from foldpath.errors import FoldpathError
 from foldpath.tracking.address import VARIABLE, Address
 
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 _RETRIES, _TIMEOUT = "MLFLOW_HTTP_REQUEST_MAX_RETRIES", "MLFLOW_HTTP_REQUEST_TIMEOUT"
+_BEGIN = (
+    "PRAGMA foreign_keys = ON",
+    "PRAGMA case_sensitive_like = ON",
+    "PRAGMA busy_timeout = 120000",
+    "BEGIN IMMEDIATE",
+)
 
 
 def open_store(address: Address) -> MlflowClient:
@@ -42,6 +51,28 @@ def open_store(address: Address) -> MlflowClient:
     finally:
         os.environ.update(patient)
     return client
+
+
+@contextmanager
+def transaction(client: MlflowClient) -> Iterator[None]:
+    """Make the calls inside the block one transaction, if the store is a SQLite file.
+
+    MLflow commits five times for each run, and waiting for the disk is most of what a run costs.
+    """
+    store = client._tracking_client.store
+    if not (isinstance(store, SqlAlchemyStore) and store.db_type == "sqlite"):
+        yield
+        return
+    usual = store.ManagedSessionMaker
+    with store.engine.begin() as connection:
+        for statement in _BEGIN:
+            connection.exec_driver_sql(statement)
+        sessions = sessionmaker(connection, join_transaction_mode="create_savepoint")
+        store.ManagedSessionMaker = _get_managed_session_maker(sessions, None)
+        try:
+            yield
+        finally:
+            store.ManagedSessionMaker = usual
 
 
 def experiment_for(client: MlflowClient, study: str) -> str:
@@ -85,7 +116,10 @@ def _create(file: Path) -> None:
         draft = Path(f"{file}.new")
         for leftover in (draft, Path(f"{draft}-journal")):
             leftover.unlink(missing_ok=True)
-        SqlAlchemyStore(f"sqlite:///{quote(str(draft))}", "mlruns").engine.dispose()
+        # On a disk, each of the migrations' hundreds of commits would wait for it.
+        memory = SqlAlchemyStore("sqlite:///:memory:", "mlruns").engine.raw_connection()
+        with closing(memory), closing(sqlite3.connect(draft)) as disk:
+            memory.backup(disk)
         draft.replace(file)
 
 
