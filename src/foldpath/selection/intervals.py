@@ -41,12 +41,16 @@ def loss_interval(losses: Losses, metric: Metric) -> Interval:
 
 def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
     """An interval for `losses` less `best`, when `best` was picked over that many rivals."""
-    paired = replace(losses, values=losses.values - best.values)
+    gaps, gap = losses.values - best.values, losses.mean - best.mean
+    if losses.forward and gap:
+        # A hard period raises both losses, and their gap with them. That is no doubt about which
+        # is better, so only departures from the overall ratio count.
+        gaps = gaps - gap * (losses.values + best.values) / (losses.mean + best.mean)
     # Two near-identical models differ steadily on any one sample, by a sign that the sample
     # decides. So no gap counts as known more finely than the cost of fitting one parameter.
     finest = best.mean / len(_unit_deviations(best))
-    margin = _margin(paired, (1 - LEVEL) / (2 * rivals), finest)
-    return Interval(paired.mean, paired.mean - margin, paired.mean + margin)
+    margin = _margin(replace(losses, values=gaps), (1 - LEVEL) / max(2, rivals), finest)
+    return Interval(gap, gap - margin, gap + margin)
 
 
 def too_few(held_out: HeldOut, metric: Metric) -> bool:

@@ -24,9 +24,7 @@ def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
     level = differences["model"][~differences["clearly_worse"]].tolist()
     tuned = nested.delivered[winner].tuned
     setting = f" ({choice_phrase(tuned)})" if tuned.axes else ""
-    votes = f"{nested.winners.count(winner)} of {len(nested.folds)} outer splits"
-    agreed = f", as in {votes}" if len(nested.folds) > 1 else ""
-    findings = [f"The chosen model is {winner}{setting}{agreed}."]
+    findings = [f"The chosen model is {winner}{setting}{_agreement(nested)}."]
     if BASELINE in level:
         guess = "class frequencies" if nested.problem.n_classes else "mean"
         sentence = f"No model clearly beats the baseline, which always predicts the {guess}."
@@ -41,6 +39,15 @@ def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
             "since that is the procedure whose error was measured."
         )
     return findings
+
+
+def _agreement(nested: Nested) -> str:
+    winners = nested.winners
+    if len(winners) < 2:
+        return ""
+    usual = max([nested.winner, *winners], key=winners.count)
+    votes = f"{winners.count(usual)} of {len(winners)} outer splits"
+    return f", as in {votes}" if usual == nested.winner else f", though {votes} chose {usual}"
 
 
 def error_findings(
