@@ -17,19 +17,22 @@ from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.solvers.svm import fit_steepness, train_svm
 
+_LARGEST = 1e120
+
 
 class LinearSVM(ClassifierMixin, BaseEstimator):
     """Minimises ½‖w‖² + C Σ max(0, 1 - yᵢ(wᵀxᵢ + b)) by subgradient descent.
 
     The second of the two classes is y = +1, and a point on the boundary belongs to it. The
-    intercept b is not penalised.
+    intercept b is not penalised. Where a whole interval of b is best, it takes the middle.
 
     Parameters
     ----------
     C : float
         The cost of a unit of shortfall from the margin.
     tol : float
-        Descent ends when its steps change the objective by less than this share of it.
+        Descent ends when its steps change the objective by less than this share of ‖w‖².
+        The relative error of w is then about its square root.
     max_iter : int
         The most steps. Reaching it gives a `ConvergenceWarning`.
 
@@ -50,7 +53,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         "max_iter": [Interval(Integral, 1, None, closed="left")],
     }
 
-    def __init__(self, C: float = 1.0, *, tol: float = 1e-8, max_iter: int = 100_000) -> None:
+    def __init__(self, C: float = 1.0, *, tol: float = 1e-7, max_iter: int = 100_000) -> None:
         self.C = C
         self.tol = tol
         self.max_iter = max_iter
@@ -68,8 +71,13 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
                 f"class{'es' * (count > 1)} and the linear SVM needs two; "
                 "give it two-valued labels, or choose another model"
             )
+        if (largest := np.abs(X).max()) > min(_LARGEST, _LARGEST / self.C**0.5):
+            raise FoldpathError(
+                f"values up to {largest:.3g} with C = {self.C:.3g} would overflow the linear SVM; "
+                "rescale the columns, or lower C"
+            )
         signs = 2.0 * codes - 1
-        descent = train_svm(X, signs, float(self.C), self.tol, self.max_iter)
+        descent = train_svm(X, signs, float(self.C), float(self.tol), int(self.max_iter))
         if not descent.converged:
             message = f"LinearSVM was still descending after {self.max_iter} steps; raise max_iter"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)

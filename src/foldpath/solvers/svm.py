@@ -7,12 +7,11 @@ corner. Its error falls geometrically in practice, whatever C and the columns' u
 some tens of steps for each of the r = min(n, p) unknowns, at O(n r) a step.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from scipy.linalg import svd
-from scipy.linalg.blas import dger
 from scipy.optimize import brentq
 from scipy.special import expit
 
@@ -22,7 +21,9 @@ _STRETCH = 2.5
 _LONGER, _SHORTER = 1.2, 0.7
 _STEPS_BEFORE_LONGER = 3
 _CALM_STEPS = 5
+_STALLED_STEPS = 500
 _ROUNDING = 1e-14
+_EPS = float(np.finfo(float).eps)
 _STEEPNESS = (1e-3, 1e12)
 
 
@@ -38,64 +39,97 @@ class Descent:
 
 def signed_rows(X: Array, signs: Array) -> Array:
     """The rows yᵢ(xᵢ, 1), whose product with the plane (w, b) is each row's yᵢ(wᵀxᵢ + b)."""
-    return np.asfortranarray(np.column_stack([X, np.ones(len(X))]) * signs[:, None])
+    return np.ascontiguousarray(np.column_stack([X, np.ones(len(X))]) * signs[:, None])
 
 
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def hinge_objective(plane: Array, rows: Array, C: float) -> tuple[float, Array]:
     """½‖w‖² + C Σ max(0, 1 - yᵢ(wᵀxᵢ + b)) at `plane` = (w, b), and a subgradient there."""
-    shortfalls = 1 - rows @ plane
-    costs = C * (shortfalls > 0)
-    w = plane[:-1]
-    subgradient = -(costs @ rows)
-    subgradient[:-1] += w
-    return w @ w / 2 + costs @ shortfalls, subgradient
+    scores = rows @ plane
+    subgradient = plane.copy()
+    subgradient[-1] = 0
+    value = subgradient @ subgradient / 2
+    for row in range(len(rows)):
+        if scores[row] < 1:
+            value += C * (1 - scores[row])
+            for column in range(len(plane)):
+                subgradient[column] -= C * rows[row, column]
+    return value, subgradient
 
 
 def train_svm(X: Array, signs: Array, C: float, tol: float, max_steps: int) -> Descent:
-    """Minimise `hinge_objective` for `signs` of ±1, until steps change it by a share `tol`."""
+    """Minimise `hinge_objective` for both `signs` ±1, until steps change it by `tol`·‖w‖²."""
     # The best w lies in the span of the centred rows, and turning the axes keeps its length.
     centre = X.mean(axis=0)
     left, lengths, axes = svd(X - centre, full_matrices=False, check_finite=False)
-    rows = signed_rows(left * lengths, signs)
+    turned = left * lengths
     scales = 1 / np.sqrt(np.append(1 + C * lengths**2, C * len(X)))
-    plane, objectives, converged = _descend(
-        lambda plane: hinge_objective(plane, rows, C), scales, tol, max_steps
-    )
+    plane, objectives, converged = _descend(signed_rows(turned, signs), C, scales, tol, max_steps)
     coef = plane[:-1] @ axes
-    return Descent(coef, float(plane[-1] - coef @ centre), objectives, converged)
+    level = middle_intercept(turned @ plane[:-1], signs)
+    return Descent(coef, float(level - coef @ centre), np.array(objectives), converged)
 
 
+def middle_intercept(scores: Array, signs: Array) -> float:
+    """The middle of the interval of b that are best for these wᵀxᵢ. It is often one point.
+
+    Far to the left the hinges' slope in b is minus the number of positive rows, and it rises by 1
+    at each corner yᵢ - wᵀxᵢ.
+    """
+    positive = np.count_nonzero(signs > 0)
+    return float(np.sort(signs - scores)[positive - 1 : positive + 1].mean())
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 def _descend(
-    objective: Callable[[Array], tuple[float, Array]], scales: Array, tol: float, max_steps: int
-) -> tuple[Array, Array, bool]:
+    rows: Array, C: float, scales: Array, tol: float, max_steps: int
+) -> tuple[Array, list[float], bool]:
     """Subgradient descent from 0 in the coordinates z with point = `basis` z."""
-    basis = np.asfortranarray(np.diag(scales))
+    basis = np.diag(scales)
     best = point = np.zeros(len(scales))
-    value, subgradient = objective(point)
-    least = value
+    value, subgradient = hinge_objective(point, rows, C)
+    least, stretched = value, subgradient @ basis
     history, length, calm = [least], np.sqrt(least) / 2, 0
+    patience = _STALLED_STEPS * len(scales)
     while calm < _CALM_STEPS + len(scales) and len(history) <= max_steps:
-        stretched = subgradient @ basis
         slope = np.sqrt(stretched @ stretched)
         if slope == 0:
-            return best, np.array(history), True
-        direction = basis @ (stretched / slope)
-        before, strides, travelled = value, 0, 0.0
+            return best, history, True
+        direction = basis @ stretched / slope
+        before, earlier, strides, travelled = value, subgradient, 0, 0.0
         while not strides or subgradient @ direction > 0:  # until just past the lowest point
             point = point - length * direction
-            value, subgradient = objective(point)
+            value, subgradient = hinge_objective(point, rows, C)
             if value < least:
                 least, best = value, point
             strides, travelled = strides + 1, travelled + length
             length *= _LONGER if strides >= _STEPS_BEFORE_LONGER else 1
         length *= _SHORTER if strides == 1 and value > before else 1
-        jump = subgradient @ basis - stretched
-        shrink = (1 / _STRETCH - 1) / (jump @ jump)
-        basis = dger(shrink, basis @ jump, jump, a=basis, overwrite_a=True)
-        lost_in_rounding = np.abs(travelled * direction).max() <= _ROUNDING * np.abs(point).max()
-        calm = calm + 1 if slope * travelled <= tol * least or lost_in_rounding else 0
+        _stretch(basis, (subgradient - earlier) @ basis, subgradient, stretched)
+        moved = travelled**2 * (direction @ direction)
+        lost_in_rounding = moved <= _ROUNDING**2 * (point @ point)
+        # Measured against the whole objective, a small C would let w be anything.
+        negligible = max(tol * (point[:-1] @ point[:-1]), _EPS * least)
+        calm = calm + 1 if slope * travelled <= negligible or lost_in_rounding else 0
         history.append(least)
-    return best, np.array(history), calm == _CALM_STEPS + len(scales)
+        # Rounding can hold the steps in a cycle about a corner, too wide to count as calm.
+        if len(history) > patience and history[-patience] == least:
+            return best, history, True
+    return best, history, calm == _CALM_STEPS + len(scales)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _stretch(basis: Array, jump: Array, subgradient: Array, stretched: Array) -> None:
+    """Stretch the coordinates along `jump`, and write the subgradient in them to `stretched`."""
+    shrink = (1 / _STRETCH - 1) / (jump @ jump)
+    stretched[:] = 0
+    for row in range(len(basis)):
+        along = 0.0
+        for column in range(len(basis)):
+            along += basis[row, column] * jump[column]
+        for column in range(len(basis)):
+            basis[row, column] += shrink * along * jump[column]
+            stretched[column] += subgradient[row] * basis[row, column]
 
 
 def fit_steepness(scores: Array, signs: Array) -> float:
