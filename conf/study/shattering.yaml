@@ -1,0 +1,6 @@
+# @package _global_
+study:
+  name: shattering
+  description: the labellings that circles about the origin can give
+  trial: foldpath.proofs.shattering.shattering
+  points: [[1, 1], [-2, -3]] # at most 8
