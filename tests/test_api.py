@@ -77,3 +77,15 @@ def test_run_leaves_the_callers_hydra_alone(tmp_path):
         assert compose("own") == {"mine": 1}
         assert str(version.getbase()) == "1.2"
     assert result.tables["fits"]["mse"].tolist() == pytest.approx([3.25, 3.05, 0.8, 0])
+
+
+def test_run_takes_a_file_and_its_flags(line, tmp_path):
+    X, y = line
+    pd.DataFrame({"Price (k$)": y, "a": X[:, 0], "b": X[:, 1]}).to_csv(
+        table := tmp_path / "a b.csv", index=False
+    )
+    result = foldpath.run(table, "--target", "Price (k$)", "study=tune", "--drop", "b")
+    assert "Price (k$)" in result.title
+    assert (result.metrics["rows"], result.metrics["features"]) == (60, 1)
+    with pytest.raises(FoldpathError, match="runs one job"):
+        foldpath.run("-m", "seed=1,2")

@@ -1,5 +1,6 @@
 """Studies from Python. Nothing here writes a file or records a run."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldpath.cli.arguments import parse_arguments
 from foldpath.cli.binding import bind
 from foldpath.cli.composer import Composer, resolved
-from foldpath.cli.overrides import normalise
 from foldpath.cli.request import Request, allow_imports, read_request
 from foldpath.data.dataset import Dataset
 from foldpath.errors import FoldpathError
@@ -18,18 +19,23 @@ from foldpath.report.notebook import displayed
 from foldpath.studies.result import Result
 
 
-def run(*overrides: str, config_dir: str | Path | None = None) -> Result:
+def run(*arguments: str | Path, config_dir: str | Path | None = None) -> Result:
     """Run a study as the command line would, and return its result.
 
     Parameters
     ----------
-    *overrides : str
-        As on the command line: `run("study=tune", "model=knn", "seed=3")`.
+    *arguments : str
+        As on the command line: `run("study=tune", "model=knn", "seed=3")`, or
+        `run("houses.csv", "--target", "price")`.
     config_dir : path, optional
         A folder of your own `study/`, `model/`, `data/` and `split/` files and Python modules.
     """
-    composer = _composer(config_dir)
-    composed = composer.compose(normalise(overrides, sweeping=False))
+    parsed = parse_arguments([*map(os.fspath, arguments)])
+    for flag in ("multirun", "help", "version", "cfg", "info"):
+        if getattr(parsed.flags, flag):
+            raise FoldpathError(f"--{flag} is for the foldpath command; run() runs one job")
+    composer = _composer(parsed.config_dir or config_dir, parsed.flags.config_name)
+    composed = composer.compose(parsed.overrides(sweeping=False))
     return _result(read_request(composer, composed))
 
 
@@ -107,9 +113,9 @@ def _result(request: Request) -> Result:
         return displayed(trial())
 
 
-def _composer(config_dir: str | Path | None) -> Composer:
+def _composer(config_dir: str | Path | None, config_name: str = "config") -> Composer:
     allow_imports([] if config_dir is None else [config_dir])
-    return Composer(config_dir)
+    return Composer(config_dir, config_name)
 
 
 def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:

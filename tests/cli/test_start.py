@@ -37,7 +37,7 @@ TABLE = "size,Price (k$),2020\n" + "".join(f"{i % 7}.5,{i * i}.25,{i % 5}\n" for
         (["data.target=Größe"], "data.target='Größe'"),
         (["formats=[gif]"], "formats: input should be 'png', 'svg' or 'pdf'"),
         (["rule=best"], "rule: input should be 'min' or 'one_se'"),
-        (["metric=maee"], 'did you mean "mae"?'),
+        (["metric=mea"], 'did you mean "mae"?'),
         (["model=knn"], "study.models=[knn,tree]', or add study=tune"),
         (["study=errand", "split=loo"], 'study errand does not use "split"'),
         (["study=errand", "houses.csv"], 'study errand does not use "data"'),

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+# Before pandas: saving a model makes skops seek each of its functions in every earlier module.
+import scipy.special  # noqa: F401
 from pydantic import BeforeValidator, Field, PositiveInt
 from threadpoolctl import threadpool_limits
 

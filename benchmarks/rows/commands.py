@@ -1,0 +1,78 @@
+"""Whole commands, from the start of the process to its end."""
+
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from benchmarks import programs
+from benchmarks.processes import command
+from benchmarks.race import Answer, Peer, Race, row
+from foldpath.cli.binding import bind
+from foldpath.cli.composer import Composer
+from foldpath.cli.request import read_request
+from foldpath.selection.splits import Split
+from foldpath.selection.tuning import facts_of
+
+FOLDPATH = str(Path(sys.executable).with_name("foldpath"))
+PROGRAMS = Path(programs.__file__).parent
+_MODELS = "study.models=[linear,ridge,lasso,subset,kernel_ridge,knn,tree]"
+# scikit-learn's kernel ridge has no intercept, and its trees break ties in another way.
+_SAME_MODELS = ["baseline", "linear", "ridge", "lasso", "subset", "knn"]
+
+
+def _against_imports(*arguments: str, status: int = 0) -> Race:
+    imports = command([sys.executable, "-c", "import sklearn, seaborn, mlflow"])
+    peer = Peer("importing scikit-learn, seaborn and MLflow", imports, target=4)
+    return Race(command([FOLDPATH, *arguments], status=status), [peer])
+
+
+@row("`foldpath --help`")
+def command_help() -> Race:
+    return _against_imports("--help")
+
+
+@row("A mistyped option: `foldpath sed=1`")
+def command_mistyped() -> Race:
+    return _against_imports("sed=1", status=1)
+
+
+@row("`compare` on Boston without boosting, whole process, in an empty folder")
+def command_compare() -> Race:
+    def answer(losses: pd.Series) -> Answer:
+        return Answer(losses.idxmin(), losses[_SAME_MODELS].to_numpy())
+
+    def ours(folder: Path, output: str) -> Answer:
+        return answer(pd.read_csv(folder / "run/tables/models.csv", index_col=0)["test_mean"])
+
+    def theirs(folder: Path, output: str) -> Answer:
+        return answer(pd.Series(json.loads((folder / "losses.json").read_text())))
+
+    def peer() -> Answer:
+        with TemporaryDirectory() as folder:
+            (plan := Path(folder, "plan.json")).write_text(_plan())
+            script = str(PROGRAMS / "nested_search.py")
+            return command([sys.executable, script, str(plan)], theirs)()
+
+    # The peer has one grid for all folds, where foldpath scales a penalty's to each.
+    name = "`GridSearchCV` inside `cross_validate`, logged to MLflow"
+    return Race(
+        command([FOLDPATH, _MODELS, "workers=1", "hydra.run.dir=run"], ours),
+        [Peer(name, peer, target=10, tolerance=1e-2)],
+    )
+
+
+def _plan() -> str:
+    """The main job's table, default grids and folds, as JSON."""
+    composer = Composer()
+    settings = bind(read_request(composer, composer.compose([_MODELS]))).settings
+    problem = settings.data.problem
+    outer = Split(folds=10).divide(problem, 0)
+    parts = [problem, *(problem.take(rows) for rows, _ in outer)]
+    inner = {len(part): Split(folds=5).divide(part, 0) for part in parts}
+    facts = facts_of(problem, len(inner[len(parts[1])][0][0]))
+    grids = {family.name: family.axes(facts) for family in settings.families}
+    plan = {"X": problem.X, "y": problem.y, "outer": outer, "inner": inner, "grids": grids}
+    return json.dumps(plan, default=lambda array: array.tolist())
