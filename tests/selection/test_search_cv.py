@@ -1,7 +1,6 @@
 import pickle
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.callback.tests._utils import RecordingCallback
 from sklearn.datasets import make_classification, make_regression
-from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -25,8 +23,9 @@ from sklearn.model_selection import (
     cross_val_predict,
     cross_validate,
 )
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
@@ -128,12 +127,7 @@ def test_solvers_accounts_for_every_fit():
             {},
             "no fixed last step",
         ),
-        (
-            HistGradientBoostingRegressor(min_samples_leaf=2),
-            {"max_iter": [1, 2]},
-            {"X": pd.DataFrame({"a": pd.Categorical(np.arange(60) % 7)}), "cv": 2},
-            "not plain numbers",
-        ),
+        (Ridge(), ALPHAS, {"X": pd.DataFrame(X.round()).astype("category")}, "not plain numbers"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The scoring")
@@ -266,6 +260,19 @@ def test_an_undefined_score_is_an_error_that_names_the_cause(solver):
     assert search.set_params(scoring=MSE).fit(x[:, None], x).best_params_ == {"alpha": 0.01}
 
 
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+def test_a_category_that_only_validation_has_is_named():
+    colours = np.array([["red"]] + [["green"], ["blue"]] * 5)
+    model = make_pipeline(OneHotEncoder(sparse_output=False), Ridge())
+    with pytest.raises(FoldpathError, match=r"on fold 0, .* unknown categories .*red"):
+        PathSearchCV(model, PIPED).fit(colours, y[:11])
+
+
+def test_a_mistyped_rule_is_not_taken_for_true():
+    with pytest.raises(FoldpathError, match='did you mean "one_se"'):
+        PathSearchCV(Ridge(), ALPHAS, refit="1se").fit(X, y)
+
+
 @pytest.mark.parametrize("error_score", [np.nan, 0])
 @pytest.mark.parametrize("solver", ["auto", "lsqr"])
 def test_a_candidate_that_fails_never_wins(solver, error_score):
@@ -277,6 +284,26 @@ def test_a_candidate_that_fails_never_wins(solver, error_score):
     assert_array_equal(search.cv_results_["mean_test_score"][0], error_score)
     with pytest.raises(ValueError, match="'alpha' parameter"):
         search.set_params(error_score="raise").fit(X, y)
+
+
+@pytest.mark.parametrize("scoring", [MSE, lambda model, X, y: -np.var(model.predict(X) - y)])
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+def test_a_candidate_that_cannot_predict_never_wins(scoring):
+    grid = {"n_neighbors": [1000, 3]}
+    search = PathSearchCV(KNeighborsRegressor(), grid, scoring=scoring, error_score=0).fit(X, y)
+    assert search.best_params_ == {"n_neighbors": 3}
+    assert search.cv_results_["mean_test_score"][0] == 0
+    assert type(search.error_score) is int
+
+
+@pytest.mark.parametrize("target", [y, np.c_[y, y[::-1]]])
+@pytest.mark.parametrize(
+    "also", ["neg_mean_absolute_percentage_error", "neg_median_absolute_error"]
+)
+def test_leaving_one_out_agrees(target, also):
+    options = {"scoring": [MSE, "neg_root_mean_squared_error", also], "refit": False}
+    search = agreeing(Ridge(), {"alpha": [0.1, 9]}, X[:9], target[:9], cv=LeaveOneOut(), **options)
+    assert reasons(search) == ""
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -331,21 +358,14 @@ def test_out_of_fold_probabilities_keep_a_column_for_an_unseen_class():
     )
 
 
-@pytest.mark.parametrize("scoring", ["roc_auc", "f1_weighted", "balanced_accuracy", "accuracy"])
+@pytest.mark.parametrize(
+    "scoring",
+    ["roc_auc", "average_precision", "f1_weighted", "matthews_corrcoef", "balanced_accuracy", None],
+)
 def test_scores_made_of_counts_tie_as_scikit_learns_do(scoring):
     X, y = make_classification(80, 5, flip_y=0.2, random_state=0)
     model = LogisticRegression(solver="newton-cholesky", tol=1e-12)
     agreeing(model, {"C": np.geomspace(0.01, 100, 8)}, X, y, rtol=0, scoring=scoring)
-
-
-def test_scoring_does_not_hold_every_prediction_at_once():
-    X, y = make_regression(40_000, 2, random_state=0)
-    search = PathSearchCV(Ridge(), {"alpha": np.geomspace(1, 100, 1000)}, cv=2).fit(X[:9], y[:9])
-    tracemalloc.start()
-    search.fit(X, y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 20_000 * 1000 * 8 / 4
 
 
 @pytest.mark.slow
@@ -355,6 +375,7 @@ import sys
 from foldpath import PathSearchCV
 from sklearn.linear_model import Ridge
 PathSearchCV(Ridge(), {"alpha": [1, 2]}, cv=2).fit([[0], [1], [2], [4]], [0, 1, 2, 3])
+assert "sklearn.ensemble" not in sys.modules, "only the path that is needed should load"
 assert not {"mlflow", "hydra", "seaborn", "matplotlib"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

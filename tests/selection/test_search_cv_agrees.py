@@ -11,23 +11,38 @@ from scipy.sparse import csr_array
 from sklearn import ensemble, linear_model, metrics, model_selection, neighbors, tree
 from sklearn.base import is_classifier
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from foldpath import FoldpathError, PathSearchCV
 
-N_SEEDS = int(os.environ.get("FOLDPATH_TEST_SEEDS", 2))
+N_SEEDS = int(os.environ.get("FOLDPATH_TEST_SEEDS", 20))
 
 BOTH = [True, False]
 ALPHAS = {"alpha": [1e-3, 0.01, 0.1, 1, 10, 300]}
 TIGHT = {"tol": [1e-12], "max_iter": [100_000]}
 NEIGHBOURS = (
-    {"weights": ["uniform", "distance"], "p": [2, 2, 1], "algorithm": ["auto", "brute", "kd_tree"]},
+    {
+        "weights": ["uniform", "distance"],
+        "p": [2, 2, 1, 3],
+        "algorithm": ["auto", "auto", "brute", "kd_tree", "ball_tree"],
+        "metric": ["minkowski"] * 4 + ["cosine", "chebyshev"],
+        "leaf_size": [30, 4],
+    },
     {"n_neighbors": [1, 2, 3, 4, 7, 12, 45]},
 )
 FOREST = (
-    {"random_state": [0], "max_depth": [2, None], "max_features": [1.0, "sqrt"], "bootstrap": BOTH},
+    {
+        "random_state": [0],
+        "max_depth": [2, None],
+        "max_features": [1.0, "sqrt"],
+        "bootstrap": BOTH,
+        "max_samples": [None] * 5 + [0.6],
+        "ccp_alpha": [0.0, 0.02],
+        "warm_start": BOTH,
+    },
     {"n_estimators": [1, 2, 3, 5]},
 )
 BOOSTING = (
@@ -38,15 +53,24 @@ HISTOGRAMS = (
     {"random_state": [0], "min_samples_leaf": [3, 8], "early_stopping": BOTH},
     {"max_iter": [1, 2, 4]},
 )
+
+
+def with_settings(drawn, **more):
+    return {**drawn[0], **more}, drawn[1]
+
+
 # For each estimator, settings to draw from, and the values of the parameters that its path sweeps.
 ESTIMATORS = {
-    linear_model.Ridge: ({"fit_intercept": BOTH, "solver": ["auto", "svd", "lsqr"]}, ALPHAS),
+    linear_model.Ridge: (
+        {"fit_intercept": BOTH, "solver": ["auto", "cholesky", "svd", "lsqr"]},
+        {"alpha": [*ALPHAS["alpha"], -1]},
+    ),
     linear_model.Lasso: (
-        {"fit_intercept": BOTH, "positive": [False, False, True], **TIGHT},
+        {"fit_intercept": BOTH, "positive": [False, False, True], "precompute": BOTH, **TIGHT},
         ALPHAS,
     ),
     linear_model.ElasticNet: (
-        {"fit_intercept": BOTH, **TIGHT},
+        {"fit_intercept": BOTH, "warm_start": BOTH, **TIGHT},
         {**ALPHAS, "l1_ratio": [0.1, 0.5, 1]},
     ),
     linear_model.LogisticRegression: (
@@ -59,7 +83,11 @@ ESTIMATORS = {
         {"C": [0.003, 0.1, 1, 20]},
     ),
     KernelRidge: (
-        {"kernel": ["rbf", "rbf", "linear", "poly", "laplacian", "sigmoid"]},
+        {
+            "kernel": ["rbf", "rbf", "linear", "poly", "laplacian", "cosine", "sigmoid"],
+            "degree": [2, 3],
+            "coef0": [0, 1],
+        },
         {**ALPHAS, "gamma": [None, 0.03, 0.5]},
     ),
     neighbors.KNeighborsClassifier: NEIGHBOURS,
@@ -67,13 +95,24 @@ ESTIMATORS = {
     tree.DecisionTreeRegressor: ({"min_samples_leaf": [1, 4]}, {"max_depth": [1, 2, 4, None]}),
     tree.DecisionTreeClassifier: ({"random_state": [0]}, {"max_depth": [1, 2, 4, None]}),
     ensemble.RandomForestRegressor: FOREST,
-    ensemble.RandomForestClassifier: FOREST,
+    ensemble.RandomForestClassifier: with_settings(
+        FOREST, class_weight=[None, "balanced", "balanced_subsample"]
+    ),
     ensemble.ExtraTreesRegressor: FOREST,
-    ensemble.ExtraTreesClassifier: FOREST,
-    ensemble.GradientBoostingRegressor: BOOSTING,
-    ensemble.GradientBoostingClassifier: BOOSTING,
-    ensemble.HistGradientBoostingRegressor: HISTOGRAMS,
-    ensemble.HistGradientBoostingClassifier: HISTOGRAMS,
+    ensemble.ExtraTreesClassifier: with_settings(FOREST, criterion=["gini", "entropy"]),
+    ensemble.GradientBoostingRegressor: with_settings(
+        BOOSTING, loss=["squared_error", "absolute_error", "huber", "quantile"], init=[None, "zero"]
+    ),
+    ensemble.GradientBoostingClassifier: with_settings(
+        BOOSTING, loss=["log_loss", "log_loss", "exponential"]
+    ),
+    ensemble.HistGradientBoostingRegressor: with_settings(
+        HISTOGRAMS, loss=["squared_error", "absolute_error"], max_features=[1.0, 0.5]
+    ),
+    ensemble.HistGradientBoostingClassifier: with_settings(
+        HISTOGRAMS, class_weight=[None, "balanced"]
+    ),
+    linear_model.HuberRegressor: ({"fit_intercept": BOTH}, ALPHAS),  # it has no path
 }
 SPLITTERS = [
     3,
@@ -82,32 +121,50 @@ SPLITTERS = [
     model_selection.ShuffleSplit(2, test_size=0.3, train_size=0.6, random_state=3),
     model_selection.TimeSeriesSplit(2),
     model_selection.GroupKFold(3),
+    model_selection.PredefinedSplit(np.arange(48) % 3 - 1),
+    [(np.arange(40) // 2 * 2, np.arange(30, 48))],
 ]
 REGRESSION_SCORERS = [
     *("r2", "neg_mean_squared_error", "neg_root_mean_squared_error", "neg_mean_absolute_error"),
-    *("explained_variance", "neg_median_absolute_error"),
+    *("explained_variance", "neg_median_absolute_error", "neg_max_error"),
+    *("neg_mean_absolute_percentage_error", "d2_absolute_error_score"),
+    metrics.make_scorer(lambda y, found: float(np.ndim(found)) + np.mean(found)),
     metrics.make_scorer(metrics.mean_pinball_loss, alpha=0.3, greater_is_better=False),
 ]
 CLASS_SCORERS = [
     *("accuracy", "balanced_accuracy", "f1", "f1_macro", "f1_weighted", "precision_macro"),
     *("recall", "neg_log_loss", "neg_brier_score", "roc_auc", "roc_auc_ovr", "matthews_corrcoef"),
+    *("average_precision", "roc_auc_ovr_weighted", "f1_micro", "jaccard", "jaccard_macro"),
+    metrics.make_scorer(metrics.cohen_kappa_score),
+    metrics.make_scorer(metrics.precision_score, pos_label="no"),
 ]
+
+
+LABELS = [[0, 1], [1, -1], [1, 2], [True, False], ["no", "yes"], [2.0, 0.0, 5.0], list("cab")]
 
 
 def draw_data(draw, estimator, seed):
     rng = np.random.default_rng(seed)
     n_rows = draw.choice([48, 90])
-    X = rng.normal(size=(n_rows, draw.choice([3, 6])))
+    X = rng.normal(size=(n_rows, draw.choice([3, 6, 6, 50])))
     y = X[:, 0] * 2 + np.sin(3 * X[:, 1]) + rng.normal(size=n_rows)
     if type(estimator) is tree.DecisionTreeRegressor:
         X = X[:, :1]  # with a continuous target, the only way to have no tied splits
     elif draw.random() < 0.3:
         X = X.round()
+    elif draw.random() < 0.2 and estimator.__sklearn_tags__().input_tags.allow_nan:
+        X[rng.random(X.shape) < 0.1] = np.nan
+    elif draw.random() < 0.2:
+        X = np.c_[X, X[:, 0], np.ones(n_rows)]
     if is_classifier(estimator):
-        labels = np.array(draw.choice([[0, 1], [1, -1], ["no", "yes"], [2, 0, 5], list("cab")]))
+        labels = np.array(draw.choice(LABELS))
         y = labels[y.argsort().argsort() * len(labels) // n_rows]
+        if len(labels) > 2 and draw.random() < 0.3:  # a class that some folds never see
+            y[np.flatnonzero(y == labels[0])[1:]] = labels[1]
+    elif draw.random() < 0.1:
+        y = y[:, None]
     elif draw.random() < 0.2 and estimator.__sklearn_tags__().target_tags.multi_output:
-        y = np.c_[y, X[:, 0] + rng.normal(size=n_rows)]
+        y = np.c_[y, rng.normal(size=n_rows)]
     form = draw.choice(["array", "array", "frame", "list", "sparse"])
     if form == "frame":
         index = rng.permutation(n_rows)
@@ -143,6 +200,9 @@ def draw_search(estimator_type, seed):
         estimator = Pipeline([("first", MaxAbsScaler()), ("last", estimator)])
         if draw.random() < 0.5:
             grid["first"] = ["passthrough", draw.choice([StandardScaler(), PCA(1)])]
+        elif draw.random() < 0.5:
+            estimator.steps.insert(1, ("middle", SelectKBest(lambda X, y: np.arange(X.shape[1]))))
+            grid["middle__k"] = [1, 2]
     if weighs:
         arguments[f"{prefix}sample_weight"] = [
             draw.choice([0, 0.5, 1, 1, 2.7]) for _ in range(len(y))
@@ -162,7 +222,9 @@ def fitted(search_type, estimator, grid, options, X, y, arguments):
             return error
 
 
-@pytest.mark.parametrize("seed", range(N_SEEDS))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, N_SEEDS))]
+)
 @pytest.mark.parametrize("estimator_type", ESTIMATORS, ids=lambda each: each.__name__)
 def test_a_random_search_agrees(estimator_type, seed):
     search = draw_search(estimator_type, seed)
@@ -184,6 +246,7 @@ def test_a_random_search_agrees(estimator_type, seed):
     if is_classifier(theirs) and theirs.multimetric_:
         assert ours.best_index_ == theirs.best_index_  # accuracies tie to the last bit
     assert means[ours.best_index_] == pytest.approx(theirs.best_score_, rel=1e-9)
+    assert not [each for each in ours.solvers_ if "fitted estimator" in each["reason"]]
     # A path that crashes is covered by refitting, which would hide the crash from the above.
     assert not [each for each in ours.solvers_ if "Error" in each["reason"]] or any(
         np.isnan(values).any() for key, values in theirs.cv_results_.items() if "mean_t" in key

@@ -83,8 +83,9 @@ def _variants(
     # Queries include the training rows, where distances are zero and leaves are pure.
     folds = Comparison(X, y, [(np.setdiff1d(rows, part), rows) for part in parts])
     yield "through fit_folds", group, folds
+    first = folds.folds[:1]
     alone = replace(group, head=group.head or [FunctionTransformer()])
-    yield "through fit", alone, replace(folds, folds=folds.folds[:1])
+    yield "through fit", alone, replace(folds, folds=first)
     if not every_input:
         return
     drawn = [random.permutation(rows)[: len(y) * 3 // 4], random.choice(rows, len(y))]
@@ -95,6 +96,7 @@ def _variants(
         yield "with some weights zero", group, replace(folds, weights=weights * (rows % 7 > 0))
     if "targets" in accepts and y.ndim == 1 and not is_classifier(group.estimator):
         yield "with two targets", group, replace(folds, y=np.c_[y, 5 - 3 * np.roll(y, 1)])
+        yield "with a column for a target", group, replace(folds, y=y[:, None], folds=first)
     if "missing" in accepts and isinstance(X, np.ndarray):
         gaps = np.where(random.random(X.shape) < 0.1, np.nan, X)
         yield "with missing values", group, replace(folds, X=gaps)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,10 @@ from foldpath.selection.plan import Group
 
 _PLAIN: Any = ("C_CONTIGUOUS", "WRITEABLE")
 """Numba would compile a solver again for any other layout, such as a data frame's."""
+
+
+class UnsupportedKind(UnsupportedData):
+    """A refusal of the kind of input, which other rows of it would meet too."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,17 @@ def fit_groups(
             for group in sharing:
                 yield from _fit_bare(group, X, y, trains, weights)
             continue
+        refused: dict[int, Fit] = {}
         for fold, rows in enumerate(trains):
+            if len(refused) == len(sharing):  # so the steps need not be fitted again
+                yield from (replace(each, fold=fold) for each in refused.values())
+                continue
             fold_weights = None if weights is None else weights[rows]
-            yield from _fit_piped(sharing, fold, take_rows(X, rows), y[rows], fold_weights)
+            for fit in _fit_piped(sharing, fold, take_rows(X, rows), y[rows], fold_weights):
+                if isinstance(fit.error, UnsupportedKind):
+                    refused[id(fit.group)] = replace(fit, error=fit.error.with_traceback(None))
+                yield fit
+                del fit
 
 
 def _fit_bare(
@@ -102,10 +114,10 @@ def prepare(group: Group, X: Any, y: Array, weights: Array | None) -> tuple[Path
     assert group.path_type is not None
     accepts = group.path_type.accepts
     if weights is not None and "weights" not in accepts:
-        raise UnsupportedData("the path takes no sample weights")
+        raise UnsupportedKind("the path takes no sample weights")
     classifies = is_classifier(group.estimator)
     if y.ndim > 1 and ("targets" not in accepts or classifies):
-        raise UnsupportedData("the path takes one target")
+        raise UnsupportedKind("the path takes one target")
     if not classifies:
         y = np.require(y, np.float64, _PLAIN)
         if not np.isfinite(y).all():
@@ -116,13 +128,13 @@ def prepare(group: Group, X: Any, y: Array, weights: Array | None) -> tuple[Path
 def as_matrix(X: Any, accepts: frozenset[Input]) -> Any:
     """`X` as the float64 matrix that a path takes, or else raise `UnsupportedData`."""
     if issparse(X) and "sparse" not in accepts:
-        raise UnsupportedData("the path takes no sparse input")
+        raise UnsupportedKind("the path takes no sparse input")
     if not hasattr(X, "dtype") and not hasattr(X, "dtypes"):
         X = np.asarray(X)
     if "unconverted" in accepts:
         return X.tocsr() if issparse(X) else X
     if not all(map(_is_number, [X.dtype] if hasattr(X, "dtype") else set(X.dtypes))):
-        raise UnsupportedData("the input has columns that are not plain numbers")
+        raise UnsupportedKind("the input has columns that are not plain numbers")
     if issparse(X):
         X = X.tocsr().astype(np.float64, copy=False)
     else:

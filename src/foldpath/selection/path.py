@@ -50,12 +50,15 @@ class Path(ABC):
         pass to the estimator's own `fit`.
     classes_ : array of shape (n_classes,)
         For a classifier, the sorted labels of the training rows. Set by `fit`.
+    n_queries : int
+        The number of rows being scored, of which `predict` may get a block at a time, or 0.
     """
 
     sweeps: ClassVar[tuple[str, ...]]
     guarantee: ClassVar[Guarantee] = "exact"
     accepts: ClassVar[frozenset[Input]] = frozenset()
     classes_: Array
+    n_queries = 0
 
     def __init__(self, estimator: BaseEstimator, candidates: Sequence[Candidate]) -> None:
         self.estimator = estimator

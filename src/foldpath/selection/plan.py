@@ -138,7 +138,7 @@ def _refusal(
         )
     complaint = checked[id(estimator)]
     for name, value in swept.items():
-        key: Hashable = (type(estimator), name, _identity(value))
+        key: Any = (type(estimator), name, _identity(value))
         if key not in checked:
             checked[key] = invalid_value(estimator, {name: value})
         complaint = complaint or checked[key]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,6 +94,9 @@ def score_paths(
     """Fit some groups' paths on some folds, and score them. A path's failure is only recorded."""
     groups, numbers = task
     entries = []
+    if not groups[0].head and groups[0].path_type:
+        with suppress(Exception):  # once for all folds. Each fold records a refusal itself
+            X = as_matrix(X, groups[0].path_type.accepts)
     trains = folds.trains[numbers.start : numbers.stop]
     fits = fit_groups(groups, X, service.y, trains, service.weights)
     head: object = None

@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
 from sklearn.metrics._scorer import _MultimetricScorer, _PassthroughScorer, _Scorer
@@ -27,6 +28,8 @@ _OWN_SCORES = {
     "sklearn.dummy.DummyClassifier.score": "accuracy",
     "sklearn.neighbors._classification.KNeighborsClassifier.score": "accuracy",
 }
+_WORKING_COPIES = 4
+"""Answering and scoring a block of rows take about this many arrays of the answers' size."""
 _named_scorer = cache(get_scorer)
 
 
@@ -160,7 +163,9 @@ class Scored:
 
     def _blocks(self, path: Path, method: str) -> Blocks:
         """Passes over all the candidates' answers. A single block of rows is computed only once."""
-        blocks = list(row_blocks(len(self.y), len(path.candidates) * self._width(path)))
+        path.n_queries = len(self.y)
+        cells = _WORKING_COPIES * len(path.candidates) * self._width(path)
+        blocks = list(row_blocks(len(self.y), cells + (0 if issparse(self.X) else self.X.shape[1])))
         if len(blocks) == 1:
             answered = [(blocks[0], getattr(path, method)(self.X))]
             return lambda: answered

@@ -18,7 +18,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_method_params, indexable
 
-from foldpath.errors import FoldpathError
+from foldpath.errors import FoldpathError, first_line
 from foldpath.selection.audit import describe_solvers, verify_sample
 from foldpath.selection.delivery import Chosen
 from foldpath.selection.dispatch import divide_work, run_tasks
@@ -31,6 +31,7 @@ from foldpath.selection.winner import (
     NoBestCandidate,
     Substitute,
     has_failed,
+    lacks_a_score,
     usable_candidates,
     within_one_se,
 )
@@ -73,6 +74,7 @@ return_train_score
     oof_probabilities_ : array of shape (n_held_out, n_classes), for a classifier that has them
     """
 
+    error_score: float | str
     _parameter_constraints: dict[str, list[Any]] = {
         **GridSearchCV._parameter_constraints,
         "return_predictions": ["boolean"],
@@ -117,6 +119,8 @@ return_train_score
         """Score every candidate on every fold, and refit the best. See `GridSearchCV.fit`."""
         if self.return_predictions and not self.refit:
             raise FoldpathError("return_predictions needs a best candidate; set refit")
+        if self.refit in ("1se", "one-se", "onese") and not isinstance(self.scoring, dict):
+            raise FoldpathError(f'no rule refit="{self.refit}"; did you mean "one_se"?')
         for name in [name for name in vars(self) if name.startswith("oof_")]:
             delattr(self, name)
         plan = plan_search(self, y)
@@ -130,10 +134,7 @@ return_train_score
             else:
                 self._hand_over(plan.unserved(), X, y, params)
         except NoBestCandidate:
-            failed = [index for index, outcome in self._outcomes if outcome["fit_error"]]
-            if failed:  # if the data are at fault, the estimator's own complaint says how
-                arguments = self._get_routed_params_for_fit(params).estimator.fit
-                Chosen(self.estimator, plan.candidates[failed[0]]).fit(X, y, arguments)
+            self._find_cause(plan, X, y, params)
             raise
         finally:
             self.error_score = given
@@ -146,6 +147,23 @@ return_train_score
         tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
         return tags
 
+    def _find_cause(self, plan: Plan, X: Any, y: Any, params: Mapping[str, Any]) -> None:
+        """With no best candidate, raise the error that left one without a score, if any did."""
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(_check_method_params(X, params))
+        unscored = [cell for cell, outcome in self._outcomes.items() if lacks_a_score(outcome)]
+        for index, fold in unscored[:1]:
+            if self._outcomes[index, fold]["fit_error"]:  # the data may be at fault on all the rows
+                Chosen(self.estimator, plan.candidates[index]).fit(X, y, routed.estimator.fit)
+            self.error_score = "raise"
+            try:
+                self._refits([(index, fold)], plan, X, y, self._get_scorers()[0], routed)
+            except Exception as error:
+                raise NoBestCandidate(
+                    f"no candidate is best, because each fails on some fold; on fold {fold}, "
+                    f"{plan.candidates[index]} fails with: {first_line(error)}"
+                ) from error
+
     def _hand_over(self, service: Service, X: Any, y: Any, params: Mapping[str, Any]) -> None:
         super().fit(X, y, **params)
         self.solvers_ = describe_solvers(service, self.n_splits_, {})
@@ -155,7 +173,7 @@ return_train_score
         scorers, metric = self._get_scorers()
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(_check_method_params(X, params))
-        service = serve(self.estimator, plan.groups, y, scorers, routed)
+        service = serve(self.estimator, plan.groups, X, y, scorers, routed)
         if service.groups or plan.shares_steps:
             self._choose(self._scores(plan, service, X, y, scorers, routed), metric, service, X)
         else:
@@ -203,7 +221,7 @@ return_train_score
         outcomes = self._refits(sorted([*cells, *board.refits]), plan, X, y, scorers, routed)
         for cell, outcome in outcomes.items():
             board.enter_refit(*cell, outcome)
-        self._outcomes = [(index, outcome) for (index, _), outcome in outcomes.items()]
+        self._outcomes = outcomes
         return super()._format_results(plan.candidates, len(folds), [board.as_outcome()])
 
     def _refits(
@@ -261,14 +279,15 @@ return_train_score
     def _format_results(
         self, candidate_params: Any, n_splits: int, out: Any, more_results: Any = None
     ) -> Any:
-        self._outcomes = [(position // n_splits, each) for position, each in enumerate(out)]
+        self._outcomes = {divmod(position, n_splits): each for position, each in enumerate(out)}
         return super()._format_results(candidate_params, n_splits, out, more_results)
 
     def _select_best_index(self, refit: Any, refit_metric: str, results: Mapping[str, Any]) -> Any:
         if callable(refit):
             return super()._select_best_index(refit, refit_metric, results)
         failed = np.zeros(len(results["params"]), dtype=bool)
-        failed[[index for index, each in self._outcomes if has_failed(each, refit_metric)]] = True
+        for (index, _), outcome in self._outcomes.items():
+            failed[index] |= has_failed(outcome, refit_metric)
         usable = usable_candidates(results, refit_metric, failed, self._folds)
         if refit == "one_se" and refit_metric == "score" and self.n_splits_ > 1:
             return within_one_se(results, usable, self.estimator, self.param_grid)

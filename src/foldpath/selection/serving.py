@@ -1,7 +1,8 @@
 """Deciding, before any fit, which of a grid search's candidates a path can serve."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import _routing_enabled, get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
 
-from foldpath.arrays import Array
+from foldpath.arrays import BLOCK_CELLS, Array
 from foldpath.selection.path import Candidate, UnsupportedData
 from foldpath.selection.plan import ALONE, Group, plan_groups
 from foldpath.selection.scorers import Measure, measure_for, name_scorers
@@ -41,7 +42,7 @@ class Plan:
 
     candidates: Sequence[Candidate]
     groups: list[Group]
-    steps: list[Steps] = field(default_factory=list)
+    steps: list[Steps]
     shares_steps: bool = False
 
     def unserved(self) -> Service:
@@ -59,14 +60,14 @@ def plan_search(search: Any, y: Any) -> Plan:
         steps = earlier_steps(estimator, candidates)
     except Exception as error:  # scikit-learn reports bad settings in its own words
         everything = Group((), estimator, None, str(error), list(range(len(candidates))))
-        return Plan(candidates, [everything])
+        return Plan(candidates, [everything], [()] * len(candidates))
     # A function may return one score or several, which only scikit-learn's own search finds out.
     named = not callable(scoring) or type(scoring) is _Scorer
     return Plan(candidates, groups, steps, named and can_share(steps))
 
 
 def serve(
-    estimator: BaseEstimator, groups: Sequence[Group], y: Any, scorers: Any, routed: Any
+    estimator: BaseEstimator, groups: Sequence[Group], X: Any, y: Any, scorers: Any, routed: Any
 ) -> Service:
     """Keep the groups whose paths can use this target, these scorers and the `routed` arguments."""
     service = Service()
@@ -88,9 +89,19 @@ def serve(
         except UnsupportedData as refusal:
             service.reasons.update(dict.fromkeys(group.indices, str(refusal)))
         else:
-            service.groups.append(group)
-            service.measures[group.indices[0]] = measures
+            for part in _affordable(group, X, service.y):
+                service.groups.append(part)
+                service.measures[part.indices[0]] = measures
     return service
+
+
+def _affordable(group: Group, X: Any, y: Array) -> Iterator[Group]:
+    """Parts in which a number for each candidate, column and target takes no more room than X."""
+    n_columns = math.prod(getattr(X, "shape", ())[1:]) or 1
+    size = max(2, max(len(y), BLOCK_CELLS // n_columns) // (y[:1].size or 1))
+    for start in range(0, len(group.indices), size):
+        some = slice(start, start + size)
+        yield replace(group, indices=group.indices[some], candidates=group.candidates[some])
 
 
 def _check_search(search: Any, n_candidates: int, y: Any) -> None:
@@ -99,6 +110,8 @@ def _check_search(search: Any, n_candidates: int, y: Any) -> None:
     if y is None:
         raise UnsupportedData("there is no target")
     steps = search.estimator.steps if type(search.estimator) is Pipeline else ()
+    if steps:
+        search.estimator._validate_steps()
     if any(map(_has_callbacks, [search, search.estimator, *(step for _, step in steps)])):
         raise UnsupportedData(_CALLBACKS)
     if get_config()["array_api_dispatch"]:

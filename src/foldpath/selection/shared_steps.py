@@ -87,9 +87,8 @@ class _Memory:
         def recall(*given: Any, **named: Any) -> tuple[Any, BaseEstimator]:
             number = next(self.steps)
             X, step = self.kept.pop(number, None) or fit_step(*given, **named)
-            if number not in self.following:
-                return X, step
-            self.kept[number] = X, step
-            return deepcopy(X), step  # the next step may be set to overwrite its input
+            if number in self.following:
+                self.kept[number] = deepcopy(X), step  # a step may be set to overwrite its input
+            return X, step
 
         return recall

@@ -43,6 +43,12 @@ def has_failed(outcome: Mapping[str, Any], metric: str) -> bool:
     return outcome["fit_error"] is not None or isinstance(score, Substitute)
 
 
+def lacks_a_score(outcome: Mapping[str, Any]) -> bool:
+    """Whether any of the scores of one of scikit-learn's fits is NaN."""
+    scores = outcome["test_scores"]
+    return bool(np.isnan(list(scores.values()) if isinstance(scores, dict) else scores).any())
+
+
 def usable_candidates(
     results: Mapping[str, Any], metric: str, failed: Array, folds: Folds
 ) -> Array:
@@ -55,16 +61,15 @@ def usable_candidates(
         if usable.any():
             return usable
     for number, held in enumerate(folds.held):
-        if not np.isfinite(results[f"split{number}_test_{metric}"]).any() and not failed.all():
+        if not np.isfinite(results[f"split{number}_test_{metric}"]).any():
             raise NoBestCandidate(
                 f"no candidate is best, because the score is undefined on fold {number}, which "
                 f"holds out {len(held)} row{'s' * (len(held) != 1)}; if that is too few (R² needs "
-                "two, AUC every class) use fewer folds or another scoring, or else set "
-                'error_score="raise" to see why'
+                "two, AUC every class) use fewer folds or another scoring"
             )
     raise NoBestCandidate(
-        "no candidate is best, because each fails or has no score on some fold; "
-        'set error_score="raise" to see why'
+        "no candidate is best, because the score of each is undefined on some fold; "
+        "use another scoring"
     )
 
 
