@@ -1,4 +1,4 @@
-"""Finding the table on a page: its header, and the titles, units and remarks around its rows."""
+"""Finding the table on a page: its header, and the titles and units above its rows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,6 @@ _CLOCK = r"\d\d?:\d\d[\d:.+\-]*(?: ?[A-Za-z]{1,4})?"
 _VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T]{_CLOCK})?|{_CLOCK}"
 _WORDED = r"\d+\pL+"
 """Such as 1st or 2WD, which may as well be a name."""
-_MOST_FOOTNOTES = 10
 
 
 @dataclass(frozen=True)
@@ -68,21 +67,18 @@ def find_layout(
 
 
 def finish(name: str, body: pd.DataFrame, header: Sequence[Any] | None, notes: list[str]) -> Table:
-    """The table of a page's body, less empty rows and columns, repeated headers and remarks."""
+    """The table of a page's body, less empty rows and columns and repeated headers."""
     width = body.shape[1]
     names = [tidy_name(cell) for cell in [*(header or ()), *[""] * width][:width]]
-    kept = [at for at in range(width) if names[at] or not _blank(body.iloc[:, at]).all()]
-    body, names = body.iloc[:, kept], [names[at] for at in kept]
+    kept = [at for at in range(width) if names[at] or not _equal(body.iloc[:, at], "").all()]
+    if len(kept) < width:
+        body, names = body.iloc[:, kept], [names[at] for at in kept]
     unwanted = _rows_like(body, [""] * len(names))
     if header is not None and len(names) > 1 and len(again := _rows_like(body, names)):
         notes = [*notes, f"Skipped {counted(len(again), 'row')} where the header is repeated."]
         unwanted = np.union1d(unwanted, again)
     if len(unwanted):
         body = body.iloc[np.delete(np.arange(len(body)), unwanted)]
-    for _ in range(_MOST_FOOTNOTES):
-        if len(body) < 3 or not (text := _footnote(body)):
-            break
-        body, notes = body.iloc[:-1], [*notes, f"Skipped a row below the table: {quote(text)}."]
     if body.empty:
         raise FoldpathError(f"{name} has a header and no rows below it")
     frame = body.set_axis(distinct_names(names), axis=1).reset_index(drop=True)
@@ -184,10 +180,6 @@ class _Head:
         return bool(named or any(each[0] and not each[1:].any() for each in kinds))
 
 
-def _blank(column: pd.Series) -> Array:
-    return _equal(column, "")
-
-
 def _equal(column: pd.Series, text: str) -> Array:
     if isinstance(column.dtype, pd.StringDtype):
         return (column.fillna("").str.strip() == text).to_numpy(dtype=bool)
@@ -202,11 +194,3 @@ def _rows_like(body: pd.DataFrame, texts: Sequence[str]) -> Array:
             break
         rows = rows[_equal(body.iloc[rows if at else slice(None), at], text)]
     return rows
-
-
-def _footnote(body: pd.DataFrame) -> str:
-    """The last row's text if it is a remark that stands alone, and otherwise ""."""
-    first, *others = ["" if pd.isna(cell) else str(cell).strip() for cell in body.iloc[-1]]
-    lone = len(others) > 1 and not any(others) and (" " in first or first == "```")
-    remark = lone and not are_values([first])[0] and _equal(body.iloc[:, 0], first).sum() == 1
-    return first if remark else ""

@@ -21,7 +21,7 @@ from foldpath.data.schema import Column, Schema
 from foldpath.data.structure import Structure
 from foldpath.data.table import Table, check_size, counted, listed, quote
 from foldpath.data.target import read_target
-from foldpath.data.totals import is_total, without_labelled_totals, without_last_row
+from foldpath.data.totals import is_total, without_footer, without_last_row
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
 
@@ -33,7 +33,7 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     check_size(table.name, *table.frame.shape)
     if table.frame.empty:
         raise FoldpathError(f"{table.name} has no {'rows' if table.frame.shape[1] else 'columns'}")
-    table = without_labelled_totals(table)
+    table = without_footer(table)
     roles = Roles.of(table, settings)
     readings = read_columns(table, roles.needed, roles.kinds, settings)
     if is_total(readings[roles.target]):
@@ -136,7 +136,9 @@ def _final(reading: Reading, rows: Array) -> Column:
         return reading.but(parts=useful_parts(reading.values[rows])).column
     if reading.labels is not None:
         return reading.but(labels=tuple(reading.labels.tolist())).column
-    return reading.column
+    values = reading.values if len(rows) == len(reading.values) else reading.values[rows]
+    span = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    return reading.but(span=span).column
 
 
 def _structured(

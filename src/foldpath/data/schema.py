@@ -28,6 +28,8 @@ class Column(Settings):
     kind : {"number", "category", "date", "identifier"}
     decimal, unit
         Of a number that was written as text.
+    span : (float, float)
+        A number's least and greatest value.
     order, parts
         Of a date: how day and month were written, and the features made from it.
     labels : tuple of str
@@ -40,6 +42,7 @@ class Column(Settings):
     kind: Kind
     decimal: Decimal | None = None
     unit: str = ""
+    span: tuple[float, float] | None = None
     order: DateOrder | None = None
     parts: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
@@ -109,7 +112,7 @@ class Schema(Settings):
             else:
                 each, note = _values(column, cells[column.name], decimal, spelling.dates, missing)
             values.append(each)
-            notes += [note] if note else []
+            notes += filter(None, [note, _far_out(column, each)])
         return self.matrix(values), notes
 
     def _match(self, table: Table) -> Mapping[str, str]:
@@ -125,6 +128,10 @@ class Schema(Settings):
                     f"{len(self.positions)} of the training file, with or without the target"
                 )
             return dict(zip(ours, names, strict=True))
+        if not table.headed:
+            raise FoldpathError(
+                f"{table.name} has no header to match the model's columns by; add one"
+            )
         spare = sorted(set(names) - {column.name for column in self.columns} - {self.target})
         exact = set(names)
         found = {
@@ -183,6 +190,20 @@ def _codes(column: Column, words: Words) -> tuple[Array, str]:
         f"Column {quote(column.name)} has a label that the model never saw in "
         f"{counted(words.counts[unseen].sum(), 'row')}, such as "
         f"{listed(words.commonest(unseen, 3))}."
+    )
+
+
+def _far_out(column: Column, values: Array) -> str:
+    """Another unit, or a slip of the hand, gives a confident prediction that means nothing."""
+    if column.span is None:
+        return ""
+    low, high = column.span
+    far = values[np.abs(values - (low + high) / 2) > high - low]
+    if not len(far):
+        return ""
+    return (
+        f"Column {quote(column.name)} is far outside the {low:g} to {high:g} that the model "
+        f"learned from in {counted(len(far), 'row')}, such as {far[0]:g}."
     )
 
 

@@ -1,4 +1,4 @@
-"""A total or an average below a training table, which must not be learned from as a row."""
+"""Totals and remarks below a training table, which must not be learned from as rows."""
 
 import re
 from dataclasses import replace
@@ -8,17 +8,23 @@ import numpy as np
 from foldpath.data.kinds import Reading
 from foldpath.data.table import Table, quote
 
+_MOST_ROWS = 10
 _LABEL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean):?")
+_PHRASE = re.compile(r"[^\W\d]\S* +\S")
 
 
-def without_labelled_totals(table: Table) -> Table:
-    """The table less any last rows that begin with a word such as "Total", found nowhere above."""
-    while len(table.frame) > 2:
-        cells = table.frame.iloc[-1].dropna().items()
-        name, first = next((each for each in cells if str(each[1]).strip()), ("", ""))
-        if not _LABEL.fullmatch(str(first).strip()) or (table.frame[name] == first).sum() > 1:
+def without_footer(table: Table) -> Table:
+    """The table less any last rows that begin with "Total" or the like, or hold a phrase alone."""
+    for _ in range(min(_MOST_ROWS, len(table.frame) - 2)):
+        last = table.frame.iloc[-1].dropna()
+        cells = [(name, cell) for name, cell in last.items() if str(cell).strip()]
+        if not cells or not isinstance(text := cells[0][1], str):
             break
-        table = without_last_row(table, f"it begins with {quote(first)}")
+        alone = len(cells) == 1 and table.frame.shape[1] > 2 and _PHRASE.search(text)
+        marked = alone or _LABEL.fullmatch(text.strip())
+        if not marked or (table.frame[cells[0][0]] == text).sum() > 1:
+            break
+        table = without_last_row(table, f"it begins with {quote(text)}")
     return table
 
 
