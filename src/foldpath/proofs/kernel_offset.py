@@ -49,7 +49,7 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
     least = np.array([least_eigenvalue(np.vstack([X, 0 * X[0]]), c) for c in offsets])
     headline = (
         f"The least eigenvalue is negative for {(least < 0).sum()} of "
-        f"{counted(len(offsets), 'offset')}: exactly where c < 0"
+        f"{counted(len(offsets), 'offset')}, which are exactly those below 0"
     )
     findings = [
         f"{headline}. The point x = 0 is the witness, since K(0, 0) = c. For c ≥ 0, K is the inner "

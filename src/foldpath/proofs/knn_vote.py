@@ -84,7 +84,7 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
                 panels,
                 "The circle passes through the k-th nearest point, and the numbers are the ranks. "
                 "Each region is tinted like the label that a query there would get.",
-                panel_size=(3.7, 3.4) if len(panels) > 1 else (5.0, 4.6),
+                panel_size=(3.5, 3.5) if len(panels) > 1 else (5.0, 4.6),
             )
         },
         {

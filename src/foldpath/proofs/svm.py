@@ -10,6 +10,7 @@ from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.svm import LinearSVM
 from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.fits import window_around
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLACK, GREY, RED, Line, Points, Rule
 from foldpath.plots.regions import decision_panel
@@ -178,7 +179,7 @@ def _boundary(model: LinearSVM, X: Array, y: Array, support: Array, flat: bool) 
         marks.append(Line(x1, x2, label, BLACK, style, width=1.2))
     xlim, ylim = ((each - reach, each + reach) for each in middle)
     return decision_panel(
-        lambda cells: model.predict(cells) > 0,
+        lambda cells: score + (cells - middle) @ w * (not flat) >= 0,
         X,
         y > 0,
         SIGN_NAMES,
@@ -197,7 +198,8 @@ def _removal(margins: Array, shifts: Array, support: Array) -> Panel:
         Points(margins[~support], shifts[~support], "other point", GREY, 30),
         Points(margins[support], shifts[support], "support vector", RED, 40, "D"),
     ]
-    return Panel(marks, "y(wᵀx + b) of the removed point", "distance that w moves")
+    ylim = window_around([np.nan_to_num(shifts), np.zeros(1)], 0.06)
+    return Panel(marks, "y(wᵀx + b) of the removed point", "distance that w moves", ylim=ylim)
 
 
 def _descent(objectives: Array) -> Panel:

@@ -19,7 +19,7 @@ from foldpath.studies.result import Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_STEPS = 11
+_MOST_STEPS = 15
 _STAGES = 5
 _MOST_LISTED = 16
 _MOST_NUMBERED = 8
@@ -87,7 +87,7 @@ def whack_a_mole(settings: WhackAMoleSettings, seed: int) -> Result:
             _panel(moles & answer.holes, f"The {counted(inside, 'mole')} in them"),
         ]
         caption = "Each hit flips an even number of the certificate's holes."
-        figures = {"certificate": Figure(headline, panels, caption, panel_size=(3.2, 2.8))}
+        figures = {"certificate": Figure(headline, panels, caption, panel_size=(3.0, 3.1))}
     return Result(
         "Which hits clear the board, if any do?",
         [*findings, _how_many(answer)],
@@ -123,7 +123,7 @@ def _steps(moles: Array, holes: Array, headline: str) -> Figure:
         panels.append(_panel(moles ^ flips(hits), title, hit=hit))
     caption = "The board as the hits are played in the order of their numbers."
     columns = len(panels) if len(panels) <= 4 else None
-    return Figure(headline, panels, caption, columns, (2.9, 2.5) if len(holes) else (5.0, 4.0))
+    return Figure(headline, panels, caption, columns, (2.6, 2.7) if len(holes) else (5.0, 4.0))
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class _Board:
         from matplotlib.colors import LinearSegmentedColormap
 
         shades = LinearSegmentedColormap.from_list("", ["0.93", self.colour])
-        axes.imshow(self.filled, shades, vmin=0, vmax=1, origin="lower", interpolation_stage="data")
+        axes.imshow(self.filled, shades, vmin=0, vmax=1, origin="lower", aspect="auto")
         if (n := len(self.filled)) <= 4 * _MOST_NUMBERED:
             for lines in (axes.hlines, axes.vlines):
                 lines(np.arange(n + 1) - 0.5, -0.5, n - 0.5, color="white", linewidth=8 / n)
