@@ -12,7 +12,7 @@ study:
   # Estimating the error of one degree with each number of folds.
   rows: 30
   degree: 2
-  folds: [2, 3, 5, 10, 30]
+  folds: [2, 3, 5, 10, "${study.rows}"]
   # Choosing among degrees, on samples of each size.
   sizes: [30, 3000]
   degrees: 0..11

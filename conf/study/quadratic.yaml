@@ -10,3 +10,4 @@ study:
   rows: 30
   degrees: 0..11
   drawn: 0..10 # the degrees whose fits are drawn
+  runs: 100 # other samples, to show how often each degree is chosen

@@ -22,6 +22,13 @@ def test_draws_are_uniform_with_normal_noise():
     assert (sample.y - x**2).std() == pytest.approx(0.5, abs=0.01)
 
 
+def test_classes_follow_the_probability_unless_a_coin_replaces_them():
+    sample = truth(low=0, high=1, task="classification").draw(40_000, np.random.default_rng(0))
+    # Half the labels are a coin's, and the others have the probability x², whose mean is 1/3.
+    assert sample.y.mean() == pytest.approx(1 / 4 + 1 / 6, abs=0.01)
+    assert sample.y[sample.X[:, 0] < 0.1].mean() == pytest.approx(1 / 4, abs=0.02)
+
+
 def test_a_function_gets_one_array_for_each_dimension():
     assert truth(function="numpy.hypot", dimensions=2).mean(np.array([[3.0, 4]])) == [5]
 
@@ -35,7 +42,7 @@ def test_arguments_may_be_written_as_fractions():
 
 def test_covering_inputs_fill_every_slice_of_every_dimension():
     X = truth(function="numpy.hypot", dimensions=2).covering(8, np.random.default_rng(0))
-    assert (np.sort((X + 1) // 0.5, axis=0).T == np.arange(8)).all()
+    assert (np.arange(8) == np.sort((X + 1) // 0.5, axis=0).T).all()
     assert (X[:, 0].argsort() != X[:, 1].argsort()).any()
 
 
@@ -52,7 +59,10 @@ def test_friedman_is_scikit_learns():
         ({"function": "numpy.hypot"}, "cannot call"),
         ({"dimensions": 2}, "set dimensions to 1"),
         ({"function": "numpy.sum"}, "one number for each"),
-        ({"function": "numpy.log"}, "not finite"),
+        ({"function": "numpy.log"}, "must be finite"),
+        ({"task": "classification"}, "from 0 to 1"),
+        ({"task": "classification", "noise": 2}, "at most 1"),
+        ({"noise": 1e200}, "at most"),
         ({"arguments": {"size": 3}}, "size"),
         ({"low": 3}, "must be less than high"),
         ({"noise": -1}, "noise"),

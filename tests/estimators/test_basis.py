@@ -30,7 +30,16 @@ def exactly(x, y, degree, queries):
         return np.array(list(found), dtype=float), np.array(values, dtype=float)
 
 
-@parametrize_with_checks([BasisRegressor(), BasisRegressor("sine"), BasisRegressor(legvander)])
+class Legendre:
+    """`legvander` with no address in its repr, which is part of each test's name."""
+
+    __call__ = staticmethod(legvander)
+
+    def __repr__(self):
+        return "legendre"
+
+
+@parametrize_with_checks([BasisRegressor(), BasisRegressor("sine"), BasisRegressor(Legendre())])
 def test_is_a_scikit_learn_estimator(estimator, check):
     check(estimator)
 
@@ -135,6 +144,19 @@ def test_sines_have_no_constant():
     assert_allclose(BasisRegressor("sine", 4).fit(column(x), y).coef_, [2, 0, -1, 0], atol=1e-12)
     on_whole_numbers = BasisRegressor("sine", 3).fit(column([0, 1, 2, 7]), [1, 2, 3, 4])
     assert not on_whole_numbers.coef_.any()
+
+
+def test_a_sine_that_vanishes_on_an_even_grid_gets_no_weight():
+    x, y = np.arange(1, 7) / 7, np.random.default_rng(0).normal(size=12)
+    model = BasisRegressor("sine", 7).fit(column(np.r_[x, x + 2]), y)
+    expected = np.linalg.solve(np.sin(np.pi * np.outer(x, range(1, 7))), (y[:6] + y[6:]) / 2)
+    assert_allclose(model.coef_, [*expected, 0], atol=1e-12)
+
+
+def test_a_sine_of_high_frequency_is_accurate():
+    x = np.random.default_rng(0).random(3000)
+    model = BasisRegressor("sine", 300).fit(column(x), np.sin(300 * np.pi * x))
+    assert_allclose(model.coef_, np.arange(300) == 299, atol=1e-11)
 
 
 def test_a_function_gives_the_terms():

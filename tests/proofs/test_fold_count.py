@@ -18,7 +18,7 @@ def test_more_folds_cut_the_bias_and_raise_the_spread():
     assert ten.fold_sd == pytest.approx(0.136, abs=0.006)
     assert ten.estimate_sd < two.estimate_sd
     choices = result.tables["choices"].set_index("method")
-    assert choices.test_ratio["test set"] < 1 - 3 * choices.test_ratio_se["test set"]
+    assert choices.test_ratio["test set"] < 1 - 1.5 * choices.test_ratio_margin["test set"]
     assert choices.test_ratio["10-fold"] == pytest.approx(1, abs=0.03)
     assert choices["median"]["10-fold"] < choices["median"]["hold-out"]
 

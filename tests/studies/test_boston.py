@@ -173,6 +173,9 @@ def test_more_columns_than_rows(study, tmp_path):
     frame = pd.DataFrame(X).add_prefix("x").assign(price=9 * X[:, 41] + X[:, 0] / 9)
     result = run_on(frame, tmp_path, study)
     assert "x41" in " ".join(result.findings)
+    if study != "stepwise":
+        with pytest.raises(FoldpathError, match="the limit for trying every subset"):
+            run_on(frame, tmp_path, study, "study.attributes=40")
     assert any("forward search adds" in note for note in result.notes)
 
 
@@ -180,13 +183,18 @@ def test_validation_rows_do_not_choose_the_attributes_or_fill_their_gaps(tmp_pat
     frame = houses().sample(frac=1, random_state=0).reset_index(drop=True)
     changed = frame.copy()
     changed.loc[100:, "age"] = changed.loc[100:, "price"] * 100
-    overrides = ("split=first", "split.train=100", "study.count=3")
+    overrides = ("split=first", "split.train=100", "study.attributes=3")
     first, second = (
         run_on(each, tmp_path, "best_subset", *overrides).tables["subsets"].sort_values("features")
         for each in (frame, changed)
     )
     assert first["features"].tolist() == second["features"].tolist()
     assert first["train_mse"].tolist() == second["train_mse"].tolist()
+
+
+def test_a_count_of_attributes_replaces_the_named_ones():
+    features = run("best_subset", "study.attributes=3").tables["cp"]["features"]
+    assert features.tolist() == ["none", "LSTAT", "RM LSTAT", "RM PTRATIO LSTAT"]
 
 
 def test_a_category_is_named_for_all_its_levels(tmp_path):
@@ -211,7 +219,8 @@ def test_the_split_can_be_changed():
     [
         (["best_subset", "study.attributes=[AGE,TAXX]"], 'attribute "TAXX"; did you mean "TAX"'),
         (["penalties", "study.attributes=[]"], "at least one attribute"),
-        (["best_subset", "study.count=40"], "study.count.*24"),
+        (["best_subset", "study.attributes=0"], "at least 1"),
+        (["boston_table", "model=knn"], "use study=compare"),
         (["stepwise", "split.train=600"], "cannot train on 600 of 506"),
         (["stepwise", "split=kfold"], "one hold-out split"),
         (["stepwise", "data=iris"], "holds classes"),

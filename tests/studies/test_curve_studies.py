@@ -1,4 +1,3 @@
-from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -91,7 +90,7 @@ def quadratic_settings(**split):
         noise=0.4,
     )
     return QuadraticSettings(
-        data=truth, split=Split(**split), rule="min", rows=30, degrees="0..11", drawn=[2]
+        data=truth, split=Split(**split), rule="min", rows=30, degrees="0..11", drawn=[2], runs=1
     )
 
 
@@ -123,8 +122,19 @@ def test_quadratic_against_plain_loops():
 
 def test_quadratic_most_often_chooses_two():
     settings = quadratic_settings(folds=10)
-    chosen = Counter(quadratic(settings, seed).metrics["best_degree"] for seed in range(30))
-    assert chosen[2] > 15
+    chosen = [quadratic(settings, seed).metrics["best_degree"] for seed in range(30)]
+    assert chosen.count(2) > 15
+    shares = run("quadratic").tables["choices"].set_index("degree")
+    assert shares.idxmax().tolist() == [2] * 4
+    assert_allclose(shares.sum(), 1)
+
+
+def test_rounding_never_decides_between_exact_fits():
+    assert run("polynomial_order").metrics["train_degree"] == 19
+    metrics = run("polynomial_order", "data.noise=0").metrics
+    assert [metrics[f"{name}_degree"] for name in ("train", "validation", "truth")] == [3] * 3
+    assert run("overfitting", "data=cubic", "data.noise=0").metrics["best_dimension"] == 4
+    assert run("quadratic", "data.noise=0").tables["choices"].cv[2] == 1
 
 
 def test_cubic():
@@ -247,6 +257,9 @@ def test_extreme_settings_still_give_a_readable_result(arguments):
         (("quadratic", "split.folds=31"), "fewer folds"),
         (("quadratic", "study.degrees=[-1]"), "study.degrees"),
         (("quadratic", "data=friedman"), "10 dimensions"),
+        (("quadratic", "data=wave"), "use study=simulate"),
+        (("quadratic", "data.arguments.coefficients=[3]", "data.noise=0"), "R² is undefined"),
+        (("sample_size", "study.rows=600000"), "give fewer"),
         (("cubic", "data=quadratic"), "not defined by points"),
         (("losses", "study.low=30"), "less than study.high"),
         (("polynomial_order", "study.train_rows=30"), "less than study.rows"),

@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+import yaml
 from numpy.testing import assert_allclose
 
 import foldpath
 from foldpath import parallel
+
+MODELS = Path(__file__).parents[2] / "conf" / "model"
 
 
 def simulate(*overrides):
@@ -41,8 +46,48 @@ def test_two_swept_parameters():
     heat = result.figures["maps"].panels[0].marks[0]
     assert heat.values.shape == (3, 2)
     assert heat.values[heat.marked] == result.tables["curve"].test_mse.min()
-    assert sum("edge of the grid" in finding for finding in result.findings) == 2
+    assert sum("still falling" in finding for finding in result.findings) == 2
     assert all(figure.draw().axes for figure in result.figures.values())
+
+
+def test_a_grid_that_cannot_go_further_is_not_called_short():
+    result = simulate("model=knn", "study.runs=20")
+    assert result.metrics["best_n_neighbors"] == 1
+    assert not any("still falling" in finding for finding in result.findings)
+
+
+def test_the_interval_allows_for_the_runs_sharing_their_test_inputs():
+    # Friedman's function has variance 23.83, so the mean of 100 rows costs 24.83 × 1.01.
+    quick = ["data=friedman", "model=baseline", "study.rows=100", "study.test_rows=200"]
+    found = [simulate(*quick, f"seed={seed}").metrics for seed in range(6)]
+    assert all(each["test_low"] < 25.08 < each["test_high"] for each in found)
+
+
+def test_the_brier_score_splits_into_the_same_parts():
+    # Half the square has p = 0.9 and half 0.1. The mean of 10 labels has variance 1/40.
+    metrics = simulate("data=wave", "model=baseline", "study.rows=10", "study.runs=600").metrics
+    assert metrics["noise"] == pytest.approx(0.09)
+    assert metrics["bias_squared"] == pytest.approx(0.16, rel=0.01)
+    assert metrics["variance"] == pytest.approx(0.025, rel=0.15)
+    assert metrics["test_low"] < 0.275 < metrics["test_high"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", sorted(path.stem for path in MODELS.glob("*.yaml")))
+def test_every_family_learns_some_truth(model):
+    config = yaml.safe_load((MODELS / f"{model}.yaml").read_text(encoding="utf-8"))
+    for task, truth, spread in (("regressor", "friedman", 24.83), ("classifier", "wave", 0.25)):
+        if task in config:
+            sizes = ["study.rows=150", "study.runs=4", "study.test_rows=300"]
+            metrics = simulate(f"model={model}", f"data={truth}", *sizes).metrics
+            parts = metrics["bias_squared"] + metrics["variance"] + metrics["noise"]
+            assert parts == pytest.approx(metrics["test_mse"], rel=0.2)
+            assert metrics["test_mse"] < (1.2 if model == "baseline" else 0.99) * spread
+
+
+def test_a_sample_of_one_class():
+    metrics = simulate("data=wave", "model=logistic", "study.rows=1", "study.runs=5").metrics
+    assert metrics["train_mse"] == 0
 
 
 def test_a_parameter_that_is_not_a_number():
@@ -52,7 +97,7 @@ def test_a_parameter_that_is_not_a_number():
 
 
 def test_workers_change_nothing(monkeypatch):
-    monkeypatch.setattr(parallel, "_START_UP_SECONDS", 0)
+    monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
     one, two, other = (
         simulate("data=friedman", "model=ridge", "study.runs=20", *more).tables["curve"]
         for more in (["workers=1"], ["workers=2"], ["seed=1"])
@@ -69,7 +114,7 @@ def test_workers_change_nothing(monkeypatch):
         (["study.runs=1"], "study.runs"),
         (["model.grid.degree=-1"], "degree"),
         (["model.grid.degree=0..99", "study.test_rows=1000000"], "the limit is"),
-        (["model=knn", "study.rows=50000"], "past the limits of knn"),
+        (["model.limits=[{rows:9,sample:9,why:slow}]"], "past the limits of polynomial"),
     ],
 )
 def test_settings_that_cannot_work(overrides, message):

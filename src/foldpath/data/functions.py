@@ -30,6 +30,11 @@ def through_points(x: Array, points: Sequence[tuple[float, float]]) -> Array:
     return fits.predict(x[:, None])[0]
 
 
+def wave(x1: Array, x2: Array, amplitude: float, frequency: float) -> Array:
+    """1 above the curve x₂ = ½ + amplitude·sin(frequency·πx₁), and 0 below it."""
+    return (x2 > 0.5 + amplitude * np.sin(frequency * np.pi * x1)).astype(float)
+
+
 def friedman(x1: Array, x2: Array, x3: Array, x4: Array, x5: Array, *irrelevant: Array) -> Array:
     """The function of scikit-learn's `make_friedman1`. Only five dimensions matter."""
     return 10 * np.sin(np.pi * x1 * x2) + 20 * (x3 - 0.5) ** 2 + 10 * x4 + 5 * x5

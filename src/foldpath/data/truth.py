@@ -1,6 +1,6 @@
 """A known function and its noise, from which any number of samples can be drawn."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator, model_validator
@@ -12,10 +12,12 @@ from foldpath.settings import NonNegative, Number, Settings, import_named, read_
 
 _MOST_DIMENSIONS = 5000
 _PROBES = 7
+_LARGEST = 1e50
+"""The spread of squared errors is a fourth power, which must not overflow."""
 
 
 class Truth(Settings):
-    """x is uniform on a box, and y is a function of x plus normal noise.
+    """x is uniform on a box, and y is a function of x plus normal noise, or else a class.
 
     Attributes
     ----------
@@ -27,8 +29,10 @@ class Truth(Settings):
     low, high : float
         The range of x, in every dimension.
     dimensions : int
+    task : {"regression", "classification"}
+        For classification y is 0 or 1, and the function gives the probability of 1.
     noise : float
-        The standard deviation of the noise.
+        The standard deviation of the noise, or the chance that a fair coin replaces a class.
     """
 
     name: str
@@ -38,6 +42,7 @@ class Truth(Settings):
     low: Number
     high: Number
     dimensions: PositiveInt = Field(default=1, le=_MOST_DIMENSIONS)
+    task: Literal["regression", "classification"] = "regression"
     noise: NonNegative
 
     @field_validator("arguments")
@@ -49,8 +54,14 @@ class Truth(Settings):
     def _try_function(self) -> Self:
         if self.low >= self.high:
             raise ValueError(f"low ({self.low:g}) must be less than high ({self.high:g})")
+        if self.noise > (most := 1 if self.n_classes else _LARGEST):
+            raise ValueError(f"noise must be at most {most:g} for {self.task}")
         self.mean(self.inputs(_PROBES, np.random.default_rng(0)))
         return self
+
+    @property
+    def n_classes(self) -> int:
+        return 2 if self.task == "classification" else 0
 
     def inputs(self, n_rows: int, rng: np.random.Generator) -> Array:
         """Random values of x, of shape (n_rows, dimensions)."""
@@ -59,13 +70,15 @@ class Truth(Settings):
     def covering(self, n_rows: int, rng: np.random.Generator) -> Array:
         """Like `inputs`, but with one value in each of `n_rows` equal slices of every dimension.
 
-        An average over these is much nearer to the average over the whole box.
+        An average over these is nearer to the average over the whole box. The rows are in rising
+        order of the first dimension.
         """
         slices = rng.permuted(np.tile(np.arange(n_rows), (self.dimensions, 1)), axis=1).T
+        slices[:, 0] = np.arange(n_rows)
         return self.low + (self.high - self.low) * (slices + rng.random(slices.shape)) / n_rows
 
     def mean(self, X: Array) -> Array:
-        """The noise-free y at the rows of `X`, of shape (n_rows,)."""
+        """The expected y at the rows of `X`, of shape (n_rows,)."""
         function = import_named(self.function)
         if isinstance(function, np.ufunc) and function.nin != self.dimensions:
             # It would take an array too many as the place for its output, and say nothing.
@@ -83,17 +96,28 @@ class Truth(Settings):
             ) from error
         if y.shape != (len(X),):
             raise FoldpathError(f"{self.function} must return one number for each value of x")
-        if not np.isfinite(y).all():
+        least, most = (0, 1) if self.n_classes else (-_LARGEST, _LARGEST)
+        if not (least <= y.min() and y.max() <= most):
             raise FoldpathError(
-                f"{self.function} is not finite everywhere from {self.low:g} to {self.high:g}; "
-                "change low or high"
+                f"{self.function} must be finite, and from {least:g} to {most:g}, for every x "
+                f"from {self.low:g} to {self.high:g}; change it, or low and high"
             )
-        return y
+        return y + self.noise * (0.5 - y) if self.n_classes else y
+
+    def variances(self, means: Array) -> Array:
+        """The variance of y where its expected values are `means`."""
+        return means * (1 - means) if self.n_classes else np.full(len(means), self.noise**2)
+
+    def targets(self, means: Array, rng: np.random.Generator) -> Array:
+        """Random values of y with these expected values."""
+        if self.n_classes:
+            return (rng.random(len(means)) < means).astype(np.intp)
+        return means + rng.normal(0, self.noise, len(means))
 
     def draw(self, n_rows: int, rng: np.random.Generator) -> Problem:
         """A sample of `n_rows` independent rows."""
         X = self.inputs(n_rows, rng)
-        return Problem(X, self.mean(X) + rng.normal(0, self.noise, n_rows))
+        return Problem(X, self.targets(self.mean(X), rng), self.n_classes)
 
 
 def _numbers_in(value: Any) -> Any:

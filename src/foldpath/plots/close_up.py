@@ -10,11 +10,15 @@ from foldpath.plots.figure import Panel
 
 _WORTH_A_PANEL = 2.0
 """How many times taller than the close-up the whole range must be to get a panel of its own."""
+_WORTH_A_LOG = 30
+_EXACT = 1e-12
 
 
-def rounding_floor(y: Array) -> float:
-    """The squared error that rounding leaves on targets like `y`. It stands for 0 on a log axis."""
-    return float((np.finfo(float).eps * (np.abs(y).max() or 1)) ** 2)
+def error_panel(panel: Panel, least: float, most: float) -> Panel:
+    """The panel with a vertical axis from 0, or a logarithmic one if that would hide `least`."""
+    if _EXACT * most < least < most / _WORTH_A_LOG:
+        return replace(panel, ylim=(least / 1.5, most * 1.5), yscale="log")
+    return replace(panel, ylim=(0, 1.05 * most or 1))
 
 
 def with_close_up(panel: Panel, shown: Sequence[Array], near: tuple[float, float]) -> list[Panel]:

@@ -11,13 +11,13 @@ from foldpath.arrays import Array
 from foldpath.data.truth import Truth
 from foldpath.estimators.basis import MAX_DEGREE
 from foldpath.proofs.fold_count_report import fold_count_result
+from foldpath.selection.criteria import CRITERIA
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import choose
-from foldpath.selection.splits import Split
+from foldpath.selection.splits import Fold, Split
 from foldpath.selection.validation import Candidates
 from foldpath.settings import Counts, Positive
 from foldpath.studies.curve_fitting import (
-    CRITERIA,
     CurveSettings,
     RisingDegrees,
     criteria_of,
@@ -31,8 +31,8 @@ from foldpath.studies.simulation import (
     Runs,
     check_size,
     fit_and_predict,
+    margin,
     repeat,
-    standard_error,
 )
 
 
@@ -62,7 +62,7 @@ class FoldCountSettings(CurveSettings):
         rows = max(self.rows, *self.sizes) + self.truth_rows + self.test_rows
         check_size(rows=rows, terms=max(self.degree, *self.degrees) + 1)
         for split in self.splits.values():
-            split.divide(Problem(np.zeros((min(self.sizes), 1)), np.zeros(min(self.sizes))), 0)
+            _folds(split, min(self.sizes))
         return self
 
     @property
@@ -89,11 +89,16 @@ def fold_count(settings: FoldCountSettings, seed: int) -> Result:
     )
 
 
+def _folds(split: Split, rows: int) -> list[Fold]:
+    """The same folds serve every run, since each run's rows are new."""
+    return split.divide(Problem(np.zeros((rows, 1)), np.zeros(rows)), 0)
+
+
 def _fold_table(
     settings: FoldCountSettings, queries: Queries, seed: np.random.SeedSequence
 ) -> pd.DataFrame:
     counts = sorted(settings.folds)
-    splits = [Split(folds=count, shuffle=False) for count in counts]
+    splits = [_folds(Split(folds=count, shuffle=False), settings.rows) for count in counts]
     one = partial(
         _estimate, settings.data, settings.rows, polynomials([settings.degree]), splits, queries
     )
@@ -104,7 +109,7 @@ def _fold_table(
             "bias": (estimates - true).mean(axis=0),
             "fold_sd": spreads.mean(axis=0),
             "estimate_sd": estimates.std(axis=0, ddof=1),
-            "bias_se": standard_error(estimates - true),
+            "bias_margin": margin(estimates - true),
             "estimate": estimates.mean(axis=0),
             "true_mse": true.mean(axis=0),
         }
@@ -115,21 +120,22 @@ def _estimate(
     truth: Truth,
     rows: int,
     model: Candidates,
-    splits: list[Split],
+    splits: list[list[Fold]],
     queries: Queries,
     rng: np.random.Generator,
 ) -> Array:
     """For each split: its estimate, the spread of its folds, and the true error it aims at."""
     sample = truth.draw(rows, rng)
     true = queries.true_errors(model.predict(sample.X, sample.y, queries.X))[0]
-    found = [model.validate(sample, split.divide(sample, 0), MSE) for split in splits]
+    found = [model.validate(sample, folds, MSE) for folds in splits]
     return np.transpose([(each.losses[0], each.fold_losses.std(ddof=1), true) for each in found])
 
 
 def _choice_table(
     settings: FoldCountSettings, queries: Queries, size: int, seed: np.random.SeedSequence
 ) -> pd.DataFrame:
-    one = partial(_choose, settings, polynomials(settings.degrees), queries, size)
+    splits = [_folds(split, size) for split in settings.splits.values()]
+    one = partial(_choose, settings, polynomials(settings.degrees), splits, queries, size)
     outcomes = repeat(one, settings.runs, seed, f"choices on {size:,} rows")
     degrees, true, tested = np.stack(outcomes, axis=1)
     ratios = tested / true
@@ -138,13 +144,13 @@ def _choice_table(
             "rows": size,
             "method": [*settings.splits, *CRITERIA.values(), "test set"],
             "true_mse": true.mean(axis=0),
-            "true_se": standard_error(true),
+            "true_margin": margin(true),
             **dict(
                 zip(("q25", "median", "q75"), np.percentile(true, [25, 50, 75], 0), strict=True)
             ),
             "mean_degree": degrees.mean(axis=0),
             "test_ratio": ratios.mean(axis=0),
-            "test_ratio_se": standard_error(ratios),
+            "test_ratio_margin": margin(ratios),
         }
     )
 
@@ -152,6 +158,7 @@ def _choice_table(
 def _choose(
     settings: FoldCountSettings,
     candidates: Candidates,
+    splits: list[list[Fold]],
     queries: Queries,
     size: int,
     rng: np.random.Generator,
@@ -161,7 +168,6 @@ def _choose(
     mse, predictions = fit_and_predict(candidates, sample, np.vstack([test.X, queries.X]))
     tested = MSE.loss(test.y, predictions[:, : len(test)])
     true = queries.true_errors(predictions[:, len(test) :])
-    folds = [split.divide(sample, 0) for split in settings.splits.values()]
-    scores = [candidates.validate(sample, each, MSE).losses for each in folds]
+    scores = [candidates.validate(sample, folds, MSE).losses for folds in splits]
     scores += [*criteria_of(mse, settings.degrees, sample).values(), tested]
     return np.array([settings.degrees, true, tested])[:, [choose(each) for each in scores]]

@@ -6,7 +6,6 @@ from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import listing, number_label
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import Z95
 
 
 def fold_count_result(
@@ -26,12 +25,12 @@ def fold_count_result(
         )
 
     def ratio(row: pd.Series) -> str:
-        return f"{row.test_ratio:.1%} ± {Z95 * row.test_ratio_se:.1%}"
+        return f"{row.test_ratio:.1%} ± {row.test_ratio_margin:.1%}"
 
     findings = [
-        f"The bias of cross-validation's estimate is {change('bias')}, give or take "
-        f"{number_label(Z95 * many.bias_se, 1)} for the last. Each fold's fit has fewer rows than "
-        "the final one, and more folds narrow that gap.",
+        f"The bias of cross-validation's estimate is {change('bias')} "
+        f"(± {number_label(many.bias_margin, 1)}). Each fold's fit has fewer rows than the final "
+        "one, and more folds narrow that gap.",
         f"The deviation between one run's folds is {change('fold_sd')}, since a smaller fold "
         "averages fewer rows. That is not the uncertainty of the estimate, whose deviation between "
         f"runs is {change('estimate_sd')}.",
@@ -43,11 +42,10 @@ def fold_count_result(
         fair = rows.iloc[:-1]
         each = zip(fair.method, fair["median"], strict=True)
         errors = listing(f"{number_label(value, 4)} for {name}" for name, value in each)
-        excess = fair["median"].iloc[0] / fair["median"].iloc[1] - 1
+        share = fair["median"].iloc[0] / fair["median"].iloc[1]
         findings.append(
             f"On {size:,} rows, the median true MSE of the chosen degree is {errors}. A single "
-            f"hold-out does {abs(excess):.2%} {'worse' if excess > 0 else 'better'} than "
-            f"{validated.method} validation."
+            f"hold-out's is {share:.1%} of {validated.method} validation's."
         )
     return Result(
         "How many folds, and when is cross-validation needed at all?",
@@ -70,7 +68,8 @@ def fold_count_result(
         {
             "folds": "bias is the mean of the estimate less the true error of the fit to all the "
             "rows. fold_sd is the deviation between one run's folds, averaged over the runs, and "
-            "estimate_sd is the deviation of the estimate between runs.",
+            "estimate_sd is the deviation of the estimate between runs. A margin is half the width "
+            "of a 95% interval.",
             "choices": "The true MSE of each method's degree, refitted to all the rows: its mean "
             "and its quartiles over the runs. test_ratio is the mean of its MSE on the test set "
             "divided by its true MSE.",
@@ -82,7 +81,7 @@ def fold_count_result(
 
 
 def _folds_figure(folds: pd.DataFrame, biases: str, runs: int) -> Figure:
-    x, margin = [str(count) for count in folds.folds], Z95 * folds.bias_se
+    x, margin = [str(count) for count in folds.folds], folds.bias_margin
     low, high = folds.bias - margin, folds.bias + margin
     bias = [Line(x, folds.bias, "bias", BLUE, marker="o", low=low, high=high), Rule(y=0)]
     spreads = [
@@ -125,7 +124,7 @@ def _choices_figure(sizes: dict[int, pd.DataFrame], noise: float) -> Figure:
 def _test_figure(sizes: dict[int, pd.DataFrame], tested: pd.Series) -> Figure:
     panels = []
     for size, rows in sizes.items():
-        ratios, margin = 100 * rows.test_ratio, 100 * Z95 * rows.test_ratio_se
+        ratios, margin = 100 * rows.test_ratio, 100 * rows.test_ratio_margin
         marks = [
             Rule(x=100, label="a fair test", colour=GREEN),
             Estimates(rows.method.tolist(), ratios, ratios - margin, ratios + margin, "mean"),

@@ -9,6 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldpath.arrays import Array
+from foldpath.selection.rules import Rule, choose
+
+CRITERIA = {"cp": "Cp", "aic": "AIC", "bic": "BIC"}
+
+_AMPLIFIED = 1e6
+"""A fit's rounding errors may be a thousand times those of its targets."""
 
 
 def mallows_cp(mse: ArrayLike, n_parameters: ArrayLike, n_rows: int, variance: float) -> Array:
@@ -27,6 +33,21 @@ def aic(mse: ArrayLike, n_parameters: ArrayLike, n_rows: int) -> Array:
 def bic(mse: ArrayLike, n_parameters: ArrayLike, n_rows: int) -> Array:
     """Schwarz's criterion for normal noise of unknown variance: n ln(MSE) + k ln(n)."""
     return _deviance(mse, n_parameters, n_rows) + np.log(n_rows) * np.asarray(n_parameters)
+
+
+def rounding_floor(y: Array) -> float:
+    """The squared error that rounding leaves on targets like `y`. It stands for 0 on a log axis."""
+    return float((np.finfo(float).eps * (np.abs(y).max() or 1)) ** 2)
+
+
+def is_exact(mse: ArrayLike, y: Array) -> Array:
+    """Whether each of these squared errors on the targets `y` is rounding alone."""
+    return np.asarray(mse) <= _AMPLIFIED * rounding_floor(y)
+
+
+def least_mse(mse: ArrayLike, y: Array, rule: Rule = "min", errors: Array | None = None) -> int:
+    """`rules.choose`, with exact fits counted as tied, so that the simplest of them wins."""
+    return choose(np.where(is_exact(mse, y), 0, mse), rule, errors)
 
 
 def _deviance(mse: ArrayLike, n_parameters: ArrayLike, n_rows: int) -> Array:

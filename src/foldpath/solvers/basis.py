@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import sindg
+from numba import njit
+from scipy.special import cosdg, sindg
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
@@ -19,6 +20,7 @@ Basis = Literal["polynomial", "sine"] | Callable[[Array, int], Array]
 """A function maps x of shape (n_rows,) and a degree to a matrix of shape (n_rows, n_terms)."""
 
 _CACHED_CELLS = 2**16
+_ROUNDED_TURN = 2 * np.pi * np.finfo(float).eps
 
 
 class Terms(NamedTuple):
@@ -31,9 +33,11 @@ class Terms(NamedTuple):
     def at(self, X: Array) -> Array:
         """Every term's values, of shape (n_terms, n_rows)."""
         if self.basis == "sine":
-            # In degrees the multiples of a half turn are exact, and their sines exactly 0.
-            angles = 180.0 * np.arange(1, self.degree + 1)[:, None, None] * np.fmod(X.T, 2)
-            return sindg(angles).reshape(-1, len(X))
+            x, values = X.T.flatten(), np.empty((self.degree, X.size))
+            # In degrees, the multiples of a quarter turn are exact.
+            angles = 180 * np.fmod(x, 2)
+            _sines(x, cosdg(angles), sindg(angles), values)
+            return values.reshape(-1, len(X))
         if callable(self.basis):
             matrices = [_evaluate(self.basis, x, self.degree).T for x in X.T]
             return np.stack(matrices, axis=1).reshape(-1, len(X))
@@ -151,6 +155,21 @@ def _blocks(terms: Terms, X: Array, targets: Array, shares: Array) -> Iterator[A
     for start in range(0, len(X), height):
         rows = slice(start, start + height)
         yield (np.vstack([terms.at(X[rows]), targets[rows].T]) * np.sqrt(shares[rows])).T
+
+
+@njit(cache=True, nogil=True)
+def _sines(x: Array, cosines: Array, sines: Array, values: Array) -> None:
+    """Fill row k − 1 with sin(kπx), by turning through πx again and again.
+
+    A value that the rounding of x would explain is 0. On an even grid a whole term can be such
+    errors, and a fit that ignores units would take it for a real one.
+    """
+    cosine, sine = np.ones(len(x)), np.zeros(len(x))
+    for k in range(len(values)):
+        for i in range(len(x)):
+            c, s = cosine[i], sine[i]
+            cosine[i], sine[i] = c * cosines[i] - s * sines[i], s * cosines[i] + c * sines[i]
+            values[k, i] = sine[i] if abs(sine[i]) > _ROUNDED_TURN * (k + 1) * abs(x[i]) else 0.0
 
 
 def _evaluate(function: Callable[[Array, int], Array], x: Array, degree: int) -> Array:

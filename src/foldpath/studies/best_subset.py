@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.plots.close_up import error_panel
+from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import number_label
-from foldpath.plots.marks import GREY, Line, chosen, nth_colour
-from foldpath.selection.criteria import aic, bic, mallows_cp
+from foldpath.plots.labels import listing, number_label
+from foldpath.plots.marks import GREY, Line
+from foldpath.selection.criteria import CRITERIA, aic, bic, least_mse, mallows_cp
 from foldpath.selection.rules import choose
 from foldpath.solvers.least_squares import reduce_rows
 from foldpath.solvers.subset_errors import (
@@ -24,41 +24,33 @@ from foldpath.solvers.subset_errors import (
 )
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.result import Result
-from foldpath.studies.subset_chain import Chain, least_size
+from foldpath.studies.subset_chain import Chain
 
 _MOST_LISTED = 1_024
-_CRITERIA = {"cp": "Cp", "aic": "AIC", "bic": "BIC"}
-_SIZE = "attributes used"
 
 
-class BestSubsetSettings(DesignSettings):
-    """Without `attributes`, it takes the first `count` that forward search adds."""
-
-    count: Annotated[int, Field(ge=1, le=MAX_ENUMERATED)]
-
-    def few(self, design: Design) -> Design:
-        """The attributes whose subsets are all tried."""
-        if self.attributes is None:
-            return design.independent(self.count)
-        named = design.named(self.attributes)
-        if len(named.names) > MAX_ENUMERATED:
-            raise FoldpathError(
-                f"study.attributes gives {len(named.names):,} columns, and the limit for trying "
-                f"every subset is {MAX_ENUMERATED}; name fewer, or use study=stepwise"
-            )
-        return named.independent(len(named.names))
+def few_of(design: Design, wanted: Sequence[str] | int) -> Design:
+    """The attributes whose subsets are all tried."""
+    design = design if isinstance(wanted, int) else design.named(wanted)
+    count = min(wanted, len(design.names)) if isinstance(wanted, int) else len(design.names)
+    if count > MAX_ENUMERATED:
+        raise FoldpathError(
+            f"study.attributes gives {count:,} columns, and the limit for trying every subset is "
+            f"{MAX_ENUMERATED}; give fewer, or use study=stepwise"
+        )
+    return design.independent(count)
 
 
-def best_subset(settings: BestSubsetSettings, seed: int) -> Result:
+def best_subset(settings: DesignSettings, seed: int) -> Result:
     """Choose a subset by validation, then by Cp, AIC and BIC on all the rows."""
     data = settings.data
-    design = settings.few(Design.of(data, settings.split, seed))
+    design = few_of(Design.of(data, settings.split, seed), settings.attributes)
     errors = subset_errors(design.reduced, design.held)
     chain = Chain.of(design, best_of_each_size(errors[1]))
     fittest, criteria = _penalised(design)
     sizes = {name: choose(criteria[name].to_numpy()) for name in ("aic", "bic")}
-    sizes = {"cp": least_size(criteria["cp"].to_numpy()), **sizes}
-    picks = {"validation": chain.best} | {_CRITERIA[k]: fittest[at] for k, at in sizes.items()}
+    sizes = {"cp": least_mse(criteria["cp"], design.y), **sizes}
+    picks = {"validation": chain.best} | {CRITERIA[k]: fittest[at] for k, at in sizes.items()}
     choices = pd.DataFrame(
         {
             "chosen_by": list(picks),
@@ -70,10 +62,7 @@ def best_subset(settings: BestSubsetSettings, seed: int) -> Result:
         title=f"Which subset of {design.phrase(chain.subsets[-1])} best predicts {data.target} "
         f"in {data.name}?",
         findings=[
-            f"Validation chooses {design.phrase(chain.best)}, with an MSE of "
-            f"{number_label(chain.mse, 4)}, against {number_label(errors[1, -1], 4)} for every "
-            f"attribute and {number_label(errors[1, 0], 4)} for none. It is the least of "
-            f"{errors.shape[1]:,} errors on the same rows, so it is somewhat flattering.",
+            _validation_finding(chain),
             _criteria_finding(design, picks),
             _nesting_finding(design, chain.subsets),
             _curves_finding(chain),
@@ -92,7 +81,11 @@ def best_subset(settings: BestSubsetSettings, seed: int) -> Result:
         },
         figures={
             "losses": _losses_figure(chain, data.target),
-            "cp": _criteria_figure(criteria, sizes, design, picks),
+            "cp": Figure(
+                f"Cp chooses {design.phrase(picks['Cp'])}",
+                criteria_panels(criteria.set_index("size"), sizes),
+                "Each size shows its best-fitting subset on all the rows.",
+            ),
         },
         captions={
             "validation": "The subset of each size with the least validation MSE.",
@@ -138,19 +131,29 @@ def _subsets_table(design: Design, errors: Array) -> pd.DataFrame:
     )
 
 
+def _validation_finding(chain: Chain) -> str:
+    errors, count = chain.scores.validation, len(chain.design.names)
+    ends = {0: "none", count: "all of them"}
+    others = [f"{number_label(errors[k], 4)} for {ends[k]}" for k in ends if k != chain.size]
+    return (
+        f"Validation chooses {chain.design.phrase(chain.best)}, with an MSE of "
+        f"{number_label(chain.mse, 4)}, against {listing(others)}. It is the least of "
+        f"{2**count:,} errors on the same rows, so it is somewhat flattering."
+    )
+
+
 def _criteria_finding(design: Design, picks: dict[str, Array]) -> str:
-    cp = picks["Cp"]
-    others = [
-        f"{name} agrees" if set(picks[name]) == set(cp) else f"{name} takes {design.phrase(each)}"
-        for name, each in picks.items()
-        if name in ("AIC", "BIC")
-    ]
-    choice = f"On all the rows Cp chooses {design.phrase(cp)}; {others[0]}, and {others[1]}. "
-    if set(cp) == set(picks["validation"]):
-        return choice + "That is validation's choice too."
-    return choice + (
-        "Cp differs from validation: it estimates the error at the rows that were fitted, while "
-        "validation measures it on other rows, which may be of another kind."
+    def choice(name: str) -> str:
+        return "the same" if set(picks[name]) == set(picks["Cp"]) else design.phrase(picks[name])
+
+    why = (
+        ". Cp estimates the error at the rows that were fitted, while validation measures it on "
+        "other rows, which may be few or of another kind."
+    )
+    return (
+        f"On all the rows Cp chooses {design.phrase(picks['Cp'])}"
+        + (", as validation does." if choice("validation") == "the same" else why)
+        + f" AIC chooses {choice('AIC')}, and BIC {choice('BIC')}."
     )
 
 
@@ -175,7 +178,7 @@ def _curves_finding(chain: Chain) -> str:
         f"{number_label(train[-1])}."
     )
     if chain.size == chain.sizes[-1]:
-        return f"{training} The validation loss is also least with every attribute."
+        return f"{training} The validation loss is least with all the attributes."
     return (
         f"{training} The validation loss is least at size {chain.size}: what more attributes gain "
         "on the fitting rows does not carry over."
@@ -184,28 +187,13 @@ def _curves_finding(chain: Chain) -> str:
 
 def _losses_figure(chain: Chain, target: str) -> Figure:
     scores, label = chain.scores, f"MSE of {target}"
-    limits = (0, 1.05 * max(scores.train.max(), (scores.validation + scores.errors).max()) or 1)
     training = [Line(chain.sizes, scores.train, "training", GREY, marker="o")]
     panels = [
-        Panel(marks, _SIZE, label, f"{kind} loss - best subsets", ylim=limits, whole_x=True)
+        error_panel(
+            Panel(marks, "attributes used", label, f"{kind} loss - best subsets", whole_x=True),
+            *chain.error_range(),
+        )
         for kind, marks in (("Training", training), ("Validation", chain.validation_marks()))
     ]
     title = f"The validation loss is least with {chain.design.phrase(chain.best)}"
     return Figure(title, panels, "Each size shows its subset with the least validation MSE.")
-
-
-def _criteria_figure(
-    criteria: pd.DataFrame, sizes: dict[str, int], design: Design, picks: dict[str, Array]
-) -> Figure:
-    panels = []
-    for index, (name, label) in enumerate(_CRITERIA.items()):
-        values, size = criteria[name], sizes[name]
-        curve = Line(criteria["size"], values, colour=nth_colour(index), marker="o")
-        marks = [curve, chosen(size, values[size], "least value")]
-        panels.append(
-            Panel(marks, _SIZE, label, f"{label}: {design.phrase(picks[label])}", whole_x=True)
-        )
-    validated = picks["validation"]
-    other = "the same" if set(validated) == set(picks["Cp"]) else design.phrase(validated)
-    title = f"Cp chooses {design.phrase(picks['Cp'])}; validation chooses {other}"
-    return Figure(title, panels, "Each size shows its best-fitting subset on all the rows.")

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
+from pydantic import PositiveInt, field_validator
 
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError
@@ -44,6 +44,16 @@ class TableSettings(Settings):
     rule: Rule
     most_rows: PositiveInt
 
+    @field_validator("model")
+    @classmethod
+    def _check_model(cls, family: Family) -> Family:
+        if family.name != "kernel_ridge":
+            raise ValueError(
+                f"this study tunes kernel_ridge; to test {family.name} on such splits, use "
+                "study=compare split=holdout split.repeats=20"
+            )
+        return family
+
 
 def boston_table(settings: TableSettings, seed: int) -> Result:
     """Test every method on the same splits."""
@@ -53,8 +63,8 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
         len(problem) < len(data.problem)
     )
     check_family(settings.model, problem, _MSE)
-    if settings.linear.grid or settings.model.name in (BASELINE, settings.linear.name):
-        raise FoldpathError("model must be a family to tune, and study.linear one with no grid")
+    if settings.linear.grid or settings.linear.name == BASELINE:
+        raise FoldpathError("study.linear must be a family with nothing to tune, such as linear")
     family, cuts = afford(settings.model, facts_of(problem, len(problem)), 0)
     if family is None:
         raise FoldpathError(f"{cuts[0]} Set model.limits=[] to try it anyway.")
@@ -166,17 +176,19 @@ class _Table:
         gap = difference_interval(losses[0], losses[1], 1)
         verdict = "is clearly worse than" if gap.high < 0 else "cannot be told apart from"
         distinct = len({repr(each.tuned.choice) for each in self.nested.outcomes[self.tuned]})
+        splits = f"{len(choices):,} split{'s' * (len(choices) > 1)}"
         return [
-            f"Over {len(choices):,} splits the test MSE is {test[self.tuned]} for {self.tuned}, "
+            f"Over {splits} the test MSE is {test[self.tuned]} for {self.tuned}, "
             f"{test[self.linear]} for all attributes in a linear model, {test[attribute]} for the "
             f"best single attribute, {shorten(attribute)}, and {test[BASELINE]} for the mean.",
             f"{self.tuned} {'clearly beats' if gap.low > 0 else verdict} the linear model: on the "
-            f"same rows it gains {number_label(gap.value)} (95% interval "
+            f"same rows, the linear model's MSE less its own is {number_label(gap.value)} "
+            "(95% interval "
             f"{standings.interval_phrase(gap.low, gap.high)}). Its training MSE is "
             f"{number_label(models['train_mean'][self.tuned])}, and the splits chose "
             + (f"{distinct} different candidates." if distinct > 1 else "one candidate."),
-            f"{shorten(attribute)} was picked from {len(self.attributes):,} by these same test "
-            "errors, so its figure is flattering if other attributes come close.",
+            "The best attribute is picked by these same test errors, so its figure is flattering "
+            "if others come close.",
             "The baseline is a regression on a column of ones. Its normal equation is n·w = Σy, "
             "so its one coefficient is the training mean.",
         ]

@@ -1,10 +1,9 @@
 """What the studies of one attribute share: their truth, its sample and polynomial fits to it."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 import numpy as np
-import pandas as pd
 from pydantic import AfterValidator, field_validator
 
 from foldpath.arrays import Array
@@ -13,16 +12,14 @@ from foldpath.data.truth import Truth
 from foldpath.estimators.basis import MAX_DEGREE, BasisRegressor
 from foldpath.plots.figure import Mark, Panel
 from foldpath.plots.fits import Fitted, window_around
-from foldpath.plots.labels import number_label, raised
+from foldpath.plots.labels import listing, number_label, raised
 from foldpath.plots.marks import GREEN, Line, Points, Shade
-from foldpath.selection.criteria import aic, bic, mallows_cp
+from foldpath.selection.criteria import aic, bic, least_mse, mallows_cp
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import choose
 from foldpath.selection.validation import Candidates
 from foldpath.settings import Counts, Degrees, Settings, import_named
 from foldpath.solvers.basis import fit_basis
-
-CRITERIA = {"cp": "Cp", "aic": "AIC", "bic": "BIC"}
 
 _DRAWN_POINTS = 800
 _MOST_PANELS = 24
@@ -59,6 +56,8 @@ class CurveSettings(Settings):
                 f"{truth.name} has {truth.dimensions} dimensions and this study needs one; "
                 "use study=simulate"
             )
+        if truth.n_classes:
+            raise ValueError(f"{truth.name} gives classes, not a curve; use study=simulate")
         return truth
 
 
@@ -155,10 +154,20 @@ def criteria_of(mse: Array, degrees: Sequence[int], sample: Problem) -> dict[str
     }
 
 
-def choices_of(scores: pd.DataFrame, degrees: Sequence[int]) -> dict[str, int]:
-    """The degree with the least value in each column that has any."""
-    usable = [name for name in scores if np.isfinite(scores[name]).any()]
-    return {name: degrees[choose(scores[name].to_numpy())] for name in usable}
+def choices_of(scores: Mapping[str, Array], degrees: Sequence[int], y: Array) -> dict[str, int]:
+    """The degree with the least value of each score that has any, for the targets `y`."""
+    return {
+        name: degrees[choose(values) if name in ("aic", "bic") else least_mse(values, y)]
+        for name, values in scores.items()
+        if np.isfinite(values).any()
+    }
+
+
+def values_at(values: Any, places: Sequence[int], name: str, digits: int = 3) -> str:
+    """Such as "3 at degree 1 and 2 at degree 5", from `values` that are indexed by those places."""
+    return listing(
+        f"{number_label(values[at], digits)} at {name} {at:,}" for at in dict.fromkeys(places)
+    )
 
 
 def drawing_grid(truth: Truth, sample: Problem) -> Array:

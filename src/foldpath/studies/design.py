@@ -41,10 +41,14 @@ def _one_hold_out(split: Split) -> Split:
     return split
 
 
-def _names(value: object) -> tuple[str, ...]:
+def _names_or_count(value: object) -> tuple[str, ...] | int:
+    if isinstance(value, int):
+        if value < 1:
+            raise FoldpathError("give a count of at least 1, or names")
+        return value
     names = value if isinstance(value, list | tuple) else [value]
-    if not names:
-        raise FoldpathError("is empty; name at least one attribute")
+    if not names or value is None:
+        raise FoldpathError("is empty; name at least one attribute, or give a count")
     return tuple(dict.fromkeys(map(str, names)))
 
 
@@ -52,11 +56,11 @@ RegressionData = Annotated[Dataset, AfterValidator(_numeric_target)]
 
 
 class DesignSettings(Settings):
-    """The table, its one split, and the attributes to use if not all of them."""
+    """The table, its one split, and the attributes to search: their names, or how many at most."""
 
     data: RegressionData
     split: Annotated[Split, AfterValidator(_one_hold_out)]
-    attributes: Annotated[tuple[str, ...], BeforeValidator(_names)] | None
+    attributes: Annotated[tuple[str, ...] | int, BeforeValidator(_names_or_count)]
 
 
 @dataclass(frozen=True)
@@ -111,10 +115,8 @@ class Design:
     def held(self) -> Array:
         return held_out_rows(self.reduced, self.X_held, self.y_held)
 
-    def named(self, wanted: Sequence[str] | None) -> Self:
+    def named(self, wanted: Sequence[str]) -> Self:
         """Only these attributes, in this order. A category stands for all its levels."""
-        if wanted is None:
-            return self
         columns: list[int] = []
         for name in wanted:
             own = [column for column, names in enumerate(self.sources) if name in names]

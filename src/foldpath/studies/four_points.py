@@ -10,6 +10,7 @@ from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.fits import window_around
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Line, Points, nth_colour
+from foldpath.selection.criteria import is_exact
 from foldpath.settings import Number, Settings
 from foldpath.studies.curve_fitting import (
     DrawnDimensions,
@@ -18,6 +19,7 @@ from foldpath.studies.curve_fitting import (
     equation,
     polynomials,
     powers_of,
+    values_at,
     without_rounding,
 )
 from foldpath.studies.result import Result
@@ -52,7 +54,7 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
         columns=["dimension", "power", "coefficient"],
     )
 
-    exact = mse <= 1e-24 * np.mean(points.y**2)
+    exact = is_exact(mse, points.y)
     shown = np.where(exact, 0, mse)
     errors = [number_label(each) for each in shown]
     marks: list[Mark] = [
@@ -65,8 +67,8 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
         for i, k in enumerate(dimensions)
     ]
     marks.append(Points(points.X[:, 0], points.y, size=55))
-    headline = f"The MSE is {errors[0]} at dimension {dimensions[0]}"
-    headline += f" and {errors[-1]} at dimension {dimensions[-1]}" * (len(dimensions) > 1)
+    ends = values_at(pd.Series(shown, dimensions), [dimensions[0], dimensions[-1]], "dimension")
+    headline = f"The MSE is {ends}"
     findings = [
         f"{headline}. Adding a term cannot raise it, because the larger basis can still make the "
         "smaller one's fit."

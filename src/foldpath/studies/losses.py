@@ -124,13 +124,12 @@ def _findings(settings: LossesSettings, sample: Problem, weights: Array, best: f
         "adds the square of its distance from the mean.",
         f"The median, {number_label(np.median(y), 4)}, minimises the absolute error: a step away "
         "from it moves away from at least as many points as it approaches."
-        + ties
-        * int(low < high),
+        + (ties if low < high else ""),
         f"The third loss {side}. Its minimiser, {number_label(best, 4)}, is the least y at which "
         f"the cumulative weight reaches {ratio / (1 + ratio):.1%}; {np.count_nonzero(y > best):,} "
         f"of the {len(y):,} points lie above it.",
-        f"Its weight falls on the points near x = {number_label(settings.focus)}. The nearest, at "
-        f"x = {number_label(sample.X[heaviest, 0])}, carries "
+        f"It weighs a point more the nearer it is to x = {number_label(settings.focus)}. The "
+        f"nearest, at x = {number_label(sample.X[heaviest, 0])}, carries "
         f"{weights[heaviest] / weights.sum():.0%} of the total.",
     ]
 
@@ -157,7 +156,7 @@ def _weights_figure(
     ]
     shares = Line(x[order], weights[order] / weights.sum(), colour=ORANGE, style="", marker="o")
     return Figure(
-        f"The weighted loss puts most weight on the points near x = {number_label(settings.focus)}",
+        f"A point weighs more the nearer it is to x = {number_label(settings.focus)}",
         [
             Panel([focus, *levels, Points(x, y, "sample", BLUE)], "x", "y"),
             Panel([focus, shares], "x", "share of the weight"),

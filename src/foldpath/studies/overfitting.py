@@ -8,12 +8,12 @@ from pydantic import field_validator
 
 from foldpath.arrays import Array
 from foldpath.estimators.basis import BasisRegressor
-from foldpath.plots.close_up import rounding_floor, with_close_up
+from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
+from foldpath.selection.criteria import is_exact, least_mse, rounding_floor
 from foldpath.selection.family import Family
-from foldpath.selection.rules import choose
 from foldpath.selection.validation import Candidates
 from foldpath.studies.curve_fitting import (
     CurveSettings,
@@ -22,6 +22,7 @@ from foldpath.studies.curve_fitting import (
     drawing_grid,
     sample_panel,
     shade_beyond,
+    values_at,
 )
 from foldpath.studies.result import Result
 from foldpath.studies.simulate import error_columns, wild_run_finding
@@ -71,19 +72,19 @@ def overfitting(settings: OverfittingSettings, seed: int) -> Result:
     found = run_simulation(
         truth, settings.candidates(dimensions), settings.rows, settings.test_rows, runs, seed
     )
-    curve = pd.DataFrame({"dimension": dimensions, **error_columns(found, truth)})
+    curve = pd.DataFrame({"dimension": dimensions, **error_columns(found)})
     curve["underdetermined"] = curve.dimension > settings.rows
-    best, train, test = choose(curve.test_mse.to_numpy()), curve.train_mse, curve.test_mse
-    first_best = dimensions[choose(found.test[0])]
+    best, train, test = found.best, curve.train_mse, curve.test_mse
+    first_best = dimensions[least_mse(found.test[0], found.first.y)]
+    by_dimension, ends = curve.set_index("dimension"), [dimensions[0], dimensions[-1]]
 
     findings = [
         f"Over {runs:,} runs the mean test MSE is least at dimension {dimensions[best]}, where it "
         f"is {number_label(test[best])}. The noise alone costs {number_label(truth.noise**2)}.",
         f"The training MSE never rises, because each basis contains the last: it is "
-        f"{number_label(train.iloc[0])} at dimension {dimensions[0]} and "
-        f"{number_label(train.iloc[-1])} at dimension {dimensions[-1]}.",
+        f"{values_at(by_dimension.train_mse, ends, 'dimension')}.",
     ]
-    if best < len(dimensions) - 1:
+    if best < len(dimensions) - 1 and not is_exact(test.iloc[-1], found.first.y):
         findings.append(
             f"Terms beyond the best fit the {settings.rows:,} training points at the cost of the "
             f"rest: at dimension {dimensions[-1]} the mean test MSE is "
@@ -131,7 +132,7 @@ def overfitting(settings: OverfittingSettings, seed: int) -> Result:
             "sample_curve": "The first run alone.",
         },
         summary=curve[["dimension", "train_mse", "test_mse", "test_median"]],
-        curves={name: curve.set_index("dimension")[name] for name in ("train_mse", "test_mse")},
+        curves={name: by_dimension[name] for name in ("train_mse", "test_mse")},
     )
 
 
@@ -139,11 +140,11 @@ def _fits_figure(settings: OverfittingSettings, found: Simulation) -> Figure:
     truth, sample, drawn = settings.data, found.first, settings.drawn
     X = drawing_grid(truth, sample)
     mse, fits = fit_and_predict(settings.candidates(drawn), sample, X)
-    titles = [f"dimension {k}, training MSE {number_label(mse[i], 2)}" for i, k in enumerate(drawn)]
+    titles = [f"dimension {k}: MSE {number_label(mse[i], 2)}" for i, k in enumerate(drawn)]
     return Figure(
         "More terms bring a fit closer to the sample, which need not be closer to the truth",
         [sample_panel(truth, sample, title, fit) for title, fit in zip(titles, fits, strict=True)],
-        "Where a curve leaves its panel, the arrow says how far it goes.",
+        "The MSE is on the sample. Where a curve leaves its panel, the arrow says how far it goes.",
     )
 
 
@@ -154,14 +155,15 @@ def _error_panels(
         return np.log(np.maximum(errors, rounding_floor(found.first.y)))
 
     x, marks, shown = settings.dimensions, shade_beyond(settings.rows, settings.dimensions), []
-    for name, errors, colour in (("training", found.train, BLUE), ("test", found.test, ORANGE)):
-        low, high = map(ln, mean_interval(errors[runs]))
+    curves = (("training", found.train, 0.0, BLUE), ("test", found.test, found.input_error, ORANGE))
+    for name, errors, shared, colour in curves:
+        low, high = map(ln, mean_interval(errors[runs], shared))
         shown.append(ln(errors[runs].mean(axis=0)))
         marks.append(Line(x, shown[-1], name, colour, marker="o", low=low, high=high))
     if settings.data.noise:
         marks.append(Rule(y=2 * np.log(settings.data.noise), label="noise alone"))
-    best = choose(found.test[runs].mean(axis=0))
+    best = least_mse(found.test[runs].mean(axis=0), found.first.y)
     least = shown[-1][best]
     marks.append(chosen(x[best], least, "least test error"))
     near = (least + _CLOSE_UP[0], least + _CLOSE_UP[1])
-    return with_close_up(Panel(marks, "dimension", ylabel, whole_x=True), shown, near)
+    return with_close_up(Panel(marks, "dimension", ylabel, whole_x=True), [*shown, high], near)

@@ -8,12 +8,13 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 from foldpath.arrays import Array
+from foldpath.plots.close_up import error_panel
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import listing, number_label
 from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
 from foldpath.settings import Number
-from foldpath.studies.best_subset import BestSubsetSettings
-from foldpath.studies.design import Design
+from foldpath.studies.best_subset import few_of
+from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.penalty_curve import PenaltyCurve
 from foldpath.studies.result import Result
 from foldpath.studies.stepwise import searchable
@@ -22,7 +23,7 @@ from foldpath.studies.subset_chain import Chain
 _MODELS = ("ridge", "lasso")
 
 
-class PenaltiesSettings(BestSubsetSettings):
+class PenaltiesSettings(DesignSettings):
     """The grid of λ has `points` values, and reaches `margin` times past where λ matters."""
 
     most_attributes: PositiveInt
@@ -34,7 +35,8 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
     """Fit both models on a few attributes and on all, and find the least error and total."""
     data = settings.data
     everything = Design.of(data, settings.split, seed)
-    few, pool = settings.few(everything), searchable(everything, settings.most_attributes)
+    few = few_of(everything, settings.attributes)
+    pool = searchable(everything, settings.most_attributes)
     designs = {"few": few, "all": everything}
     searches = {
         "few": {"best_subset": Chain.exhaustive(few)},
@@ -54,9 +56,9 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
     return Result(
         title=f"What do ridge and lasso penalties gain in predicting {data.target} in {data.name}?",
         findings=[
-            _best_finding(curves),
+            _total_finding(curves),
+            _validation_finding(curves),
             *(_subset_finding(designs[key], by_set[key], searches[key]) for key in designs),
-            "Ridge shrinks the coefficients without dropping any attribute.",
             *_scale_findings(by_set["all"]),
         ],
         metrics={
@@ -87,7 +89,7 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
                 for key in designs
             },
         },
-        notes=[*dict.fromkeys([*few.notes, *pool.notes])],
+        notes=[*dict.fromkeys([*few.notes, *pool.notes]), *_wide_note(everything)],
     )
 
 
@@ -123,7 +125,26 @@ def _coefficients(
     return table
 
 
-def _best_finding(curves: Sequence[PenaltyCurve]) -> str:
+def _wide_note(design: Design) -> list[str]:
+    note = (
+        "With as many attributes as fitting rows, many fits are exact at λ = 0. The least penalty "
+        "picks another of them, so the curves can start away from that value."
+    )
+    return [note] * (len(design.names) >= len(design.y))
+
+
+def _validation_finding(curves: Sequence[PenaltyCurve]) -> str:
+    best = min(curves, key=lambda curve: curve.validation.min())
+    at = best.least_validation
+    fit = f"{best.model} on {best.inputs} at λ = {number_label(best.penalties[at])}"
+    return (
+        f"The validation MSE alone is least, at {number_label(best.validation[at], 4)}, for "
+        f"{fit if at else 'plain least squares'}. Ridge shrinks every coefficient, where the "
+        "lasso sets some to 0, as subset search does."
+    )
+
+
+def _total_finding(curves: Sequence[PenaltyCurve]) -> str:
     dipping = [curve for curve in curves if curve.least_total]
     if not dipping:
         return (
@@ -134,10 +155,9 @@ def _best_finding(curves: Sequence[PenaltyCurve]) -> str:
     at = best.least_total
     return (
         f"A penalty brings the total below its value at λ = 0 in {len(dipping)} of the "
-        f"{len(curves)} cases. The lowest is {best.model} on {best.n_attributes} {best.scale} "
-        f"attributes, from {number_label(best.total[0], 4)} to {number_label(best.total[at], 4)} "
-        f"at λ = {number_label(best.penalties[at])}, where the validation MSE alone is "
-        f"{number_label(best.validation[at], 4)}."
+        f"{len(curves)} cases. The lowest is {best.model} on {best.inputs}, from "
+        f"{number_label(best.total[0], 4)} to {number_label(best.total[at], 4)} at "
+        f"λ = {number_label(best.penalties[at])}."
     )
 
 
@@ -154,7 +174,7 @@ def _subset_finding(
         overlap = f" ({shared} of that subset)" if 0 < len(used) < len(design.names) else ""
         kept.append(f"the {curve.scale} lasso keeps {what}{overlap}")
     return (
-        f"Of {len(design.names):,} attributes, {search.replace('_', '-')} search chooses "
+        f"Out of {len(design.names):,}, {search.replace('_', '-')} search chooses "
         f"{design.phrase(picked)} (validation MSE {number_label(chain.mse, 4)}). At its least "
         f"total {'; '.join(kept)}."
     )
@@ -182,7 +202,8 @@ def _figure(model: str, curves: Sequence[PenaltyCurve], target: str) -> Figure:
         f"{model.capitalize()}: the total dips below plain least squares in {dips} of "
         f"{len(curves)} cases",
         [_panel(curve, term, target) for curve in curves],
-        "A logarithmic axis has no room for λ = 0, so the dashed line shows its value.",
+        "A logarithmic axis has no room for λ = 0, so the dashed line shows its value, and a "
+        "minimum there is ringed at the left end.",
         columns=2,
         panel_size=(4.6, 2.9),
     )
@@ -190,26 +211,19 @@ def _figure(model: str, curves: Sequence[PenaltyCurve], target: str) -> Figure:
 
 def _panel(curve: PenaltyCurve, term: str, target: str) -> Panel:
     x, middle, errors = curve.penalties[1:], curve.validation[1:], curve.errors[1:]
-    at = curve.least_total
+    at, best = curve.least_total, curve.least_validation
     label = "validation MSE, ± one standard error"
     marks: list[Mark] = [
         Rule(y=curve.total[0], label="λ = 0"),
         Line(x, middle, label, BLUE, low=np.maximum(middle - errors, 0), high=middle + errors),
         Line(x, curve.total[1:], f"total, with {term}", ORANGE),
         chosen(x[max(at - 1, 0)], curve.total[at], "least total"),
+        chosen(x[max(best - 1, 0)], curve.validation[best], "least validation MSE", BLUE),
     ]
     title = (
-        f"{curve.n_attributes} attributes, {curve.scale}\n"
+        f"{curve.inputs}\n"
         f"least total {number_label(curve.total[at], 4)} at λ = {number_label(curve.penalties[at])}"
     )
-    least, most = middle.min(), curve.total.max()
-    wide = 1e-12 * most < least < most / 30
-    return Panel(
-        marks,
-        "penalty λ",
-        f"MSE of {target}",
-        title,
-        ylim=(least / 1.5, most * 1.5) if wide else None,
-        xscale="log",
-        yscale="log" if wide else "linear",
-    )
+    panel = Panel(marks, "penalty λ", f"MSE of {target}", title, xscale="log")
+    logarithmic = error_panel(panel, middle.min(), curve.total.max())
+    return logarithmic if logarithmic.yscale == "log" else panel

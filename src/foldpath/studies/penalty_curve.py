@@ -66,6 +66,10 @@ class PenaltyCurve:
         return "rescaled" if self.scaled else "raw"
 
     @property
+    def inputs(self) -> str:
+        return f"{self.n_attributes:,} {self.scale} attribute{'s' * (self.n_attributes > 1)}"
+
+    @property
     def least_total(self) -> int:
         """The position of the least total. It is 0 if no penalty lowers it."""
         return choose(self.total)

@@ -8,9 +8,9 @@ from pydantic import PositiveInt, model_validator
 
 from foldpath.arrays import Array
 from foldpath.plots.labels import listing, number_label
+from foldpath.selection.criteria import CRITERIA
 from foldpath.selection.problem import Problem
 from foldpath.studies.curve_fitting import (
-    CRITERIA,
     CurveSettings,
     RisingDegrees,
     choices_of,
@@ -20,6 +20,7 @@ from foldpath.studies.curve_fitting import (
     powers_of,
     sample_of,
     true_powers,
+    values_at,
 )
 from foldpath.studies.polynomial_order_figures import PENALTIES, Order, order_figures
 from foldpath.studies.result import Result
@@ -79,7 +80,9 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
         )
     parts = {"train_mse": train, "validation_mse": held, "truth_mse": fresh}
     of_truth = {name: float(MSE.loss(each.y, truth.mean(each.X))) for name, each in parts.items()}
-    choices = choices_of(curve[[*_METHODS, "truth_mse"]], degrees)
+    choices = choices_of(
+        {k: curve[k].to_numpy() for k in (*_METHODS, "truth_mse")}, degrees, sample.y
+    )
     order = Order(curve.set_index("degree"), choices, of_truth, prices, sample, parts)
     outcomes = pd.DataFrame(
         [
@@ -130,14 +133,15 @@ def _loss_findings(order: Order, true: Array | None) -> list[str]:
     train, held, fresh = (len(part) for part in order.parts.values())
     first, last = curve.index[0], curve.index[-1]
 
-    def at(column: str, degree: int) -> str:
-        return f"{number_label(curve[column][degree])} at degree {degree}"
-
-    training = f"The training loss never rises. It is {at('train_mse', first)}"
-    if true is not None and first < (degree := len(true) - 1) and degree in curve.index:
+    own = len(true) - 1 if true is not None and len(true) - 1 in curve.index[1:] else None
+    places = [first, own or last]
+    training = (
+        f"The training loss never rises: it is {values_at(curve.train_mse, places, 'degree')}"
+    )
+    if own:
         training += (
-            f" and {at('train_mse', degree)}, the truth's own degree. Up to there a term can "
-            "remove some of the curve; later terms remove only noise, a little each"
+            ", the truth's own degree. Up to there a term can remove part of the curve, so the "
+            "loss falls steeply; then it flattens, as only noise is left to remove"
         )
     if last >= (exact := count_distinct(order.parts["train_mse"]) - 1):
         training += (
@@ -152,8 +156,8 @@ def _loss_findings(order: Order, true: Array | None) -> list[str]:
         f"{number_label(order.of_truth['truth_mse'])}.",
         f"{training}.",
         "The validation loss can rise, because a fit that bends to reach its own points swings "
-        f"between and beyond them: it is {at('validation_mse', chosen)} and "
-        f"{at('validation_mse', last)}.",
+        "between and beyond them. It is "
+        f"{values_at(curve.validation_mse, [chosen, last], 'degree')}.",
         f"The {held:,} points are a noisy guide to the level of the {fresh:,}: at degree {chosen} "
         f"they give {number_label(curve.validation_mse[chosen])} against "
         f"{number_label(curve.truth_mse[chosen])}." + alike * int(min(map(np.ptp, ranks)) > 0),
@@ -177,13 +181,15 @@ def _penalty_findings(order: Order, penalties: dict[str, Array]) -> list[str]:
             f"λ is only {number_label(prices['l1'])} for L1 and {number_label(prices['l2'])} for "
             f"L2. The fit of degree {last} needs huge coefficients that cancel, with Σ|a| = "
             f"{number_label(penalties['l1'][-1])}. A λ scaled to those leaves much smaller "
-            "coefficients almost free, so these totals follow the training loss."
+            "coefficients almost free, so until they grow these totals follow the training loss."
         )
     if free := [PENALTIES[name] for name, price in prices.items() if price == 0]:
         findings.append(f"No positive λ makes the two ends equal for {listing(free)}, so it is 0.")
     if criteria := [name for name in CRITERIA if name in order.choices]:
-        findings.append(
-            f"Likewise {listing(map(outcome, criteria))}. AIC and BIC take the logarithm of the "
-            "training loss, so they need many more points than terms to be trusted."
+        crowded = max(order.choices[name] for name in criteria) >= len(order.sample) / 2
+        warning = (
+            " AIC and BIC take the logarithm of the training loss, which falls without limit as "
+            "the terms near the points in number."
         )
+        findings.append(f"Likewise {listing(map(outcome, criteria))}." + warning * crowded)
     return findings

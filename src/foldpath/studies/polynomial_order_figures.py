@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from foldpath.plots.close_up import rounding_floor, with_close_up
+from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, GREY, ORANGE, PURPLE, Line, Rule, chosen
+from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
 from foldpath.studies.curve_fitting import count_distinct, shade_beyond
 

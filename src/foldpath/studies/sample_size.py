@@ -10,10 +10,11 @@ from pydantic import Field, model_validator
 from foldpath.arrays import Array
 from foldpath.estimators.basis import MAX_DEGREE, BasisRegressor
 from foldpath.parallel import map_tasks
-from foldpath.plots.close_up import rounding_floor, with_close_up
+from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import GREEN, Line, Rule, Shade
+from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
 from foldpath.settings import Counts
 from foldpath.studies.curve_fitting import (
@@ -22,10 +23,13 @@ from foldpath.studies.curve_fitting import (
     padded,
     sample_of,
     true_powers,
+    values_at,
 )
 from foldpath.studies.result import Result
 from foldpath.studies.simulation import MSE, Rows, check_size
 
+_MOST_WORK = 1_000_000_000
+"""The terms times the rows of all the fits together."""
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -47,6 +51,11 @@ class SampleSizeSettings(CurveSettings):
                 f"degree {self.degree} has no power {self.powers[-1]}; change study.powers"
             )
         check_size(rows=self.rows, terms=self.degree + 1)
+        if sum(self.sizes) > (most := _MOST_WORK // (self.degree + 1)):
+            raise ValueError(
+                f"study.sizes add up to {sum(self.sizes):,} rows and the limit is {most:,}; "
+                "give fewer of them, as study.sizes=first..last:step"
+            )
         return self
 
 
@@ -66,22 +75,25 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
     shade: list[Mark] = []
     if sizes[0] <= settings.degree:
         shade.append(Shade(sizes[0], min(settings.degree, sizes[-1]), "more terms than points"))
-    first, last = table.iloc[0], table.iloc[-1]
+    last, by_size, ends = table.iloc[-1], table.set_index("n"), [sizes[0], sizes[-1]]
     findings = [
         f"The mean squared gap between the fit of degree {settings.degree} and the truth is "
-        f"{number_label(first.truth_mse)} at n = {sizes[0]:,} and {number_label(last.truth_mse)} "
-        f"at n = {sizes[-1]:,}.",
-        f"More rows leave less room to overfit: the training MSE is {number_label(first.train_mse)}"
-        f" at first and {number_label(last.train_mse)} at last, and the noise's variance is "
-        f"{number_label(truth.noise**2)}.",
+        f"{values_at(by_size.truth_mse, ends, 'n =')}.",
+        "More rows leave less room to overfit, which shows as a training MSE below the noise's "
+        f"variance, {number_label(truth.noise**2)}. It is "
+        f"{values_at(by_size.train_mse, ends, 'n =')}.",
     ]
     if known is not None:
         worst = max(powers, key=lambda power: abs(last[f"a{power}"] - true[power]))
         findings.append(
             f"Of the coefficients shown, {_symbol(worst)} ends furthest from its true value: "
-            f"{number_label(last[f'a{worst}'])} against {number_label(true[worst])}. The curve can "
-            "settle long before its coefficients do, because high powers of x are nearly "
-            "dependent, and large errors in their coefficients cancel."
+            f"{number_label(last[f'a{worst}'])} against {number_label(true[worst])}. "
+            + (
+                "The degree is below the truth's, so no number of rows will recover the truth."
+                if len(known) > settings.degree + 1
+                else "The curve can settle long before its coefficients do, because high powers "
+                "of x are nearly dependent, and large errors in their coefficients cancel."
+            )
         )
     figures = {"truth_mse": _gap_figure(table, shade, rounding_floor(sample.y))}
     for name, power in zip(names, powers, strict=True):
@@ -98,7 +110,7 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
             "squared gap to the noise-free truth on an even grid."
         },
         summary=table.iloc[summarised, :-2],
-        curves={name: table.set_index("n")[name] for name in (*names, "truth_mse")},
+        curves={name: by_size[name] for name in (*names, "truth_mse")},
     )
 
 

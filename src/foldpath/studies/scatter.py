@@ -82,8 +82,7 @@ def scatter(settings: ScatterSettings, seed: int) -> Result:
         captions={
             "ranking": "Least squares on each attribute alone, with an intercept, on all rows. "
             "The order is by adjusted R², which charges a category for each of its levels."
-            + " The targets are the indicators of the classes."
-            * bool(data.classes)
+            + (" The targets are the indicators of the classes." if data.classes else "")
         },
         notes=[*data.notes, *notes],
     )
@@ -143,4 +142,5 @@ def _panel(data: Dataset, alone: _Alone, rows: Array, rng: np.random.Generator) 
         shorten(data.target, 28),
         shorten(name, 32),
         ylim=(low - margin, high + margin),
+        whole_x=alone.column not in problem.categorical and not np.any(values % 1 > 0),
     )

@@ -1,7 +1,6 @@
 """Any family against any known truth: its error against complexity, and where that comes from."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,10 @@ from pydantic import Field
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
 from foldpath.errors import FoldpathError
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.selection.budget import afford
 from foldpath.selection.family import Family, candidates_of
-from foldpath.selection.rules import choose
+from foldpath.selection.knob import Facts
 from foldpath.selection.tuning import facts_of
 from foldpath.settings import Settings
 from foldpath.studies.result import Result
@@ -44,10 +43,11 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
     """Fit the family's grid to sample after sample, and split its test error into three parts."""
     truth, rows = settings.data, settings.rows
     check_size(rows=rows + settings.test_rows, dimensions=truth.dimensions)
+    soft = hasattr(settings.model.estimator(truth.n_classes), "predict_proba")
     # Default grids follow the scale of the target, and must be the same in every run.
     pilot = truth.draw(_PILOT_ROWS, np.random.default_rng(seed))
     facts = facts_of(pilot, rows)
-    family, notes = afford(settings.model, facts, 0)
+    family, notes = afford(settings.model, facts, truth.n_classes)
     if family is None or (family.sample or rows) < rows:
         raise FoldpathError(
             f"{rows:,} rows of {truth.name} are past the limits of {settings.model.name}; "
@@ -58,17 +58,18 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
     plan = family.plan(pilot, seed, candidates)
     found = run_simulation(truth, plan, rows, settings.test_rows, settings.runs, seed)
 
-    curve = pd.DataFrame(candidates).assign(**error_columns(found, truth))
-    best = choose(curve.test_mse.to_numpy())
+    curve = pd.DataFrame(candidates).assign(**error_columns(found))
+    best = found.best
     swept = {name: values for name, values in axes.items() if len(values) > 1}
     grid = Grid(family, swept, best)
     numbers = {f"best_{k}": v for k, v in candidates[best].items() if isinstance(v, int | float)}
     summary = curve if len(curve) <= _MOST_SUMMARISED else curve.nsmallest(10, "test_mse")
+    if truth.n_classes:
+        answer = "probability of 1, which is the Brier score" if soft else "class: the error rate"
+        notes.append(f"The classes are 0 and 1, and the MSE is that of the predicted {answer}.")
     return Result(
         f"Where does the error of {family.name} come from, on {rows:,} rows of {truth.name}?",
-        _findings(
-            grid, curve, found, [{name: each[name] for name in swept} for each in candidates]
-        ),
+        _findings(grid, curve, found, facts),
         numbers | {name: float(curve[name][best]) for name in (*_PARTS, "test_low", "test_high")},
         {"curve": curve},
         simulation_figures(grid, curve, found),
@@ -90,9 +91,9 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
     )
 
 
-def error_columns(found: Simulation, truth: Truth) -> dict[str, Array]:
+def error_columns(found: Simulation) -> dict[str, Array]:
     """A simulation as the columns of a table with a row for each candidate."""
-    low, high = mean_interval(found.test)
+    low, high = mean_interval(found.test, found.input_error)
     return {
         "train_mse": found.train.mean(axis=0),
         "test_mse": found.test.mean(axis=0),
@@ -101,7 +102,7 @@ def error_columns(found: Simulation, truth: Truth) -> dict[str, Array]:
         "test_median": np.median(found.test, axis=0),
         "bias_squared": found.bias_squared,
         "variance": found.variance,
-        "noise": np.full(len(low), truth.noise**2),
+        "noise": np.full(len(low), found.noise),
         "bias_resolved": found.bias_resolved,
     }
 
@@ -118,19 +119,14 @@ def wild_run_finding(found: Simulation, index: int, where: str) -> list[str]:
     ]
 
 
-def _findings(
-    grid: Grid, curve: pd.DataFrame, found: Simulation, candidates: list[dict[str, Any]]
-) -> list[str]:
-    def name(candidate: Mapping[str, Any]) -> str:
-        return listing(f"{grid.family.label(k)} = {number_label(v)}" for k, v in candidate.items())
-
+def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) -> list[str]:
     def parts(index: int) -> str:
         row = curve.iloc[index]
         bias = number_label(row.bias_squared) if row.bias_resolved else "too small to measure"
         return f"the variance is {number_label(row.variance)} and the bias² is {bias}"
 
     best, last = curve.iloc[grid.best], len(curve) - 1
-    where = f"least at {name(candidates[grid.best])}, where it is " if grid.axes else ""
+    where = f"least at {grid.phrase(grid.best)}, where it is " if grid.axes else ""
     findings = [
         f"The mean test MSE is {where}{number_label(best.test_mse)} (95% interval "
         f"{number_label(best.test_low)} to {number_label(best.test_high)}). The noise accounts "
@@ -140,14 +136,14 @@ def _findings(
         if index != grid.best:
             test, train = map(number_label, curve.loc[index, ["test_mse", "train_mse"]])
             findings.append(
-                f"At the {end} candidate, {name(candidates[index])}, the test MSE is {test} "
+                f"At the {end} candidate, {grid.phrase(index)}, the test MSE is {test} "
                 f"against {train} in training: {parts(index)}."
             )
     if grid.axes:
-        findings += wild_run_finding(found, last, name(candidates[last]))
-    for parameter in grid.on_edge():
+        findings += wild_run_finding(found, last, grid.phrase(last))
+    for name in grid.falling_at_edge(found, facts):
         findings.append(
-            f"The best {grid.family.label(parameter)} is at the edge of the grid. To look further, "
-            f"set model.grid.{parameter}."
+            f"The test MSE is still falling where the grid of {name} ends. To look further, set "
+            f"model.grid.{name}."
         )
     return findings

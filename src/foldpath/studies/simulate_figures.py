@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.plots.close_up import rounding_floor, with_close_up
+from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.heat_map import HeatMap
 from foldpath.plots.labels import listing, number_label, shorten
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule, chosen
 from foldpath.plots.validation import value_labels
+from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.family import Family
-from foldpath.studies.simulation import Simulation, mean_interval
+from foldpath.selection.knob import Facts
+from foldpath.studies.simulation import Simulation, margin, mean_interval
 
 _NAMES = {
     "test_mse": "test MSE",
@@ -27,6 +29,7 @@ _NAMES = {
 _CLOSE_UP = 30
 """The close-up reaches from the least test error divided by this to that error times this."""
 _NOTHING = 1e-12
+_WORTHWHILE = 0.002
 _UNRESOLVED = "Bias² is left out where the variance is too large for the runs to tell it from 0."
 
 
@@ -47,10 +50,27 @@ class Grid:
         """The candidates that differ from the best in these parameters alone, an axis for each."""
         return self._all[tuple(slice(None) if k in names else at for k, at in self.cell.items())]
 
-    def on_edge(self) -> list[str]:
-        """The numeric parameters whose best value is their first or last."""
-        numeric = [name for name, values in self.axes.items() if _numeric(values)]
-        return [name for name in numeric if self.cell[name] in (0, len(self.axes[name]) - 1)]
+    def phrase(self, index: int) -> str:
+        """A candidate in words."""
+        cell = np.unravel_index(index, self._all.shape)
+        return listing(
+            f"{self.family.label(name)} = {number_label(values[at])}"
+            for (name, values), at in zip(self.axes.items(), cell, strict=True)
+        )
+
+    def falling_at_edge(self, found: Simulation, facts: Facts) -> list[str]:
+        """The parameters whose best value ends their grid, and clearly beats the one before."""
+        names = []
+        for name, values in self.axes.items():
+            at, knob = self.cell[name], self.family.knobs.get(name)
+            if knob and _numeric(values) and at in (0, len(values) - 1):
+                inner = self.through_best(name)[1 if at == 0 else -2]
+                gains = found.test[:, inner] - found.test[:, self.best]
+                worthwhile = max(margin(gains), _WORTHWHILE * found.test[:, self.best].mean())
+                upper = values[at] == max(values)
+                if gains.mean() > worthwhile and knob.goes_beyond(values, upper, facts):
+                    names.append(name)
+        return names
 
     @property
     def _all(self) -> Array:
@@ -71,10 +91,7 @@ def simulation_figures(grid: Grid, curve: pd.DataFrame, found: Simulation) -> di
     low, high = mean_interval(found.train)
     shown = curve.select_dtypes(float).assign(train_low=low, train_high=high).clip(lower=floor)
     shown["bias_squared"] = shown.bias_squared.where(curve.bias_resolved)
-    where = listing(
-        f"{grid.family.label(name)} = {number_label(grid.axes[name][at])}"
-        for name, at in grid.cell.items()
-    )
+    where = grid.phrase(grid.best)
     held = " Each panel holds the other parameters at their best." * (len(grid.axes) > 1)
     figures = {
         "decomposition": _along_each(

@@ -1,13 +1,15 @@
 """The `stepwise` trial: forward and backward search by validation error, against the true best."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import pandas as pd
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
+from foldpath.plots.close_up import error_panel
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
-from foldpath.plots.marks import GREEN, GREY, Line
+from foldpath.plots.marks import GREY, ORANGE, Line
 from foldpath.solvers.subset_errors import MAX_ENUMERATED
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.result import Result
@@ -17,15 +19,13 @@ from foldpath.studies.subset_chain import Chain
 class StepwiseSettings(DesignSettings):
     """Past `most_exhaustive` attributes, the best of all subsets is not sought."""
 
-    most_attributes: PositiveInt
     most_exhaustive: Annotated[int, Field(ge=0, le=MAX_ENUMERATED)]
 
 
 def stepwise(settings: StepwiseSettings, seed: int) -> Result:
     """Add attributes one at a time, drop them one at a time, and try every subset."""
     data = settings.data
-    design = Design.of(data, settings.split, seed).named(settings.attributes)
-    design = searchable(design, settings.most_attributes)
+    design = searchable(Design.of(data, settings.split, seed), settings.attributes)
     chains = {search: Chain.stepwise(design, search) for search in ("forward", "backward")}
     tables = {"steps": pd.concat([_steps(*each) for each in chains.items()], ignore_index=True)}
     if len(design.names) <= settings.most_exhaustive:
@@ -58,9 +58,12 @@ def stepwise(settings: StepwiseSettings, seed: int) -> Result:
     )
 
 
-def searchable(design: Design, most: int) -> Design:
+def searchable(design: Design, wanted: Sequence[str] | int) -> Design:
     """Backward search starts from the full fit, which needs some rows for each attribute."""
-    return design.independent(max(1, min(most, len(design.y) // 2)))
+    if not isinstance(wanted, int):
+        design = design.named(wanted)
+        wanted = len(design.names)
+    return design.independent(max(1, min(wanted, len(design.y) // 2)))
 
 
 def _steps(search: str, chain: Chain) -> pd.DataFrame:
@@ -91,9 +94,13 @@ def _findings(design: Design, chains: dict[str, Chain]) -> list[str]:
         )
     else:
         findings.append(
-            f"With {count:,} attributes there are too many subsets to try them all, so the true "
-            "best is not known. Name fewer in study.attributes to find it."
+            f"The {count:,} attributes are more than study.most_exhaustive, so the best of all "
+            "subsets is not known. Give fewer in study.attributes to find it."
         )
+    findings.append(
+        f"In order, forward search adds {design.phrase(forward.subsets[-1])}. Backward search "
+        f"drops {design.phrase(backward.subsets[-1][::-1])}."
+    )
     same = [set(a) == set(b) for a, b in zip(forward.subsets, backward.subsets, strict=True)][1:-1]
     if all(same):
         findings.append("Backward search retraces the steps of forward search exactly.")
@@ -105,7 +112,7 @@ def _findings(design: Design, chains: dict[str, Chain]) -> list[str]:
             "neither takes a step back."
         )
     findings.append(
-        f"With every attribute the validation MSE is "
+        f"With all the attributes searched the validation MSE is "
         f"{number_label(forward.scores.validation[-1], 4)}. The validation rows chose each step, "
         "so the errors of the chosen subsets are flattering: study=compare tests such a choice on "
         "rows that it never saw."
@@ -114,7 +121,7 @@ def _findings(design: Design, chains: dict[str, Chain]) -> list[str]:
     if scores.train[size] > scores.validation[size] + 3 * scores.errors[size]:
         findings.append(
             f"Forward search's choice fits its own rows worse ({number_label(scores.train[size])}) "
-            "than the validation rows, so the search has found what suits those rows in particular."
+            "than the validation rows: those are of another kind, or it has fitted their noise."
         )
     return findings
 
@@ -129,28 +136,16 @@ def _finders(chains: dict[str, Chain]) -> str:
 
 def _figure(chains: dict[str, Chain], target: str) -> Figure:
     forward, backward = chains["forward"], chains["backward"]
-    scores = [each.scores for each in (forward, backward)]
-    top = 1.04 * max(max(s.train.max(), (s.validation + s.errors).max()) for s in scores) or 1
-    least = min(min(s.train.min(), s.validation.min()) for s in scores)
-    wide = 1e-12 * top < least < top / 30
+    lows, highs = zip(forward.error_range(), backward.error_range(), strict=True)
     panels = []
     for title, chain in (("Forward, from none", forward), ("Backward, from all", backward)):
         marks: list[Mark] = [Line(chain.sizes, chain.scores.train, "training", GREY, "--")]
         marks += chain.validation_marks()
         if exhaustive := chains.get("exhaustive"):
             floor = exhaustive.scores.validation
-            marks.append(Line(exhaustive.sizes, floor, "best of all subsets", GREEN, ":", width=2))
-        panels.append(
-            Panel(
-                marks,
-                "attributes used",
-                f"MSE of {target}",
-                title,
-                ylim=(least / 1.5, top * 1.2) if wide else (0, top),
-                yscale="log" if wide else "linear",
-                whole_x=True,
-            )
-        )
+            marks.append(Line(exhaustive.sizes, floor, "best of all subsets", ORANGE, ":", width=2))
+        panel = Panel(marks, "attributes used", f"MSE of {target}", title, whole_x=True)
+        panels.append(error_panel(panel, min(lows), max(highs)))
     title = (
         f"Forward search does best at size {forward.size} (MSE {number_label(forward.mse, 4)}) and "
         f"backward search at size {backward.size} ({number_label(backward.mse, 4)})"

@@ -9,13 +9,10 @@ import pandas as pd
 from foldpath.arrays import Array
 from foldpath.plots.figure import Mark
 from foldpath.plots.marks import BLUE, Line, chosen
-from foldpath.selection.rules import choose
+from foldpath.selection.criteria import least_mse
 from foldpath.solvers.subset_errors import best_of_each_size, subset_errors
 from foldpath.solvers.subset_steps import backward_order, forward_order
 from foldpath.studies.design import Design, Scores
-
-_ROUNDING = 1e-24
-"""A squared error below this share of the largest belongs to an exact fit."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Chain:
     @property
     def size(self) -> int:
         """The size with the least validation error."""
-        return least_size(self.scores.validation)
+        return least_mse(self.scores.validation, self.design.y)
 
     @property
     def best(self) -> Array:
@@ -78,7 +75,7 @@ class Chain:
         )
         return [curve, chosen(self.size, self.mse, "least validation error")]
 
-
-def least_size(losses: Array) -> int:
-    """The size with the least loss. Among exact fits that is the smallest."""
-    return choose(np.maximum(losses, _ROUNDING * losses.max()))
+    def error_range(self) -> tuple[float, float]:
+        """The least and the greatest error that its curves show."""
+        train, middle, errors = self.scores.train, self.scores.validation, self.scores.errors
+        return min(train.min(), middle.min()), max(train.max(), (middle + errors).max())
