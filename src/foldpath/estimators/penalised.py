@@ -37,7 +37,7 @@ class _Penalised(MultiOutputMixin, CentredRegressor):
         X, y, weights = self._validate(X, y, sample_weight, multi_output=True)
         data = training_set(X, y, weights, self.fit_intercept)
         fit = self.functions(data, np.array([self.penalty]), self.l1_ratio)
-        return self._keep(fit if y.ndim > 1 else LinearFit(fit.coef[0], fit.centres, fit.level[0]))
+        return self._keep(fit if y.ndim > 1 else fit.first())
 
     def functions(self, data: TrainingSet, penalties: Array, l1_ratios: Array | float) -> LinearFit:
         """The fit for each of the penalties and mixtures. The estimator is left as it is."""

@@ -17,8 +17,12 @@ from scipy.linalg import blas, lapack
 from scipy.spatial.distance import cdist
 
 from foldpath.arrays import Array, row_blocks
+from foldpath.errors import FoldpathError
 from foldpath.solvers.moments import Moments, combine, moments_of
 from foldpath.solvers.shifted import SmoothFirst
+
+MAX_CENTRES = 30_000
+"""The most rows in an expansion. A fit holds two matrices of that order, which is 14 GB."""
 
 _EPS = np.finfo(float).eps
 _GOLDEN = (5**0.5 - 1) / 2
@@ -122,12 +126,12 @@ def gaussian_ridge(
     """A fit for each pair of a shift and a rate, by Nyström's method past `landmarks` rows."""
     if weights is not None:
         X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-    centres = X
-    if landmarks is not None and len(X) > landmarks:
-        # Multiples of the golden ratio spread evenly over the rows and follow no period in them.
-        centres = X[
-            np.sort(np.argpartition(np.arange(len(X)) * _GOLDEN % 1, landmarks)[:landmarks])
-        ]
+    centres = X if landmarks is None or len(X) <= landmarks else X[_spread(len(X), landmarks)]
+    if len(centres) > MAX_CENTRES:
+        raise FoldpathError(
+            f"a kernel matrix of {len(centres):,} rows is past the limit of {MAX_CENTRES:,}; "
+            "set landmarks to a few hundred or thousand"
+        )
     distances = squared_distances(centres, centres)
     dual = np.zeros((len(shifts), Y.shape[1], len(centres)))
     intercept = np.zeros(dual.shape[:2])
@@ -165,6 +169,12 @@ def expand(kernel: Array, dual: Array) -> Array:
 def sharing(values: Array) -> Sequence[tuple[float, Array]]:
     """Each distinct value, rising, with the positions that hold it."""
     return [(value, np.flatnonzero(values == value)) for value in np.unique(values)]
+
+
+def _spread(n_rows: int, count: int) -> Array:
+    """A row from each of `count` equal runs. Multiples of the golden ratio follow no period."""
+    edges = np.arange(count + 1) * n_rows // count
+    return edges[:-1] + (np.diff(edges) * (np.arange(count) * _GOLDEN % 1)).astype(np.intp)
 
 
 def _own_gaussian(distances: Array, rate: float, out: Array) -> Array:

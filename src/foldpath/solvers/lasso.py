@@ -16,6 +16,7 @@ import numpy as np
 from scipy.linalg import LinAlgWarning, lapack
 
 from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
 from foldpath.solvers.dual_newton import DualNewton
 from foldpath.solvers.least_squares import LinearFit, reduce_rows
 from foldpath.solvers.moments import TrainingSet, training_set
@@ -25,6 +26,8 @@ from foldpath.solvers.shifted import cholesky
 _FIRST_CAPACITY = 128
 _LEAST_PIVOT = 1e-3
 _NO_GRAM = np.empty((0, 0))
+_RANGE = 1e140
+"""Sums of products of numbers beyond this, or below its reciprocal, overflow or vanish."""
 
 
 def emptying_penalty(
@@ -83,6 +86,11 @@ def _solve(
     l1: Array, l2: Array, total: float | None, split: int, cells: Array, gram: Array = _NO_GRAM
 ) -> Array:
     """Coefficients of shape (n_penalties, n_targets, n_columns) for the rows [X Y]."""
+    if max(cells.max(initial=0), -cells.min(initial=0), 1 / l1.min()) > _RANGE:
+        raise FoldpathError(
+            f"the lasso takes values up to {_RANGE:g} and penalties down to {1 / _RANGE:g}; "
+            "rescale the columns or the target"
+        )
     columns = np.ascontiguousarray(cells[:, :split].T)
     coef = np.zeros((len(l1), cells.shape[1] - split, split))
     # Penalties with one ratio of l2 to l1 form a path.

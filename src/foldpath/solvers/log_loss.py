@@ -1,12 +1,12 @@
-"""The mean log loss of linear class scores, with its gradient and curvature.
+"""The mean log loss of linear class scores, with its gradient and its curvature in three grades.
 
-Adding one vector to every class's coefficients changes no probability, so k classes have k − 1
-rows of unknowns, which orthonormal contrasts turn into scores. Two classes have the usual one row:
-the log odds of the second.
+The unknowns are a row of coefficients for each class or, with two classes, one row for the log odds
+of the second. Adding one vector to every class's row changes no probability, so the rows sum to 0.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.linalg import helmert
 
 from foldpath.arrays import Array, row_blocks
 
@@ -14,76 +14,97 @@ _MOST_EXPONENT = 40.0
 
 
 class LogLoss:
-    """The loss on the rows `Z`, whose `codes` number the classes from 0 and `shares` sum to 1."""
+    """The loss on some rows, whose `codes` number the classes from 0 and `shares` sum to 1.
 
-    def __init__(self, Z: Array, codes: Array, shares: Array) -> None:
-        self.Z, self.shares = Z, shares
+    The rows come as `blocks` of shape (width, n_block_rows). One that fits in the processor's
+    cache is read from memory once for both its scores and its gradient.
+    """
+
+    def __init__(self, blocks: Sequence[Array], codes: Array, shares: Array) -> None:
         n_classes = codes.max() + 1
-        self.binary = n_classes == 2
-        self.contrasts = np.array([[-0.5, 0.5]]) if self.binary else helmert(n_classes)
-        self.shape = (n_classes - 1, Z.shape[1])
-        self.signs = 1.0 - 2 * codes
-        self.signed_shares = self.signs * shares
-        self.own = codes * len(Z) + np.arange(len(Z))
-        self.chances = np.empty(0)
+        self.shape = (1 if n_classes == 2 else n_classes, blocks[0].shape[0])
+        self.n_rows, self.blocks = len(codes), blocks
+        ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
+        self.shares = np.split(shares, ends)
+        # For two classes, the sign that makes a score an error. For more, where the own score is.
+        self.truths = [
+            1.0 - 2 * own if n_classes == 2 else own * len(own) + np.arange(len(own))
+            for own in np.split(codes, ends)
+        ]
+        self.chances = [np.empty(0)] * len(blocks)
 
     def __call__(self, W: Array) -> tuple[float, Array]:
         """The loss and its gradient. The curvature is from now on that at `W`."""
-        if self.binary:
-            errors = self.Z @ W[0] * self.signs
-            capped = np.minimum(errors, _MOST_EXPONENT)
-            odds = np.exp(capped)
-            totals = odds + 1
-            self.chances = np.divide(odds, totals, out=odds)
-            errors -= capped
-            loss = (errors + np.log(totals, out=totals)) @ self.shares
-            return loss, ((self.chances * self.signed_shares) @ self.Z)[None]
-        scores = self.contrasts.T @ W @ self.Z.T
-        scores -= scores.max(axis=0)
-        chances = np.exp(scores)
-        totals = chances.sum(axis=0)
-        loss = (np.log(totals) - scores.take(self.own)) @ self.shares
-        chances /= totals
-        self.chances = chances
-        # The other classes' sum keeps the digits that 1 − p loses when a row is all but certain.
-        residuals = chances * self.shares
-        residuals.put(self.own, 0.0)
-        residuals.put(self.own, -residuals.sum(axis=0))
-        return loss, self.contrasts @ (residuals @ self.Z)
+        loss, gradient = 0.0, np.zeros_like(W)
+        evaluate = _two_classes if len(W) == 1 else _many_classes
+        for at, (Z, shares) in enumerate(zip(self.blocks, self.shares, strict=True)):
+            losses, self.chances[at], slopes = evaluate(W @ Z, self.truths[at])
+            loss += losses @ shares
+            slopes *= shares
+            gradient += slopes @ Z.T
+        return loss, gradient
+
+    def diagonal(self) -> Array:
+        """The Hessian's diagonal, shaped as the unknowns."""
+        parts = zip(self.blocks, self._variances(), strict=True)
+        return sum(variances @ (Z * Z).T for Z, variances in parts)
+
+    def class_blocks(self) -> Array:
+        """The Hessian's diagonal blocks, of shape (n_scores, width, width)."""
+        found = np.zeros((*self.shape, self.shape[1]))
+        for Z, variances in zip(self.blocks, self._variances(), strict=True):
+            for total, roots in zip(found, np.sqrt(variances), strict=True):
+                scaled = Z * roots
+                total += scaled @ scaled.T
+        return found
 
     def hessian(self) -> Array:
-        """The second derivatives with respect to the flattened unknowns."""
-        if self.binary:
-            return self.mean_block()
-        n_rows, width = self.shape
-        per_class = np.zeros((n_rows + 1, width, width))
-        hessian = np.zeros((n_rows * width,) * 2)
-        for block in row_blocks(len(self.Z), len(hessian)):
-            Z, chances = self.Z[block].T * np.sqrt(self.shares[block]), self.chances[:, block]
-            spread = np.sqrt(chances)[:, None] * Z
-            per_class += spread @ spread.transpose(0, 2, 1)
-            means = ((self.contrasts @ chances)[:, None] * Z).reshape(len(hessian), -1)
-            hessian -= means @ means.T
-        pairs = (self.contrasts[:, None] * self.contrasts).reshape(-1, n_rows + 1)
-        blocks = (pairs @ per_class.reshape(n_rows + 1, -1)).reshape(n_rows, n_rows, width, width)
-        return hessian + blocks.transpose(0, 2, 1, 3).reshape(hessian.shape)
+        """The whole Hessian for over two classes, of shape (1, size, size).
 
-    def mean_block(self) -> Array:
-        """The mean of the Hessian's diagonal blocks, one for each row of unknowns."""
-        width = self.shape[1]
-        roots, total = np.sqrt(self._row_curvatures()), np.zeros((width, width))
-        for block in row_blocks(len(self.Z), min(16 * width, 1024)):
-            scaled = self.Z[block] * roots[block, None]
-            total += scaled.T @ scaled
-        return total
+        The directions that change no probability get the classes' mean curvature in place of 0.
+        """
+        count, width = self.shape
+        found = np.zeros((count * width,) * 2)
+        for Z, chances, shares in zip(self.blocks, self.chances, self.shares, strict=True):
+            for rows in row_blocks(len(shares), min(len(found), 2048)):
+                pulls = (chances[:, rows] * np.sqrt(shares[rows]))[:, None] * Z[:, rows]
+                pulls = pulls.reshape(len(found), -1)
+                found -= pulls @ pulls.T
+        pairs, own = found.reshape(count, width, count, width), self.class_blocks()
+        pairs[range(count), :, range(count)] = own
+        pairs += own.mean(axis=0)[:, None] / count
+        return found[None]
 
-    def mean_diagonal(self) -> Array:
-        """The diagonal of `mean_block`."""
-        return np.einsum("i,ij,ij->j", self._row_curvatures(), self.Z, self.Z)
+    def _variances(self) -> list[Array]:
+        parts = zip(self.chances, self.shares, strict=True)
+        return [chances * (1 - chances) * shares for chances, shares in parts]
 
-    def _row_curvatures(self) -> Array:
-        variances = self.chances * (1 - self.chances)
-        return self.shares * (variances if self.binary else variances.sum(axis=0) / self.shape[0])
+
+def _two_classes(errors: Array, signs: Array) -> tuple[Array, Array, Array]:
+    """Each row's loss, its chance of the wrong class, and the loss's slope in the log odds."""
+    errors *= signs
+    capped = np.minimum(errors, _MOST_EXPONENT)
+    chances = np.exp(capped)
+    totals = chances + 1
+    chances /= totals
+    errors -= capped
+    errors += np.log(totals, out=totals)
+    return errors[0], chances, chances * signs
+
+
+def _many_classes(scores: Array, own: Array) -> tuple[Array, Array, Array]:
+    """Each row's loss, its chance of each class, and the loss's slope in each score."""
+    scores -= scores.max(axis=0)
+    chances = np.exp(scores)
+    totals = chances.sum(axis=0)
+    losses = np.log(totals) - scores.take(own)
+    chances *= 1 / totals
+    # The other classes' sum keeps the digits that 1 − p loses when a row is all but certain.
+    slopes = scores
+    slopes[:] = chances
+    slopes.ravel()[own] = 0.0
+    slopes.ravel()[own] = -slopes.sum(axis=0)
+    return losses, chances, slopes
 
 
 def probabilities(scores: Array) -> Array:

@@ -1,30 +1,30 @@
 """Logistic regression for many penalties: the least of mean log loss + λ‖W‖² for each λ > 0.
 
 The penalties are taken from the largest down, each starting from an extrapolation of the last
-solutions. With d unknowns the Hessian costs nd² to form and a gradient only nd. So the steps are
-those of BFGS on top of an old Hessian, which is formed again only when that is the cheaper way to
-finish. A solution is accepted when the decrease that another step promises is below rounding.
+solutions. The steps are quasi-Newton (see `curvature`), and a solution is accepted when the
+decrease that another step promises is below rounding.
 
 With more columns than rows, the coefficients are sought in the span of the rows.
 """
 
 import math
 import warnings
-from collections import deque
+from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import LinAlgWarning, lapack
+from scipy.linalg import LinAlgWarning
 
-from foldpath.arrays import Array
+from foldpath.arrays import Array, row_blocks
+from foldpath.errors import FoldpathError
+from foldpath.solvers.curvature import OVERFLOW, Curvature
 from foldpath.solvers.least_squares import LinearFit
 from foldpath.solvers.log_loss import LogLoss
 from foldpath.solvers.ridge import row_span
-from foldpath.solvers.shifted import cholesky
 
-_MOST_FACTORED = 1200
+_MOST_SPANNED = 1200
 _MOST_STEPS = 3000
-_MEMORY = 20
 _TOLERANCE = 1e-16
+_SETTLED = 1e-8
 _NEAR = 1e-10
 
 
@@ -40,29 +40,34 @@ def logistic(
         zeros = np.zeros((len(penalties), n_columns))
         return LinearFit(zeros, zeros[0], zeros[:, 0])
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / weights.sum()
-    Z = np.ones((n_rows, n_columns + fit_intercept), order="F")
-    Z[:, :n_columns] = X
-    centres = np.zeros(n_columns)
-    if fit_intercept:
-        Z[:, :n_columns] -= X[0]
-        centres = X[0] + shares @ Z[:, :n_columns]
-        Z[:, :n_columns] -= centres - X[0]
-    basis = None
-    if n_rows < n_columns and n_rows < _MOST_FACTORED:
-        basis, triangle, order = row_span(Z[:, :n_columns])
-        Z = np.hstack([triangle.T[np.argsort(order)], Z[:, n_columns:]])
-    loss = LogLoss(Z, codes, shares)
-    width = Z.shape[1] - fit_intercept
-    W = _follow(_Descent(loss, np.arange(Z.shape[1]) < width), penalties)
-    W = (W if loss.binary else loss.contrasts.T @ W).reshape(-1, Z.shape[1])
+    basis, centres = None, shares @ X * fit_intercept
+    if n_rows < min(n_columns, _MOST_SPANNED):
+        basis, triangle, order = row_span(X - centres)
+        blocks = _blocks(triangle.T[np.argsort(order)], np.zeros(n_rows), fit_intercept, 1)
+    else:
+        blocks = _blocks(X, centres, fit_intercept, codes.max())
+    loss = LogLoss(blocks, codes, shares)
+    width = loss.shape[1] - fit_intercept
+    W = _follow(loss, np.arange(loss.shape[1]) < width, penalties).reshape(-1, loss.shape[1])
     coef = W[:, :width] if basis is None else W[:, :width] @ basis.T
     return LinearFit(coef, centres, W[:, width:].sum(axis=1))
 
 
-def _follow(descent: "_Descent", penalties: Array) -> Array:
+def _blocks(X: Array, centres: Array, fit_intercept: bool, n_scores: int) -> list[Array]:
+    """The centred rows, with a 1 for any intercept, as `LogLoss` takes them."""
+    blocks = []
+    for rows in row_blocks(len(X), min(8 * (X.shape[1] + 3 * n_scores), 2048)):
+        blocks.append(np.ones((X.shape[1] + fit_intercept, rows.stop - rows.start)))
+        np.subtract(X[rows].T, centres[:, None], out=blocks[-1][: X.shape[1]])
+    return blocks
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _follow(loss: LogLoss, penalised: Array, penalties: Array) -> Array:
     distinct, positions = np.unique(-penalties, return_inverse=True)
     logs = np.log(-distinct).tolist()
-    found = np.zeros((len(distinct), *descent.loss.shape))
+    found = np.zeros((len(distinct), *loss.shape))
+    curvature = Curvature(loss)
     for at, penalty in enumerate(-distinct):
         known = range(max(0, at - 3), at)
         # The polynomial through the last solutions, unless it would reach far beyond them.
@@ -75,118 +80,64 @@ def _follow(descent: "_Descent", penalties: Array) -> Array:
         start = found[max(0, at - 1)]
         if at > 1 and 1 < max(shares) < 8 and logs[at - 1] - logs[at] < 2.5:
             start = sum(share * found[i] for share, i in zip(shares, known, strict=True))
-        found[at] = descent.minimise(start, penalty)
+        found[at] = _minimise(loss, curvature, start, 2 * penalty * penalised)
     return found[positions]
 
 
-class _Descent:
-    """Quasi-Newton minimisation, which carries its curvature from one penalty to the next."""
-
-    def __init__(self, loss: LogLoss, penalised: Array) -> None:
-        self.loss, self.penalised = loss, penalised
-        n_scores, width = loss.shape
-        self.complete = n_scores * width <= _MOST_FACTORED
-        size = n_scores * width if self.complete else width if width <= _MOST_FACTORED else 1
-        self.form = (
-            loss.hessian if self.complete else loss.mean_block if size > 1 else loss.mean_diagonal
-        )
-        # What new curvature costs, in steps. The constants stand for the interpreter's time and
-        # for matrix products running some twenty times faster than a pass over the rows.
-        step_cost = 1e5 + len(loss.Z) * n_scores * (width + 50)
-        self.price = (1e5 + len(loss.Z) * size * (size / 20 + 5) + size**3 / 30) / step_cost
-        self.curvature = self.factor = np.empty(0)
-        self.pairs: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
-
-    def minimise(self, W: Array, penalty: float) -> Array:
-        stiffness = 2 * penalty * self.penalised
-        value, gradient = self._objective(W, stiffness)
-        self._prepare(stiffness, renew=self.price < 2 or not self.curvature.size)
-        promises: list[float] = []
-        for _ in range(_MOST_STEPS):
-            step = self._direction(gradient)
-            promise = float(np.vdot(step, gradient))
-            if promise <= _TOLERANCE * value:
-                return W - step
-            promises.append(promise)
-            if self._slow(promises, value):
-                if promises[0] <= promise <= _NEAR * value:  # only rounding is left
-                    return W
-                self._prepare(stiffness, renew=True)
-                promises = []
-                continue
-            length = 1.0
-            while True:
-                trial = W - length * step
-                new_value, new_gradient = self._objective(trial, stiffness)
-                slope = float(np.vdot(step, new_gradient))
-                # Near the minimum the values differ only by rounding, so the slope must judge.
-                flat = length * promise < _NEAR * (1 + value) and slope > -0.9 * promise
-                if flat or slope >= 0 or new_value <= value - 1e-4 * length * promise:
-                    break
-                if not length > 0:
-                    raise FloatingPointError("the log loss overflows; rescale the columns")
-                length *= min(0.5, max(0.1, promise / (promise - slope)))
-            if slope < promise:
-                self._remember(trial - W, new_gradient - gradient, length * (promise - slope))
-            W, value, gradient = trial, new_value, new_gradient
-        warnings.warn(
-            "logistic regression did not converge; scale the columns or use a larger penalty",
-            LinAlgWarning,
-            stacklevel=2,
-        )
-        return W
-
-    def _objective(self, W: Array, stiffness: Array) -> tuple[float, Array]:
-        value, gradient = self.loss(W)
+def _minimise(loss: LogLoss, curvature: Curvature, W: Array, stiffness: Array) -> Array:
+    def objective(W: Array) -> tuple[float, Array]:
+        value, gradient = loss(W)
         pull = W * stiffness
         return value + float(np.vdot(pull, W)) / 2, gradient + pull
 
-    def _slow(self, promises: list[float], value: float) -> bool:
-        """Whether finishing at the rate since the last renewal would cost more than another."""
-        steps = len(promises) - 1
-        if steps < (max(1, self.price / 4) if self.complete else _MEMORY + self.price):
-            return False
-        rate = math.log(promises[0] / promises[-1]) / steps
-        return math.log(promises[-1] / (_TOLERANCE * value)) > rate * (self.price + 2)
+    value, gradient = objective(W)
+    curvature.start(stiffness)
+    promises: list[float] = []
+    for _ in range(_MOST_STEPS):
+        step = curvature.step(gradient)
+        promise = float(np.vdot(step, gradient))
+        if promise <= _TOLERANCE * value:
+            # Under a tiny penalty the objective is all but level in some directions, as along a
+            # rare class's coefficients. There the steps go on while they still gain anything.
+            settled = np.vdot(step, step) <= _SETTLED**2 * np.vdot(W, W)
+            if settled or promise <= 0 or promise >= max(promises[-3:], default=np.inf):
+                return W - step
+        promises.append(promise)
+        if taken := len(promises) - 1:
+            rate = math.log(promises[0] / promise) / taken
+            if rate <= 0 and promise <= _NEAR * value and curvature.complete:
+                return W  # only rounding is left
+            left = math.log(promise / (_TOLERANCE * value)) / max(rate, 0.01)
+            if curvature.improve(taken, left):
+                promises = []
+                continue
+        moved, value, new_gradient = _advance(objective, W, value, step, promise)
+        curvature.remember(moved - W, new_gradient - gradient)
+        W, gradient = moved, new_gradient
+    warnings.warn(
+        "logistic regression did not converge; scale the columns or use a larger penalty",
+        LinAlgWarning,
+        stacklevel=2,
+    )
+    return W
 
-    def _prepare(self, stiffness: Array, renew: bool) -> None:
-        """Factor the curvature with this penalty, first forming it anew if asked."""
-        self.pairs.clear()
-        self.scale = 1.0
-        if renew:
-            self.curvature = self.form()
-        if self.curvature.ndim == 1:
-            self.factor = self.curvature + stiffness + np.finfo(float).tiny
-            return
-        matrix = self.curvature.copy()
-        diagonal = matrix.reshape(-1)[:: len(matrix) + 1].reshape(-1, len(stiffness))
-        diagonal += stiffness
-        # Rounding can leave it indefinite. More damping slows the steps but not where they lead.
-        for damping in 10.0 ** np.arange(-14, 3, 2):
-            diagonal[:] = np.abs(diagonal) * (1 + damping) + np.finfo(float).tiny
-            if (factor := cholesky(matrix, 0.0)) is not None:
-                self.factor = factor
-                return
-        raise FloatingPointError("the log loss overflows; rescale the columns")
 
-    def _remember(self, moved: Array, change: Array, product: float) -> None:
-        self.pairs.append((moved, change, product))
-        if not self.complete:
-            self.scale = product / float(np.vdot(change, self._precondition(change)))
-
-    def _precondition(self, gradient: Array) -> Array:
-        if self.factor.ndim == 1:
-            return gradient / self.factor
-        sides = gradient.reshape(-1, len(self.factor)).T
-        return lapack.dpotrs(self.factor, sides, lower=True)[0].T.reshape(gradient.shape)
-
-    def _direction(self, gradient: Array) -> Array:
-        """The two-loop recursion of limited-memory BFGS."""
-        shares = []
-        for moved, change, product in reversed(self.pairs):
-            shares.append(np.vdot(moved, gradient) / product)
-            gradient = gradient - shares[-1] * change
-        step = self._precondition(gradient) * self.scale
-        for moved, change, product in self.pairs:
-            step += (shares.pop() - np.vdot(change, step) / product) * moved
-        return step
+def _advance(
+    objective: Callable[[Array], tuple[float, Array]],
+    W: Array,
+    value: float,
+    step: Array,
+    promise: float,
+) -> tuple[Array, float, Array]:
+    """Go as much of the step as lowers the objective. Return the point, its value and gradient."""
+    length = 1.0
+    while length > 0:
+        trial = W - length * step
+        new_value, gradient = objective(trial)
+        slope = float(np.vdot(step, gradient))
+        # Near the minimum the values differ only by rounding, so the slope must judge.
+        flat = length * promise < _NEAR * (1 + value) and slope > -0.9 * promise
+        if flat or slope >= 0 or new_value <= value - 1e-4 * length * promise:
+            return trial, new_value, gradient
+        length *= min(0.5, max(0.1, promise / (promise - slope)))
+    raise FoldpathError(OVERFLOW)

@@ -67,7 +67,7 @@ def solve_shifted(A: Array, B: Array, shifts: Array, most_condition: float | Non
     return solutions
 
 
-def cholesky(A: Array, shift: float, most_condition: float | None = None) -> Array | None:
+def cholesky(A: Array, shift: float | Array, most_condition: float | None = None) -> Array | None:
     """L with LLᵀ = A + shift·I, or None if it fails or the scaled condition number is too large."""
     shifted = A.copy()
     shifted.flat[:: len(A) + 1] += shift

@@ -1,6 +1,7 @@
 """Paths along the penalty of logistic regression, ours and scikit-learn's."""
 
-from typing import ClassVar, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,6 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from foldpath.arrays import Array
 from foldpath.estimators.logistic import Logistic, logistic_fits
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
+from foldpath.selection.paths.penalised import filled_in
 from foldpath.solvers.log_loss import class_scores, probabilities
 
 
@@ -41,7 +43,7 @@ class LogisticPath(Path):
         return self
 
     def _scores(self, X: Array) -> Array:
-        coef, centres, level = self.functions
+        X, (coef, centres, level) = filled_in(X, training=False), self.functions
         values = (coef @ (X - centres).T + level[:, None]).reshape(len(self.candidates), -1, len(X))
         return class_scores(values.transpose(0, 2, 1), len(self.classes_))
 
@@ -52,6 +54,7 @@ class SklearnLogisticPath(LogisticPath):
 
     sweeps = ("C",)
     guarantee = "converged"
+    accepts = LogisticPath.accepts | {"sparse"}
 
     @classmethod
     def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
@@ -76,4 +79,8 @@ class SklearnLogisticPath(LogisticPath):
         totals = np.bincount(codes, weights)
         if len(classes) < 2 or not totals.min() > 0:
             raise UnsupportedData("there is only one class, or a class has no weight")
-        return self._fit(X, y, weights, 0.5 / (self.values("C") * float(totals.sum())))
+        return self._fit(filled_in(X), y, weights, 0.5 / (self.values("C") * float(totals.sum())))
+
+    def solution(self, position: int) -> Mapping[str, Any]:
+        fit = self.functions.part(position, len(self.candidates))
+        return {"coef_": fit.coef, "intercept_": fit.intercept}

@@ -1,15 +1,16 @@
 """Paths along the penalty of ridge, the lasso and the elastic net, ours and scikit-learn's."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn import linear_model
 from sklearn.base import BaseEstimator, clone
 
-from foldpath.arrays import Array
+from foldpath.arrays import BLOCK_CELLS, Array
 from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
 from foldpath.solvers.lasso import elastic_net
@@ -19,6 +20,16 @@ from foldpath.solvers.moments import TrainingSet, fold_sets, training_set
 from foldpath.solvers.ridge import by_normal_equations
 
 _FEW_FOLDS = 3
+_MOST_CELLS_PER_VALUE = 24
+
+
+def filled_in(X: Any, *, training: bool = True) -> Array:
+    """A sparse matrix as a dense one. Training rows are refused if that would be much larger."""
+    if not issparse(X):
+        return X
+    if training and X.shape[0] * X.shape[1] > max(BLOCK_CELLS, _MOST_CELLS_PER_VALUE * X.nnz):
+        raise UnsupportedData("the input is too sparse for a solver that works on dense rows")
+    return X.toarray()
 
 
 class _LinearPath(Path):
@@ -31,27 +42,32 @@ class _LinearPath(Path):
         """A function for each candidate and, within it, each target."""
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
-        return self._fit(training_set(X, y, weights, self.estimator.fit_intercept), y)
+        return self._fit(training_set(filled_in(X), y, weights, self.estimator.fit_intercept), y)
 
     def fit_folds(
         self, X: Array, y: Array, weights: Array | None, trains: Sequence[Array]
     ) -> Iterator[Self]:
-        for data in fold_sets(X, y, weights, self.estimator.fit_intercept, trains):
+        for data in fold_sets(filled_in(X), y, weights, self.estimator.fit_intercept, trains):
             yield copy(self)._fit(data, y)
 
     def predict(self, X: Array) -> Array:
         coef, centres, level = self.functions
-        values = coef @ (X - centres).T
+        values = coef @ (filled_in(X, training=False) - centres).T
         values += level[:, None]
         if not self.target_shape:
             return values
-        return values.reshape(-1, *self.target_shape, len(X)).transpose(0, 2, 1)
+        return values.reshape(-1, *self.target_shape, X.shape[0]).transpose(0, 2, 1)
 
     def _fit(self, data: TrainingSet, y: Array) -> Self:
         if len(data.rows) == 0 or (data.weights is not None and data.weights.min() < 0):
             raise UnsupportedData("the sample weights are negative, or all zero")
-        self.functions, self.target_shape = self.solve(data), y.shape[1:]
+        self.functions, self.target_shape = self.solve(data), self._target_shape(y)
         return self
+
+    def _target_shape(self, y: Array) -> tuple[int, ...]:
+        """scikit-learn's estimators predict a flat array for a target of one column."""
+        flattens = "alpha" in self.sweeps and y.size == len(y)
+        return () if flattens else y.shape[1:]
 
 
 class _RidgePath(_LinearPath):
@@ -76,7 +92,8 @@ class _RidgePath(_LinearPath):
             if len(missing) > 1 or np.isnan(left.predictions[:, missing]).any():
                 yield path._fit(training_set(X, y, weights, self.estimator.fit_intercept, rows), y)
             else:
-                path.functions, path.target_shape = left.functions(missing[0]), y.shape[1:]
+                path.functions = left.functions(missing[0])
+                path.target_shape = self._target_shape(y)
                 yield path
 
     def leave_one_out(self, X: Array, y: Array, weights: Array | None = None) -> Array:
@@ -84,7 +101,7 @@ class _RidgePath(_LinearPath):
         left = self._left_out(X, y, weights)
         if left is None:
             raise UnsupportedData("with these weights there is no closed form")
-        predictions = left.predictions.reshape(len(self.candidates), *y.shape)
+        predictions = left.predictions.reshape(-1, len(y), *self._target_shape(y))
         for row in np.flatnonzero(np.isnan(left.predictions).any(axis=(0, 2))):
             others = np.delete(np.arange(len(X)), row)
             data = training_set(X, y, weights, self.estimator.fit_intercept, others)
@@ -164,6 +181,7 @@ class SklearnLassoPath(_LinearPath):
 
     sweeps: ClassVar[tuple[str, ...]] = ("alpha",)
     guarantee = "converged"
+    accepts = _LinearPath.accepts | {"sparse"}
 
     @classmethod
     def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
@@ -181,6 +199,11 @@ class SklearnLassoPath(_LinearPath):
         totals = self.values("alpha") * float(data.total)
         ratios = self.values("l1_ratio") if "l1_ratio" in self.sweeps else 1.0
         return elastic_net(data, totals * ratios, totals * (1 - ratios))
+
+    def solution(self, position: int) -> Mapping[str, Any]:
+        fit = self.functions.part(position, len(self.candidates))
+        fit = fit if len(fit.coef) > 1 else fit.first()
+        return {"coef_": fit.coef, "intercept_": fit.intercept}
 
 
 @register_path(linear_model.ElasticNet)

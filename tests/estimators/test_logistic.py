@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import check_estimator
+
+from foldpath import Logistic
+
+X, y = load_iris(return_X_y=True)
+
+
+def test_it_is_a_scikit_learn_estimator():
+    check_estimator(Logistic(), on_skip=None)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("labels", [y, np.where(y == 2, "b", "a")], ids=["three", "two"])
+def test_the_penalty_is_on_the_documented_scale(labels, fit_intercept):
+    ours = Logistic(0.01, fit_intercept).fit(X, labels)
+    theirs = LogisticRegression(
+        C=1 / (2 * 150 * 0.01), fit_intercept=fit_intercept, solver="newton-cholesky", tol=1e-13
+    ).fit(X, labels)
+    assert ours.coef_ == pytest.approx(theirs.coef_, abs=1e-7)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=1e-6)
+    assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X), abs=1e-8)
+
+
+def test_repeating_every_row_changes_nothing():
+    twice = Logistic().fit(np.r_[X, X], np.r_[y, y])
+    assert twice.coef_ == pytest.approx(Logistic().fit(X, y).coef_)
+
+
+def test_an_offset_changes_no_probability():
+    whole = np.round(10 * X)
+    expected = Logistic().fit(whole, y).predict_proba(whole)
+    assert Logistic().fit(whole + 1e12, y).predict_proba(whole + 1e12) == pytest.approx(expected)
+
+
+def test_a_single_class_gets_probability_one():
+    model = Logistic().fit(X[:5], ["a"] * 5)
+    assert model.predict(X[-1:]).tolist() == ["a"]
+    assert model.predict_proba(X[-1:]).tolist() == [[1]]
