@@ -134,6 +134,15 @@ def test_each_metric_for_classes_puts_a_real_model_ahead_of_the_baseline(metric)
     assert result["test_low"] < result["test_loss"] < result["test_high"]
 
 
+def test_one_unusual_last_day_does_not_become_the_whole_future():
+    days = pd.Series(pd.date_range("2020-01-01", periods=200).repeat(3))
+    sales = np.where(days < "2020-04-01", 50.0, 100.0) + np.random.default_rng(0).normal(size=600)
+    sales[-3:] = 0
+    result = foldpath.compare(days.to_frame("day"), sales, models=["tree"], explain=False)
+    later = pd.DataFrame({"day": pd.to_datetime(["2020-08-01"])})
+    assert result.model.predict(later)[0] == pytest.approx(100, rel=0.15)
+
+
 def test_one_se_chooses_a_simpler_model():
     X, y = table()
     chosen = {

@@ -37,6 +37,10 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
     scale : bool
         Centre the output, and give each input column a variance of 1. The indicators of a
         categorical column share that variance, so that many levels do not outweigh one number.
+    clocks : sequence of int
+        Numeric columns that are held at the value that the latest twentieth of the training rows
+        begins with. A tree answers for all the future from the rows past its last split on time,
+        and those must be more than one unusual day.
 
     Attributes
     ----------
@@ -46,11 +50,18 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         The input column of each output.
     """
 
-    _parameter_constraints = {"categorical": ["array-like"], "scale": ["boolean"]}
+    _parameter_constraints = {
+        "categorical": ["array-like"],
+        "scale": ["boolean"],
+        "clocks": ["array-like"],
+    }
 
-    def __init__(self, categorical: Sequence[int] = (), scale: bool = True) -> None:
+    def __init__(
+        self, categorical: Sequence[int] = (), scale: bool = True, clocks: Sequence[int] = ()
+    ) -> None:
         self.categorical = categorical
         self.scale = scale
+        self.clocks = clocks
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from `X`, of shape (n_rows, n_columns), in which NaN is a missing value."""
@@ -61,6 +72,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         self.numeric_ = np.flatnonzero(numeric)
         counts, means, deviations = _moments(X, self._numbers, spread=self.scale)
         self.fill_ = means
+        self.latest_ = [np.nanquantile(X[:, at], 0.95, method="lower") for at in self.clocks]
         self.gapped_ = self.numeric_[(counts > 0) & (counts < n_rows)]
         shares = 1 - counts[(counts > 0) & (counts < n_rows)] / n_rows
         sources, centres = [self.numeric_, self.gapped_], [means, shares]
@@ -92,7 +104,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
             check_is_fitted(self)
         X = self._checked(X, reset=False)
         gaps = np.isnan(X.min(initial=0))
-        if not (self.scale or gaps or len(self.categorical) or len(self.gapped_)):
+        if not (self.scale or gaps or len(self.categorical) or len(self.gapped_) or self.latest_):
             return X
         encoded = np.empty((len(X), len(self.sources_)))
         for block in row_blocks(len(X), encoded.shape[1]):
@@ -149,6 +161,10 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         numbers[:] = X[:, self._numbers]
         if gaps:
             np.copyto(numbers, self.fill_, where=np.isnan(numbers))
+        for at, latest in zip(
+            np.searchsorted(self.numeric_, self.clocks), self.latest_, strict=True
+        ):
+            np.minimum(numbers[:, at], latest, out=numbers[:, at])
         if len(self.gapped_):
             out[:, start : start + len(self.gapped_)] = np.isnan(X[:, self.gapped_])
             start += len(self.gapped_)

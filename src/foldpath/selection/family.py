@@ -53,6 +53,9 @@ class Family(Settings):
     encoding : {"scaled", "unscaled", "none"}
         Each fold fills gaps and encodes categories, then standardises if `scaled`. With `none`
         the estimator gets the columns as they are.
+    extrapolates : bool
+        False for a tree, which is flat beyond its training rows. It is then kept from resting the
+        whole future on the last few rows in time.
     grid : mapping
         Each parameter's values, or `auto` for those of its knob. Candidates count as simpler by
         the first parameter, then by the second.
@@ -68,6 +71,7 @@ class Family(Settings):
     regressor: dict[str, Any] | None = None
     classifier: dict[str, Any] | None = None
     encoding: Literal["scaled", "unscaled", "none"] = "scaled"
+    extrapolates: bool = True
     grid: dict[str, Values] = {}
     knobs: dict[str, Knob] = {}
     limits: tuple[Limit, ...] = ()
@@ -124,7 +128,8 @@ class Family(Settings):
         estimator = self.estimator(problem.n_classes, seed).set_params(**(candidate or {}))
         if self.encoding == "none":
             return Pipeline([(_STEP, estimator)])
-        encoder = ColumnEncoder(problem.categorical, scale=self.encoding == "scaled")
+        clocks = () if self.extrapolates else problem.clocks
+        encoder = ColumnEncoder(problem.categorical, self.encoding == "scaled", clocks)
         return Pipeline([("encoder", encoder), (_STEP, estimator)])
 
     def plan(self, problem: Problem, seed: int, candidates: Sequence[Candidate]) -> Candidates:

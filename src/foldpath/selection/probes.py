@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -41,12 +43,16 @@ def probe(
     nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shares: Sequence[float]
 ) -> Probes:
     """Refit each outer split's choice for `family`, on all its training rows and on shares."""
-    task = partial(_probe_fold, nested, family, column_sets, shares)
-    rises, answers = zip(*map_tasks(task, range(len(nested.folds)), "probing"), strict=True)
+    folds = range(len(nested.folds))
+    # The smallest fit comes first, as workers start only once one task has been timed.
+    tasks = [partial(_on_share, nested, family, share, fold) for share in shares for fold in folds]
+    rising = [partial(_rises, nested, family, column_sets, fold) for fold in folds]
+    done: list[Any] = map_tasks(call, [tasks[0], *rising, *tasks[1:]], "probing")
+    rises, answers = done[1 : 1 + len(folds)], done[:1] + done[1 + len(folds) :]
     smaller = {
-        share: HeldOut(nested.problem, nested.folds, [fold[share] for fold in answers])
-        for share in shares
-        if all(share in fold for fold in answers)
+        share: HeldOut(nested.problem, nested.folds, own)
+        for at, share in enumerate(shares)
+        if all(own := answers[at * len(folds) : (at + 1) * len(folds)])
     }
     weights = held_out_weights(nested.problem.y, nested.folds, nested.procedure.metric)
     return Probes(np.array(rises)[[each.any() for each in weights]], smaller)
@@ -71,34 +77,30 @@ def explained_alone(problem: Problem, seed: int) -> Array:
     return 1 - (steps**2).mean(axis=0) / (2 * y.var())
 
 
-def _probe_fold(
-    nested: Nested,
-    family: str,
-    column_sets: Sequence[Sequence[int]],
-    shares: Sequence[float],
-    fold: int,
-) -> tuple[Array, dict[float, Answers]]:
+def _on_share(nested: Nested, family: str, share: float, fold: int) -> Answers | None:
     problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
     rows, held = nested.folds[fold]
     tuned = nested.outcomes[family][fold].tuned
-    rng = np.random.default_rng([seed, fold])
     units = rows if problem.groups is None else problem.groups[rows]
-    place = rng.permutation(units.max() + 1)[units]
-    learned = len(tuned.family.sampled(rows, seed))
-    answers = {}
-    for share in shares:
-        part = np.sort(rows[np.argsort(place, kind="stable")[: max(1, round(share * learned))]])
-        try:
-            model = tuned.fit(problem.take(part), seed)
-            answers[share] = Answers.of(model, problem.X[held], problem.n_classes, metric)
-        except ValueError:  # such as more neighbours than rows
-            continue
+    place = np.random.default_rng([seed, fold]).permutation(units.max() + 1)[units]
+    count = max(1, round(share * len(tuned.family.sampled(rows, seed))))
+    part = np.sort(rows[np.argsort(place, kind="stable")[:count]])
+    try:
+        model = tuned.fit(problem.take(part), seed)
+        return Answers.of(model, problem.X[held], problem.n_classes, metric)
+    except ValueError:  # such as more neighbours than rows
+        return None
+
+
+def _rises(nested: Nested, family: str, column_sets: Sequence[Sequence[int]], fold: int) -> Array:
+    problem, seed = nested.problem, nested.procedure.seed
+    rows, held = nested.folds[fold]
     affordable = _MOST_SHUFFLED_CELLS // (len(nested.folds) * len(column_sets))
     shown = problem.take(at_most(held, max(20, affordable), seed))
-    donors = problem.X[rng.choice(rows, len(shown))]
-    model = tuned.fit(problem.take(rows), seed)
+    donors = problem.X[np.random.default_rng([seed, fold]).choice(rows, len(shown))]
+    model = nested.outcomes[family][fold].tuned.fit(problem.take(rows), seed)
     losses = _losses_with_swaps(nested, model, shown, donors, [(), *column_sets])
-    return losses[1:] - losses[0], answers
+    return losses[1:] - losses[0]
 
 
 def _losses_with_swaps(

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from foldpath.arrays import Array
+import numpy as np
+
+from foldpath.arrays import Array, at_most
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ class Problem:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def clocks(self) -> tuple[int, ...]:
+        """The numeric columns that rise whenever the time does."""
+        if self.times is None:
+            return ()
+        rows = at_most(np.unique(self.times, return_index=True)[1], 500, 0)
+        rising = (np.diff(self.X[rows[np.argsort(self.times[rows])]], axis=0) > 0).all(axis=0)
+        return tuple(at for at in np.flatnonzero(rising).tolist() if at not in self.categorical)
 
     def take(self, rows: Array) -> Self:
         """The same problem on some of its rows."""
