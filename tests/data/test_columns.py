@@ -98,13 +98,33 @@ def test_merged_spellings_are_said_and_can_be_kept_apart(column):
     [
         *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y"),
         *("%d-%b-%y", "%A, %d %B %Y", "%Y年%m月%d日", "%Y%m%d", "%Y-%m-%dT%H:%M:%SZ"),
-        *("%m/%d/%Y %I:%M %p", "%Y-%m-%d 02:00:00+02:00", "%m/%d/%y"),
+        *("%m/%d/%Y %I:%M %p", "%Y-%m-%d 02:00:00+02:00", "%m/%d/%y", "%Y-%m-%d 00:00 EST"),
     ],
 )
 def test_spellings_of_dates(column, spelling):
     days = pd.date_range("2021-01-02", periods=20, freq="11D")
     data = column(days.strftime(spelling), name="date")
     assert data.problem.X[:, 0].tolist() == (days - pd.Timestamp(0)).days.tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        (["Jan-20", "Mar-21"], ["2020-01-01", "2021-03-01"]),
+        (["Q3 2020", "2021Q1"], ["2020-07-01", "2021-01-01"]),
+        (["31/12/65", "13/01/05"], ["1965-12-31", "2005-01-13"]),
+        (["2020-01-31", "0000-00-00", "9999-12-31"], ["2020-01-31", "NaT", "NaT"]),
+    ],
+    ids=lambda each: each[0],
+)
+def test_partial_dates_and_placeholders(column, cells, days):
+    expected = (pd.to_datetime(days) - pd.Timestamp(0)).days
+    np.testing.assert_array_equal(column(cells * 2).problem.X[: len(cells), 0], expected)
+
+
+@pytest.mark.parametrize("cells", [["13/01/2021", "01/14/2021"], ["3. März 2021", "1. Mai 2021"]])
+def test_dates_that_cannot_be_read_are_said_to_be_so(column, cells):
+    assert any("write them as 2024-01-31" in note for note in column(cells * 4).notes)
 
 
 def test_a_spreadsheets_day_counts_are_dates_if_so_named(column):

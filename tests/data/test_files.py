@@ -47,6 +47,7 @@ SAVED = {
     "repeated header": CLEAN.replace("31\n", "31\nsize,colour,price\n"),
     "total": CLEAN + "Total,,125\n",
     "total and average": CLEAN + "Total,,125\nAverage,,25\n",
+    "subtotals": CLEAN.replace("31\n", "31\nMay Total,,41\n") + "Subtotal,,84\nTotal,,125\n",
     "source": CLEAN + "\nSource: the shop\n",
     "padded source": CLEAN + "Source: the shop,,\n",
     "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -129,7 +130,9 @@ def test_a_few_accents_are_enough(read, label, encoding):
     assert any("data.encoding" in note for note in data.notes) == (encoding == "cp1252")
 
 
-@pytest.mark.parametrize(("label", "encoding"), [("Москва", "cp1251"), ("東京", "shift_jis")])
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("Москва", "cp1251"), ("東京", "shift_jis"), ("é", "utf-16-le")]
+)
 def test_other_encodings_are_named(read, label, encoding):
     saved = CLEAN.replace("red", label).encode(encoding)
     assert read(saved, encoding=encoding).categories[1] == ("blue", label)
@@ -173,6 +176,7 @@ REFUSED = {
     "a constant target": ("x,y\n1,7\n2,7\n", {}, 'is constant at "7"'),
     "a short row": (CLEAN.replace("4,red,", "4,"), {}, "line 4 has 2 fields where 3"),
     "a long row": (CLEAN.replace("2.25", "2,25"), {}, "line 3 has 4 fields where 3"),
+    "many short rows": ("y,a,b\n" + "1,2\n3,4,5\n6,7,8\n" * 9, {"target": "y"}, "line 2 has 2"),
     "a last row cut short": (CLEAN + "6,re", {}, "line 7 has 2 fields"),
     "a short header": ("size,price\n" + ROWS, {}, "line 1 has 2 fields"),
     "an open quote": (CLEAN.replace("22", '"22'), {}, "line 4 .*never closed"),

@@ -18,7 +18,7 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 """In lower case."""
-NO_VALUE = MISSING | {"none", "nil", "unknown", "n.d.", "nd"}
+NO_VALUE = MISSING | {"none", "nil", "unknown", "n.d.", "nd", "0000-00-00", "9999-12-31"}
 """Missing among numbers or dates. The extra words are ordinary labels of a category."""
 
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}

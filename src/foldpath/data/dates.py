@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.cells import among, to_floats
+from foldpath.data.cells import NO_VALUE, among, matches, to_floats
 from foldpath.data.options import DateOrder
 
 DAY = 86_400.0
@@ -30,10 +30,13 @@ DATE_LIKE = (
 """Fits every date, and few other things."""
 _STAMP = (
     r"^(?P<day>.*?)(?:[ t,]*(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|[a-z]{2,3}t)?"
     r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
+FULL_DATE = r"(?:.*\D)?(?:\d\d?\W+[\pL\d]{1,10}\W+(?:19|20)\d\d|(?:19|20)\d\d\W\d\d?\W\d\d?)\b.*"
+"""Fits what was surely meant as a date, whether or not it can be read."""
 _REWRITES = (
+    (rf"^({_MONTH})-(\d\d)$", r"1 \1 \2"),  # a spreadsheet's month and year
     (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""),
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
     (rf"({_MONTH})[a-z]*", r" \1 "),
@@ -65,16 +68,15 @@ def read_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
 
     The only key is None if the order does not matter. Several keys mean that it is ambiguous.
     """
+    texts = pc.if_else(among(pc.utf8_lower(texts), NO_VALUE), None, texts)
     with suppress(pa.ArrowInvalid):
-        return {
-            None: instants_of(pc.if_else(among(texts, [""]), None, texts).cast("timestamp[us]"))
-        }
+        return {None: instants_of(texts.cast("timestamp[us]"))}
     found = pc.extract_regex(pc.utf8_lower(texts), _STAMP)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     days = parts["day"].fill_null("?").dictionary_encode()
     codes, clock = days.indices.to_numpy(), _clock(parts)
-    if among(days.dictionary, [""]).all():  # times of day alone
-        return {None: np.where(among(parts["hour"], [""]), np.nan, clock)}
+    if among(days.dictionary, ["", "?"]).all():  # times of day alone
+        return {None: np.where(matches(parts["hour"], r"\d+"), clock, np.nan)}
     return {order: each[codes] + clock for order, each in _read_days(days.dictionary).items()}
 
 
@@ -173,5 +175,7 @@ def _parse(days: pd.Series, formats: tuple[str, ...]) -> Array:
         if not (open_ := np.isnan(instants) & days.notna().to_numpy()).any():
             break
         stamps = pd.to_datetime(days[open_], format=each, errors="coerce")
+        if "%y" in each and (early := stamps.dt.year >= 2040).any():  # born in 65, not due then
+            stamps = stamps.mask(early, stamps - pd.DateOffset(years=100))
         instants[open_] = instants_of(pa.array(stamps.where(stamps.dt.year.between(1600, 2300))))
     return instants

@@ -19,7 +19,7 @@ from foldpath.errors import FoldpathError
 
 _SPACE, _GAP, _NONE = " ", "  ", "\x1f"
 """Any run of spaces; two or more, which lets a name hold one; and a file of one column."""
-_SEPARATORS = ("\t", ";", ",", "|", _SPACE, _GAP, _NONE)
+_SEPARATORS = ("\t", ";", ",", "|", _SPACE, _GAP)
 _UNDIVIDED = r".*(?:[\t;,|]|\S  +\S|\d +[-\d]).*"
 _NOT_A_TABLE = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
 _HEAD_CHARACTERS = 2**18
@@ -95,8 +95,8 @@ def _separator(lines: list[str], expected: Collection[str]) -> str:
     """The separator that gives rows of one width, with cells that hold no other separator."""
     if declared := re.fullmatch(r'"?sep=([!-~\t])"?\s*', lines[0]):
         return declared[1]
-    scores = {}
-    for separator in _SEPARATORS:
+    scores, head = {}, "".join(lines)
+    for separator in [each for each in _SEPARATORS if each in head] + [_NONE]:
         try:
             rows = [row for row in _split(lines, separator) if any(map(str.strip, row))]
         except csv.Error:
@@ -108,7 +108,7 @@ def _separator(lines: list[str], expected: Collection[str]) -> str:
             undivided = matches(pa.array(cells), f"(?s){_UNDIVIDED}") & ~are_values(cells)
             scores[separator] = len(even) / len(rows) * (1 - 0.9 * undivided.mean())
     if _NONE in scores and lines[0].strip('" \n').lower() not in map(str.lower, expected):
-        scores[_NONE] *= 0.7  # one column is always even, and seldom what was meant
+        scores[_NONE] *= 0.1  # one column is always even, and seldom what was meant
     return max(scores, key=scores.__getitem__, default=",")
 
 

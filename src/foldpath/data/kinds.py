@@ -146,9 +146,11 @@ def _read_words(
             others = listed(words.commonest(filled & np.isnan(found.values), 3) or [found.unit])
             remark = f"its numbers are read as labels, since it also holds {others}"
     if matches(probe, dates.DATE_LIKE).mean() > 0.4 and (few or dates.share_of_dates(probe) > 0.4):
-        options = dates.read_dates(pc.if_else(filled, words.texts, ""))
+        options = dates.read_dates(words.texts)
         if _mostly(words, filled, next(iter(options.values()))):
             return words, options
+    if matches(probe, dates.FULL_DATE).mean() > 0.8:
+        remark = "the dates are in no one spelling that is known; write them as 2024-01-31"
     reading = as_category(name, words)
     return replace(reading, remark=remark or reading.remark)
 
@@ -180,9 +182,10 @@ def _with_strays(column: Column, words: Words, values: Array) -> Reading:
 
 def _are_codes(cells: pa.Array, numbers: Array) -> bool:
     """Whether the digits are postal codes with leading zeros, or too many for a float to hold."""
-    probe = spread(cells, _PROBED_WORDS).filter(~np.isnan(spread(pa.array(numbers), _PROBED_WORDS)))
-    if not len(probe) or len(first := probe[0].as_py()) < 5 or not first.isdecimal():
+    present = np.flatnonzero(~np.isnan(numbers))
+    if not len(present) or len(first := cells[present[0]].as_py()) < 5 or not first.isdecimal():
         return False
+    probe = cells.take(present[:: 1 + len(present) // _PROBED_WORDS])
     if not matches(probe, rf"\d{{{len(first)}}}" if len(first) < 17 else r"\d{16,}").all():
         return False
     return len(first) >= 17 or bool(matches(probe, "0.*").any() and np.nanmin(numbers) > 0)

@@ -210,7 +210,7 @@ def _glance(table: Table, name: str, settings: DataSettings) -> Reading:
 
 
 def _column_notes(readings: Mapping[str, Reading], reasons: Mapping[str, str]) -> list[str]:
-    remarked = [name for name, each in readings.items() if each.remark and name not in reasons]
+    remarked = [name for name, each in readings.items() if each.remark]
     notes = [f"In {quote(name)}, {readings[name].remark}." for name in remarked[:_MOST_REMARKS]]
     if len(remarked) > _MOST_REMARKS:
         notes.append(f"The table of columns has such remarks on {len(remarked):,} in all.")

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from foldpath.data.kinds import Reading
-from foldpath.data.table import Table, quote
+from foldpath.data.table import Table, counted, quote
 
 _MOST_ROWS = 10
 _LABEL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean):?")
+_SUBTOTAL = re.compile(r"(?i)(?:.+ |sub-?)?total:?")
 _PHRASE = re.compile(r"[^\W\d]\S* +\S")
 
 
@@ -25,12 +26,22 @@ def without_footer(table: Table) -> Table:
         if not marked or (table.frame[cells[0][0]] == text).sum() > 1:
             break
         table = without_last_row(table, f"it begins with {quote(text)}")
+        if _SUBTOTAL.fullmatch(text.strip()):
+            table = _without_subtotals(table, cells[0][0])
     return table
 
 
 def without_last_row(table: Table, why: str) -> Table:
     note = f"The last row is left out, since {why}."
     return replace(table, frame=table.frame.iloc[:-1], notes=(*table.notes, note))
+
+
+def _without_subtotals(table: Table, name: str) -> Table:
+    cells = table.frame[name].astype("str").str.strip()
+    if not (found := cells.str.fullmatch(_SUBTOTAL.pattern).fillna(False)).any():
+        return table
+    note = f"Left out {counted(found.sum(), 'subtotal')}, such as {quote(cells[found].iloc[0])}."
+    return replace(table, frame=table.frame[~found], notes=(*table.notes, note))
 
 
 def is_total(reading: Reading) -> bool:
