@@ -106,7 +106,8 @@ class Candidates:
                 yield fit
             elif is_classifier(fit.group.estimator) and np.ptp(y[rows]) == 0:
                 # Many classifiers refuse a single class, where the only answer is that class.
-                constant = RefitPath(DummyClassifier(), [{}]).fit(X[rows], y[rows])
+                constant = RefitPath(DummyClassifier(), [{}] * len(fit.group.indices))
+                constant.fit(X[rows], y[rows])
                 yield replace(fit, head=(), path=constant, error=None)
             elif fit.group.path_type is RefitPath:
                 yield fit
