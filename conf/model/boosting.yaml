@@ -11,6 +11,7 @@ classifier:
   <<: *trees
   _target_: foldpath.BoostingClassifier
 encoding: unscaled
+extrapolates: false
 grid:
   n_estimators: auto
 knobs:

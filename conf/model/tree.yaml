@@ -8,6 +8,7 @@ classifier:
   criterion: gini
   min_samples_leaf: 1
 encoding: unscaled
+extrapolates: false
 grid:
   max_depth: auto
 knobs:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
@@ -57,3 +59,13 @@ def test_changing_the_training_array_later_leaves_the_model_alone():
 def test_more_neighbours_than_rows_is_refused(estimator):
     with pytest.raises(FoldpathError, match="k = 4 is larger than the training set of 3 samples"):
         estimator.fit(np.eye(3), [0, 1, 1])
+
+
+def test_a_search_kept_from_predicting_is_neither_saved_nor_stale():
+    X, y = load_iris(return_X_y=True)
+    model = NeighborsRegressor(1).fit(X, y)
+    saved = pickle.dumps(model)
+    assert model.predict(X[:1]).tolist() == [0]
+    assert len(pickle.dumps(model)) == len(saved)
+    assert model.set_params(n_neighbors=150).predict(X[:1]).tolist() == [1]
+    assert model.fit(X, y + 5).predict(X[:1]).tolist() == [6]

@@ -125,3 +125,24 @@ def test_what_lies_past_the_last_proposal_is_ignored(litter):
     bounds, rows = np.array([0, 4, 6], dtype=np.uint32), np.arange(16, dtype=np.uint32)
     bounds, rows, _ = put_in_order(bounds, rows, squares, 2)
     assert (bounds.tolist(), rows[:4].tolist()) == ([0, 2, 4], [1, 3, 5, 4])
+
+
+def test_correlated_columns_get_a_tree_and_independent_ones_do_not():
+    rng = np.random.default_rng(5)
+    independent = rng.normal(size=(5300, 12))
+    for X, by_tree in ((independent, False), (independent[:, :2] @ rng.random((2, 12)), True)):
+        search = NeighborSearch(X[300:], 3)
+        found, _ = search.nearest(X[:300])
+        assert ("_tree" in vars(search)) == by_tree
+        np.testing.assert_allclose(found, np.sort(cdist(X[:300], X[300:]))[:, :3], rtol=1e-13)
+
+
+@pytest.mark.parametrize("spread", [1e-2, 1e-4, 1e-9, 1e-25])
+def test_single_precision_loses_no_neighbour_in_a_tight_cluster(spread):
+    rng = np.random.default_rng(6)
+    X = rng.normal(size=(1500, 30))
+    X[:40] = (spread > 1e-20) + spread * X[:40]
+    X[700:] *= spread
+    queries = np.r_[X[:40], X[-40:]] + spread * rng.normal(size=(80, 30))
+    found, _ = NeighborSearch(X, 4).nearest(queries)
+    np.testing.assert_allclose(found, np.sort(cdist(queries, X))[:, :4], rtol=1e-13)

@@ -17,7 +17,25 @@ from foldpath.solvers.neighbors import Voters
 _N_NEIGHBORS = [Interval(Integral, 1, None, closed="left")]
 
 
-class NeighborsClassifier(ClassifierMixin, BaseEstimator):
+class _Neighbors(BaseEstimator):
+    n_neighbors: int
+    X_: Array
+    y_: Array
+    _searches: dict[int, Voters]
+    """What predicting has built, kept for the next call and left out of a saved model."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {**state, "_searches": {}} if "_searches" in state else state
+
+    def _voters(self) -> Voters:
+        k = self.n_neighbors
+        if k not in self._searches:
+            self._searches[k] = Voters(self.X_, self.y_, len(getattr(self, "classes_", ())), [k])
+        return self._searches[k]
+
+
+class NeighborsClassifier(ClassifierMixin, _Neighbors):
     """The vote of the nearest training rows, by Euclidean distance.
 
     Rows tied at the k-th distance, exactly or up to rounding, share the votes that remain.
@@ -59,7 +77,7 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64, copy=True)
         check_classification_targets(y)
         require_rows(self.n_neighbors, len(X))
-        self.X_ = X
+        self.X_, self._searches = X, {}
         self.classes_, self.y_ = np.unique(y, return_inverse=True)
         self.seed_ = tie_seed(self.ties, self.random_state)
         return self
@@ -74,11 +92,8 @@ class NeighborsClassifier(ClassifierMixin, BaseEstimator):
         X = _queries(self, X)
         return self.classes_[self._voters().winners(X, self.seed_)[0]]
 
-    def _voters(self) -> Voters:
-        return Voters(self.X_, self.y_, len(self.classes_), [self.n_neighbors])
 
-
-class NeighborsRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class NeighborsRegressor(MultiOutputMixin, RegressorMixin, _Neighbors):
     """The mean target of the nearest training rows, by Euclidean distance.
 
     Rows tied at the k-th distance, exactly or up to rounding, share the weight that remains.
@@ -105,13 +120,13 @@ class NeighborsRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             self, X, y, dtype=np.float64, copy=True, multi_output=True, y_numeric=True
         )
         require_rows(self.n_neighbors, len(X))
-        self.X_, self.y_ = X, np.array(y, dtype=np.float64)
+        self.X_, self.y_, self._searches = X, np.array(y, dtype=np.float64), {}
         return self
 
     def predict(self, X: Any) -> Array:
         """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
         X = _queries(self, X)
-        return Voters(self.X_, self.y_, 0, [self.n_neighbors]).shares(X)[0]
+        return self._voters().shares(X)[0]
 
 
 def require_rows(n_neighbors: int, n_rows: int) -> None:

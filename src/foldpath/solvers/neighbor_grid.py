@@ -8,7 +8,6 @@ a wrong answer.
 """
 
 import math
-from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -21,8 +20,6 @@ _BAND = 3
 """Strips in a band. A band starts at every strip, so each point is listed this many times."""
 _MOST_CROWDED = 10
 """The most points that the average point may share a band's cell with. Even points give 2.5."""
-_BATCH = 2**16
-"""Proposals made before they are handed on, few enough to stay in the processor's cache."""
 
 
 class Grid:
@@ -52,16 +49,10 @@ class Grid:
         grid = cls(points, k, (left, bottom, right - left, top - bottom))
         return grid if grid.crowding <= _MOST_CROWDED else None
 
-    def propose(self, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """For runs of queries, the bounds, rows and squared distances of their proposals."""
-        rows = np.empty(2 * (_BATCH + len(self.points)), dtype=np.uint32)
-        squares = np.empty(len(rows))
+    def scan(self, queries: Array, bounds: Array, rows: Array, squares: Array) -> int:
+        """Fill the last three arrays for as many queries as they have room for. Return how many."""
         grid = self.points, self.rows, self.starts, self.frame, self.shape
-        while len(queries):
-            bounds = np.zeros(min(len(queries), _BATCH) + 1, dtype=np.uint32)
-            count = _scan(*grid, queries, self.k, self.radius, bounds, rows, squares)
-            yield bounds[: count + 1], rows, squares
-            queries = queries[count:]
+        return _scan(*grid, queries, self.k, self.radius, bounds, rows, squares)
 
 
 @njit(cache=True, nogil=True)
@@ -119,7 +110,6 @@ def _scan(
     rows: Array,
     squares: Array,
 ) -> int:
-    """Fill the last three arrays for as many queries as they have room for. Return how many."""
     left, bottom, width, height = frame
     strips, cells = shape
     across, up = cells / width, strips / height

@@ -53,7 +53,7 @@ def _order(
     keys = space[-np.int64(space.ctypes.data) % _CACHE_LINE // 4 :]
     end = np.uint64(0)
     for first in range(0, len(bounds) - 1, _LANES):
-        lanes, length = min(_LANES, len(bounds) - 1 - first), 0
+        lanes, length = min(_LANES, len(bounds) - 1 - first), np.int64(0)
         for query in range(first, first + lanes):
             length = max(length, np.int64(bounds[query + 1] - bounds[query]))
         for lane in range(lanes):

@@ -1,8 +1,8 @@
 """Each query's nearest points in order, with every point that ties with the last of them.
 
 A grid, a k-d tree or a matrix product only *proposes* points, and may propose too many. Distances
-are then summed from the differences of the coordinates, so they do not depend on the proposer, on
-the other queries or on the order of the rows.
+are then summed from the differences of the coordinates, so they do not depend on the other queries or
+on the order of the rows.
 """
 
 import math
@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.spatial.distance import cdist
 
-from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
+from foldpath.arrays import BLOCK_CELLS, Array
 from foldpath.solvers.neighbor_grid import Grid
 from foldpath.solvers.neighbor_order import MARGIN, put_in_order
+from foldpath.solvers.neighbor_tree import Tree
 
-_EPSILON = float(np.finfo(float).eps)
+_BATCH = 2**16
+"""Proposals made before they are handed on, few enough to stay in the processor's cache."""
 _FARTHEST = 2.0**400
 _WORTH_A_TREE = 200
 """Fewer queries than this are answered sooner than a tree is built."""
@@ -47,6 +50,8 @@ class NeighborSearch:
         self.points = np.multiply(points, self.scale, order="C", dtype=float)
         self.k = min(k, len(points))
         self.grid = Grid.if_even(self.points, self.k)
+        self.precision: type[np.floating[Any]] = np.float32
+        self.asked = 0
 
     def neighborhoods(self, queries: Array) -> Iterator[Neighborhoods]:
         """Answer the queries in order, a run at a time, so that memory stays bounded."""
@@ -68,43 +73,39 @@ class NeighborSearch:
         return np.sqrt(squares) / self.scale, rows
 
     def _propose(self, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
-        if self.grid:
-            yield from self.grid.propose(queries)
+        """For runs of queries, the bounds, rows and squared distances of their proposals."""
+        self.asked += len(queries)
+        index = self.grid or (self._tree if self.asked >= _WORTH_A_TREE and self._prunes else None)
+        if index is None:
+            yield from self._by_product(queries)
             return
-        count, columns = self.points.shape
-        # A tree visits about twice as many points with each further column.
-        prunes = count >> columns > 300 + 50 * self.k and len(queries) >= _WORTH_A_TREE
-        for run, owners, rows in (self._by_tree if prunes else self._by_product)(queries):
-            bounds = np.searchsorted(owners, np.arange(len(run) + 1)).astype(np.uint32)
-            rows, squares = np.tile(rows.astype(np.uint32), 2), np.zeros(2 * len(rows))
-            _measure(run, self.points, bounds, rows, squares)
-            yield bounds, rows, squares
+        rows = np.empty(2 * (_BATCH + len(self.points)), dtype=np.uint32)
+        squares = np.empty(len(rows))
+        while len(queries):
+            bounds = np.zeros(min(len(queries), _BATCH) + 1, dtype=np.uint32)
+            count = index.scan(queries, bounds, rows, squares)
+            yield bounds[: count + 1], rows, squares
+            queries = queries[count:]
 
     @cached_property
-    def _tree(self) -> Any:
-        from scipy.spatial import cKDTree
+    def _prunes(self) -> bool:
+        """Whether a tree beats the product. It visits twice the points for each further dimension.
 
-        return cKDTree(self.points, balanced_tree=False)
+        Correlated columns span fewer dimensions than their number. In d of them, four times the
+        neighbours lie within 4^(1/d) times the distance, which a sample of the points reveals.
+        """
+        count, columns = self.points.shape
+        affordable = math.log2(count / (50 + 5 * self.k))
+        if columns < affordable or affordable < 1.5:
+            return columns < affordable
+        sample = self.points[:: 1 + count // 512]
+        near = np.sort(cdist(sample[::16], sample))[:, [4, 16]] + 1e-300
+        growth = np.median(np.log(near[:, 1] / near[:, 0]))
+        return bool(1.2 * math.log(4) < affordable * growth)
 
-    def _by_tree(self, queries: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """Ask for a spare neighbour, and for more wherever the last one still ties."""
-        for block in row_blocks(len(queries), 16 * self.k):
-            run = queries[block]
-            waiting, wanted = np.arange(len(run)), self.k + 1
-            owners, rows = [], []
-            while len(waiting) and wanted * len(waiting) <= 4 * BLOCK_CELLS:
-                distances, found = self._tree.query(run[waiting], wanted)
-                near = distances <= distances[:, self.k - 1, None] * (1 + MARGIN)
-                unsure = near[:, -1].copy()
-                near[unsure] = False
-                owners.append(waiting[near.nonzero()[0]])
-                rows.append(found[near])
-                waiting, wanted = waiting[unsure], 2 * wanted
-            if len(waiting):
-                yield from self._by_product(run)
-                continue
-            order = np.argsort(np.concatenate(owners), kind="stable")
-            yield run, np.concatenate(owners)[order], np.concatenate(rows)[order]
+    @cached_property
+    def _tree(self) -> Tree:
+        return Tree(self.points, self.k)
 
     @cached_property
     def _lifted(self) -> tuple[Array, Array, int]:
@@ -113,10 +114,10 @@ class NeighborSearch:
         groups = -(-count // max(1, count // max(4 * self.k, 256)))
         sample = self.points[:: 1 + count // 32]
         centre = np.sort(sample, axis=0)[len(sample) // 2]
-        lifted = np.zeros((-(-count // groups) * groups, columns + 1))
+        lifted = np.zeros((-(-count // groups) * groups, columns + 1), dtype=self.precision)
         centred = np.subtract(self.points, centre, out=lifted[:count, :-1])
         lifted[:count, -1] = np.einsum("ij,ij->i", centred, centred)
-        lifted[count:, -1] = np.finfo(float).max
+        lifted[count:, -1] = np.finfo(self.precision).max
         centred *= -2
         return centre, lifted, groups
 
@@ -124,26 +125,47 @@ class NeighborSearch:
         """Score all points by ‖x‖² - 2q·x, which is ‖q - x‖² - ‖q‖² up to a known rounding error.
 
         The k-th least of the groups' least scores is at least the k-th least score, and seldom much
-        more, so one pass of minima replaces a selection among all the points.
+        more, so one pass of minima replaces a selection among all the points. Single precision is
+        twice as fast, and serves until a query is too far for it or its error lets in too many.
         """
-        centre, lifted, groups = self._lifted
-        rounding = 8 * (lifted.shape[1] + 2) * _EPSILON
-        size = max(BLOCK_CELLS // 4 // len(lifted), min(max(lifted.shape[1], 16), 256))
-        space = np.empty((min(size, len(queries)), len(lifted)))
-        for start in range(0, len(queries), size):
-            run = queries[start : start + size]
-            centred = np.ones((len(run), lifted.shape[1]))
+        if max(queries.max(), -queries.min()) > 2**20:
+            self._use_doubles()
+        while len(queries):
+            centre, lifted, groups = self._lifted
+            limits = np.finfo(lifted.dtype)
+            rounding = 8 * (lifted.shape[1] + 2) * float(limits.eps)
+            size = max(BLOCK_CELLS // 4 // len(lifted), min(max(lifted.shape[1], 24), 256))
+            run = queries[:size]
+            centred = np.ones((len(run), lifted.shape[1]), dtype=lifted.dtype)
             np.subtract(run, centre, out=centred[:, :-1])
             norms = np.einsum("ij,ij->i", centred[:, :-1], centred[:, :-1])
-            scores = np.matmul(centred, lifted.T, out=space[: len(run)])
+            scores = centred @ lifted.T
             least = scores.reshape(len(run), -1, groups).min(axis=1)
             least.partition(self.k - 1)
             bound = least[:, self.k - 1]
-            bound = bound + 2 * MARGIN * np.abs(bound + norms) + rounding * norms
-            yield run, *np.divmod(np.flatnonzero(scores <= bound[:, None]), len(lifted))
+            slack = (2 * MARGIN + rounding) * abs(bound + norms) + rounding * norms
+            near = np.flatnonzero(scores <= (bound + slack + limits.smallest_normal)[:, None])
+            if len(near) > len(run) * (2 * self.k + len(lifted) // 64) and self._use_doubles():
+                continue
+            bounds = np.searchsorted(near, np.arange(len(run) + 1) * len(lifted)).astype(np.uint32)
+            rows, squares = (
+                np.tile(near % len(lifted), 2).astype(np.uint32),
+                np.zeros(2 * len(near)),
+            )
+            _measure(run, self.points, bounds, rows, squares)
+            yield bounds, rows, squares
+            queries = queries[size:]
+
+    def _use_doubles(self) -> bool:
+        """Return whether that is a change."""
+        if self.precision is np.float64:
+            return False
+        self.precision = np.float64
+        vars(self).pop("_lifted", None)
+        return True
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _measure(queries: Array, points: Array, bounds: Array, rows: Array, squares: Array) -> None:
     for query in range(len(queries)):
         for at in range(bounds[query], bounds[query + 1]):

@@ -166,7 +166,7 @@ def _grow(
         else:
             weight, total = _tally(order[0, start:end], y, weights, value[node], sums[2])
         pure = total <= min_variance * weight * y.shape[1]
-        best, n_left = -np.inf, 0
+        best, n_left = -np.inf, np.int64(0)
         for column in range(0 if pure or depth == max_depth or count < 2 * min_leaf else n_columns):
             rows, x, limit = order[column, start:end], values[column], reach[column]
             if x[rows[-1]] <= limit[rows[0]]:

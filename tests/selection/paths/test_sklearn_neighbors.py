@@ -3,6 +3,7 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from threadpoolctl import threadpool_limits
 
 from foldpath import PathSearchCV
 
@@ -36,10 +37,29 @@ def test_a_trees_ties_are_reproduced(algorithm, columns):
     assert list(solvers) == ["KNeighborsPath"]
 
 
-@pytest.mark.parametrize("dtype", [int, np.float32, float])
-def test_ties_under_brute_force_are_refitted(dtype):
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.float32, float])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ties_among_whole_numbers_are_reproduced_under_brute_force(dtype, threads):
     rng = np.random.default_rng(1)
-    X, y = rng.integers(2, size=(80, 20)).astype(dtype), rng.integers(2, size=80)
+    X, y = rng.integers(2, size=(700, 20)).astype(dtype), rng.integers(3, size=700)
+    with threadpool_limits(threads, "openmp"):
+        solvers = solvers_of_an_equal_search(KNeighborsClassifier(), X, y)
+    assert list(solvers) == ["KNeighborsPath"]
+
+
+def test_ties_do_not_depend_on_the_blocks_in_which_rows_are_scored():
+    rng = np.random.default_rng(1)
+    X, y = rng.integers(2, size=(4200, 16)).astype(float), np.arange(4200) % 200
+    with threadpool_limits(2, "openmp"):
+        solvers = solvers_of_an_equal_search(
+            KNeighborsClassifier(), X, y, {"n_neighbors": [1, 2, 3, 4]}, "neg_log_loss"
+        )
+    assert list(solvers) == ["KNeighborsPath"]
+
+
+def test_ties_that_rounding_may_settle_under_brute_force_are_refitted():
+    rng = np.random.default_rng(1)
+    X, y = rng.integers(2, size=(80, 20)) / 10, rng.integers(2, size=80)
     assert "tied neighbours" in solvers_of_an_equal_search(KNeighborsClassifier(), X, y)["refit"]
 
 

@@ -1,20 +1,24 @@
 """Every number of neighbours, and both weightings, from one query of scikit-learn's k-NN.
 
 The neighbours for k are the first k of a longer list, unless the k-th ties with the next. Which of
-those scikit-learn keeps depends on k. If their targets differ, its tree is asked again for that
-query and that k. Its brute-force search also depends on the input's type, the other queries and the
-number of threads, so there such a tie is refused.
+those scikit-learn keeps depends on k. If their targets differ, it is asked again for that query and
+that k. In its brute-force search the rounding depends on the other queries too, so there such a tie
+is refused unless the coordinates are whole numbers, which leave nothing to round.
 """
 
 from collections.abc import Iterator
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.metrics._pairwise_distances_reduction import ArgKmin
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neighbors._base import _get_weights
+from sklearn.utils import check_array
+from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
+from sklearn.utils.extmath import weighted_mode
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
@@ -35,7 +39,7 @@ class KNeighborsPath(Path):
     """Running votes, or running means, along each query's neighbours."""
 
     sweeps = ("n_neighbors", "weights")
-    accepts = frozenset({"targets", "sparse"})
+    accepts = frozenset({"targets", "sparse", "unconverted"})
 
     @classmethod
     def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
@@ -46,7 +50,7 @@ class KNeighborsPath(Path):
         return "the distances are precomputed" if estimator.metric == "precomputed" else None
 
     def fit(self, X: Any, y: Array, weights: Array | None = None) -> Self:
-        ks = self.values("n_neighbors")
+        X, ks = _numbers(X), self.values("n_neighbors")
         if ks.max() > len(y):
             raise UnsupportedData("n_neighbors is more than the training rows")
         by_distance = np.array([each["weights"] == "distance" for each in self.candidates])
@@ -70,7 +74,9 @@ class KNeighborsPath(Path):
         return self._gather(_Part.means, X)
 
     def _gather(self, method: Any, X: Any) -> Array:
-        answers = [method(part, X) for part, _ in self.parts]
+        X = _numbers(X)
+        n_queries = max(self.n_queries, X.shape[0])
+        answers = [method(part, X, n_queries) for part, _ in self.parts]
         if len(answers) == 1:
             return answers[0]
         order = np.concatenate([np.flatnonzero(chosen) for _, chosen in self.parts])
@@ -94,14 +100,13 @@ class _Part:
         if self.has_tree and model.effective_metric_ not in _TRUE_METRICS:
             raise UnsupportedData("with this metric a tree's neighbours may depend on their number")
         euclidean = model.effective_metric_ in ("euclidean", "l2")
-        self.search = NeighborSearch(X, self.length) if self.has_tree and euclidean else None
-        self.close = _CLOSE
-        if not (self.has_tree or euclidean):
-            values = X.data if issparse(X) else X
-            with np.errstate(over="ignore"):  # they may have been float32 before they came here
-                self.close = _CLOSE_IN_FLOAT32 if (values.astype("f4") == values).all() else _CLOSE
+        own_search = self.has_tree and euclidean
+        self.search = NeighborSearch(X.astype(float), self.length) if own_search else None
+        self.unrounded = euclidean and not self.has_tree and _is_whole(X)
+        coarse = X.dtype == np.float32 and not (self.has_tree or euclidean)
+        self.close = _CLOSE_IN_FLOAT32 if coarse else _CLOSE
 
-    def means(self, X: Any) -> Array:
+    def means(self, X: Any, n_queries: int) -> Array:
         """Each class's share, or the mean target, of shape (n_candidates, n_rows, ...)."""
         width = self.n_classes or self.targets.shape[1]
         means = np.empty((len(self.ks), X.shape[0], width))
@@ -117,23 +122,23 @@ class _Part:
                 chosen = self.by_distance == weighted
                 out[chosen] = self._running(distances, rows, self.ks[chosen], weighted)
             for k, tied in self._ties(distances, rows):
-                self._require_tree()
-                again = self.model._tree.query(queries[tied], k)
+                again = self._ask_again(queries[tied], k, n_queries)
                 for each in np.flatnonzero(self.ks == k):
                     out[each, tied] = self._running(*again, np.array([k]), self.by_distance[each])
         return means.reshape(*means.shape[:2], *self.shape)
 
-    def labels(self, X: Any) -> Array:
+    def labels(self, X: Any, n_queries: int) -> Array:
         """The winning classes, of shape (n_candidates, n_rows)."""
-        shares = self.means(X)
+        shares = self.means(X, n_queries)
         labels = self.model.classes_[shares.argmax(axis=-1)]
         for each in np.flatnonzero(self.by_distance):
             # Weighted votes this level are decided by the order in which they are added.
             leading = shares[each] >= shares[each].max(axis=-1, keepdims=True) - self.close
             if (level := leading.sum(axis=-1) > 1).any():
-                self._require_tree()
-                model = copy(self.model).set_params(n_neighbors=self.ks[each], weights="distance")
-                labels[each, level] = model.predict(X[level])
+                distances, rows = self._ask_again(X[level], int(self.ks[each]), n_queries)
+                weights = _get_weights(distances, "distance")
+                codes, _ = weighted_mode(self.targets[rows, 0], weights, axis=1)
+                labels[each, level] = self.model.classes_[codes.ravel().astype(np.intp)]
         return labels
 
     def _running(self, distances: Array, rows: Array, ks: Array, weighted: bool) -> Array:
@@ -166,6 +171,32 @@ class _Part:
             if cut[:, k - 1].any():
                 yield k, queries[cut[:, k - 1]]
 
-    def _require_tree(self) -> None:
-        if not self.has_tree:
+    def _ask_again(self, X: Any, k: int, n_queries: int) -> tuple[Array, Array]:
+        """The distances and rows that scikit-learn finds for `X`, as a part of `n_queries` rows."""
+        if self.has_tree:
+            return self.model._tree.query(X, k)
+        if not (self.unrounded and _is_whole(X)):
             raise UnsupportedData("brute force settles tied neighbours in a way that depends on k")
+        points = self.model._fit_X
+        if not ArgKmin.is_usable_for(X, points, "euclidean"):
+            return self.model.kneighbors(X, k)
+        # Its threads share out the queries if they are many, and otherwise the training rows.
+        many = 4 * get_config()["pairwise_dist_chunk_size"] * _openmp_effective_n_threads()
+        strategy = "parallel_on_X" if n_queries > min(many, len(points)) else "parallel_on_Y"
+        return ArgKmin.compute(X, points, k, "euclidean", strategy=strategy, return_distance=True)
+
+
+def _numbers(X: Any) -> Any:
+    """`X` in the type that scikit-learn would search, since that decides how it breaks ties."""
+    try:
+        return check_array(X, accept_sparse="csr", order="C")
+    except (TypeError, ValueError) as error:
+        raise UnsupportedData("the input is not a matrix of finite numbers") from error
+
+
+def _is_whole(X: Any) -> bool:
+    """Whether every squared distance is a whole number that a float holds exactly."""
+    if issparse(X):
+        return False
+    X = X.astype(float, copy=False)
+    return bool((X == X.round()).all() and abs(X).max() < 2**24 / X.shape[1] ** 0.5)

@@ -1,0 +1,82 @@
+"""Trees by depth, and forests and boosting by size."""
+
+from functools import partial
+from typing import Any
+
+from sklearn.datasets import load_digits, make_friedman1
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
+from sklearn.metrics import mean_squared_error, zero_one_loss
+from sklearn.tree import DecisionTreeRegressor
+
+import foldpath
+from benchmarks.race import Answer, Peer, Race, row
+from benchmarks.searches import search_race, shuffled_folds
+from foldpath.arrays import Array
+
+_SIZES = list(range(10, 101, 10))
+
+
+@row("Tree, 10,000 × 10, depth 1…15, 10 folds")
+def tree() -> Race:
+    X, y = make_friedman1(10_000, noise=1, random_state=0)
+    grid, folds = {"max_depth": list(range(1, 16))}, shuffled_folds(len(y), 10)
+    # Equal up to tied splits, which deep trees have many of.
+    return search_race(DecisionTreeRegressor(), grid, X, y, folds, target=10, tolerance=0.02)
+
+
+@row("Random forest, 1,000 × 10, 10…100 trees, 3 folds")
+def forest() -> Race:
+    return _sizes(RandomForestRegressor(random_state=0), "n_estimators")
+
+
+@row("Gradient boosting, 1,000 × 10, 10…100 rounds, 3 folds")
+def gradient_boosting() -> Race:
+    return _sizes(GradientBoostingRegressor(random_state=0), "n_estimators")
+
+
+@row("Histogram gradient boosting, 1,000 × 10, 10…100 rounds, 3 folds")
+def histogram_boosting() -> Race:
+    return _sizes(HistGradientBoostingRegressor(), "max_iter")
+
+
+@row("`CutTreeRegressor`, one fit to 80,000 × 10 at depth 10")
+def tree_fit() -> Race:
+    X, y = make_friedman1(100_000, noise=1, random_state=0)
+    return _fit(foldpath.CutTreeRegressor(10), DecisionTreeRegressor(max_depth=10), X, y, 0.01)
+
+
+@row("`BoostingRegressor`, one fit to 80,000 × 20, 100 rounds")
+def boosting_fit() -> Race:
+    X, y = make_friedman1(100_000, 20, noise=1, random_state=0)
+    theirs = HistGradientBoostingRegressor(
+        learning_rate=0.15, max_depth=5, max_bins=128, early_stopping=False
+    )
+    return _fit(foldpath.BoostingRegressor(), theirs, X, y, 0.05)
+
+
+@row("`BoostingClassifier`, one fit to digits (10 classes), 100 rounds")
+def boosting_fit_classes() -> Race:
+    theirs = HistGradientBoostingClassifier(learning_rate=0.15, max_depth=5)
+    # One tree a round is a different model from one for each class. The tests compare their errors.
+    return _fit(foldpath.BoostingClassifier(), theirs, *load_digits(return_X_y=True), None)
+
+
+def _sizes(estimator: Any, name: str) -> Race:
+    X, y = make_friedman1(1000, noise=1, random_state=0)
+    return search_race(estimator, {name: _SIZES}, X, y, shuffled_folds(len(y), 3), target=2)
+
+
+def _fit(ours: Any, theirs: Any, X: Array, y: Array, tolerance: float | None) -> Race:
+    train, test = shuffled_folds(len(y), 5)[0]
+    loss = mean_squared_error if y.dtype.kind == "f" else zero_one_loss
+
+    def run(estimator: Any) -> Answer:
+        return Answer(error=loss(y[test], estimator.fit(X[train], y[train]).predict(X[test])))
+
+    peer = Peer(f"`{type(theirs).__name__}`", partial(run, theirs), 2, tolerance)
+    return Race(partial(run, ours), [peer])
