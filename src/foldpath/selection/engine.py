@@ -10,15 +10,11 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from foldpath.arrays import Array
-from foldpath.selection.path import Input, Path, UnsupportedData, take_rows
+from foldpath.selection.path import Input, Path, UnsupportedData, UnsupportedKind, take_rows
 from foldpath.selection.plan import Group
 
 _PLAIN: Any = ("C_CONTIGUOUS", "WRITEABLE")
 """Numba would compile a solver again for any other layout, such as a data frame's."""
-
-
-class UnsupportedKind(UnsupportedData):
-    """A refusal of the kind of input, which other rows of it would meet too."""
 
 
 @dataclass(frozen=True)

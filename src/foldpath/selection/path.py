@@ -25,6 +25,10 @@ class UnsupportedData(Exception):
     """Raised by `Path.fit` for data on which it would not match refitting. Says why."""
 
 
+class UnsupportedKind(UnsupportedData):
+    """A refusal of the kind of input, which other folds would meet too, so they are not tried."""
+
+
 class Path(ABC):
     """Every candidate of one estimator, fitted to one training set at once.
 

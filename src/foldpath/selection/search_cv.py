@@ -151,10 +151,11 @@ return_train_score
         """With no best candidate, raise the error that left one without a score, if any did."""
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(_check_method_params(X, params))
-        unscored = [cell for cell, outcome in self._outcomes.items() if lacks_a_score(outcome)]
+        for index, _ in [cell for cell, each in self._outcomes.items() if each["fit_error"]][:1]:
+            # If the data are at fault, the estimator's own complaint says how.
+            Chosen(self.estimator, plan.candidates[index]).fit(X, y, routed.estimator.fit)
+        unscored = [cell for cell, each in self._outcomes.items() if lacks_a_score(each)]
         for index, fold in unscored[:1]:
-            if self._outcomes[index, fold]["fit_error"]:  # the data may be at fault on all the rows
-                Chosen(self.estimator, plan.candidates[index]).fit(X, y, routed.estimator.fit)
             self.error_score = "raise"
             try:
                 self._refits([(index, fold)], plan, X, y, self._get_scorers()[0], routed)
