@@ -1,8 +1,9 @@
 """What a row of the benchmark is: foldpath and its peers, set the same work."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -81,12 +82,17 @@ def row(work: str) -> Callable[[Callable[[], Race]], Callable[[], Race]]:
     return add
 
 
+@cache
 def all_rows() -> dict[str, Row]:
     """Every row in benchmarks/rows, by name. A file that cannot load is one row, which fails."""
     for module in iter_modules(rows.__path__):
-        load: Any = partial(import_module, f"{rows.__name__}.{module.name}")
         try:
-            load()
-        except Exception:
-            _rows[f"{module.name}.py"] = Row("its rows", load)
+            import_module(f"{rows.__name__}.{module.name}")
+        except Exception as error:
+            print(f"{module.name}.py does not load: {error!r}", file=sys.stderr)
+            _rows[f"{module.name}.py"] = Row("its rows", partial(_fail, error))
     return _rows
+
+
+def _fail(error: Exception) -> Race:
+    raise error
