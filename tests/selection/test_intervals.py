@@ -70,3 +70,15 @@ def test_fifty_rows_are_too_few_for_a_long_tail_only(draw, expected):
     samples = [getattr(np.random.default_rng(seed), draw)(size=50) for seed in range(100)]
     said = [too_few(answered(y, y.mean()), MSE) for y in samples]
     assert np.mean(said) == pytest.approx(expected, abs=0.05)
+
+
+def test_the_units_of_the_target_only_scale_the_interval():
+    y = np.random.default_rng(0).normal(size=100)
+    plain, tiny = (loss_interval(answered(y * unit).losses(MSE), MSE) for unit in (1, 1e-120))
+    assert [tiny.low * 1e240, tiny.high * 1e240] == pytest.approx([plain.low, plain.high])
+
+
+def test_two_rows_of_a_class_do_not_settle_its_half_of_a_balanced_error():
+    y, balanced = (np.arange(1000) < 2).astype(int), METRICS["balanced_error"]
+    found = loss_interval(answered(y, y, n_classes=2).losses(balanced), balanced)
+    assert found.high >= stats.binomtest(0, 2).proportion_ci().high / 2

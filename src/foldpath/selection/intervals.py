@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import norm
 from scipy.special import stdtrit
 
 from foldpath.arrays import Array
@@ -26,17 +27,16 @@ class Interval:
 
 def loss_interval(losses: Losses, metric: Metric) -> Interval:
     """An interval for the loss, on fresh data, of the model refitted on all the rows."""
-    mean, largest, deviations = losses.mean, metric.largest_loss, _unit_deviations(losses)
-    bounded = np.isfinite(largest)
-    # The chance of a mistake that no unit happened to show, as in the rule of three.
-    unseen = -np.log((1 - LEVEL) / 2) / len(deviations) if bounded else 0
-    if mean == 0:
-        return Interval(0, 0, min(largest, unseen))
-    below = _margin(losses, (1 - LEVEL) / 2) / mean
-    # A sample that misses the rare large losses has a low mean and a low spread at once.
-    above = below if bounded else below * (1 + max(0, _skewness(deviations)))
-    high = max(mean * np.exp(above), mean + unseen)
-    return Interval(mean, mean * np.exp(-below), min(largest, high))
+    mean, largest = losses.mean, metric.largest_loss
+    below = _margin(losses, (1 - LEVEL) / 2) / mean if mean else 0
+    if np.isinf(largest):
+        # A sample that misses the rare large losses has a low mean and a low spread at once.
+        above = below * (1 + max(0, _skewness(_unit_deviations(losses))))
+        return Interval(mean, mean * np.exp(-below), mean * np.exp(above))
+    # The share of units that may be of a kind that none happened to show: the rule of three.
+    unseen = -np.log((1 - LEVEL) / 2) / _effective_units(losses)
+    high = min(largest, max(mean * np.exp(below), mean + unseen))
+    return Interval(mean, mean * np.exp(-max(below, unseen)), high)
 
 
 def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
@@ -48,7 +48,7 @@ def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
         gaps = gaps - gap * (losses.values + best.values) / (losses.mean + best.mean)
     # Two near-identical models differ steadily on any one sample, by a sign that the sample
     # decides. So no gap counts as known more finely than the cost of fitting one parameter.
-    finest = best.mean / len(_unit_deviations(best))
+    finest = losses.mean / _effective_units(losses)
     margin = _margin(replace(losses, values=gaps), (1 - LEVEL) / max(2, rivals), finest)
     return Interval(gap, gap - margin, gap + margin)
 
@@ -68,14 +68,14 @@ def too_few(held_out: HeldOut, metric: Metric) -> bool:
 def _margin(losses: Losses, tail: float, least_error: float = 0) -> float:
     """The distance from the mean that chance passes, on one side, with the probability `tail`."""
     deviations, means = _unit_deviations(losses), losses.fold_means
-    freedom = max(1, len(deviations) - 1)
-    error = _REUSE * np.sqrt(deviations @ deviations * len(deviations) / freedom)
+    freedom = max(1, _effective_units(losses) - 1)
+    error = _REUSE * _norm(deviations) * np.sqrt(1 + 1 / freedom)
     if len(means) > 1:
         if losses.forward:  # neighbours in time err together, so only whole periods count
             share, freedom = 1 / len(means) + losses.held_ratio, min(freedom, len(means) - 1)
         else:
             share = _REUSE**2 * losses.held_ratio / (1 + losses.held_ratio)
-        error = max(error, np.sqrt(share * means.var(ddof=1)))
+        error = max(error, _norm(means - means.mean()) * np.sqrt(share / (len(means) - 1)))
     return float(stdtrit(freedom, 1 - tail) * max(error, least_error))
 
 
@@ -86,7 +86,18 @@ def _unit_deviations(losses: Losses) -> Array:
     return sums[np.bincount(losses.units, shares) > 0]
 
 
+def _effective_units(losses: Losses) -> float:
+    """The number of equal units that would tell as much as these, of unequal weights (Kish)."""
+    weights = np.bincount(losses.units, losses.weights)
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
 def _skewness(deviations: Array) -> float:
     """The skewness of the sum of independent terms like these. It lies between -1 and 1."""
-    size = np.linalg.norm(deviations)
+    size = _norm(deviations)
     return float(np.sum((deviations / size) ** 3)) if size else 0
+
+
+def _norm(values: Array) -> float:
+    """SciPy's norm, unlike NumPy's, does not square tiny losses to zero."""
+    return float(norm(values, check_finite=False))

@@ -1,7 +1,7 @@
 """Measures of error, each scoring all the candidates of a path as one array."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
@@ -123,8 +123,7 @@ METRICS = {
 
 def metric_for(name: str | None, n_classes: int) -> Metric:
     """The named measure, or by default MSE for regression and the Brier score for classes."""
-    if name is None:
-        return METRICS["brier" if n_classes else "mse"]
+    name = name or ("brier" if n_classes else "mse")
     key = {"error_rate": "error", "roc_auc": "auc"}.get(name.lower(), name.lower())
     if key not in METRICS:
         raise unknown_name("metric", name, METRICS)
@@ -132,4 +131,6 @@ def metric_for(name: str | None, n_classes: int) -> Metric:
         fitting = [k for k, each in METRICS.items() if each.for_classes == bool(n_classes)]
         task = "classes" if n_classes else "regression"
         raise FoldpathError(f"metric {name} is not for {task}; choose from {', '.join(fitting)}")
-    return METRICS[key]
+    return (
+        replace(METRICS[key], largest_loss=1) if (key, n_classes) == ("brier", 2) else METRICS[key]
+    )

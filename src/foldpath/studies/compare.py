@@ -101,6 +101,11 @@ def compare(settings: CompareSettings, seed: int) -> Result:
 def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[str]]:
     """The nested comparison, fitted to the table's size, and notes on how it was done."""
     problem = settings.data.problem
+    if problem.groups is not None and (count := len(set(problem.groups.tolist()))) < 3:
+        raise FoldpathError(
+            f"the rows form only {count} group{'s' * (count > 1)}, and three are needed: to fit, "
+            "to tune and to test. Name another column with --group, or set data.group=false"
+        )
     facts = facts_of(problem, len(problem))
     afforded = [afford(family, facts, problem.n_classes) for family in settings.families]
     size = [each for each in settings.sizes if len(problem) > each.rows][-1]

@@ -79,7 +79,7 @@ def _importance(names: list[str], probes: Probes, nested: Nested, family: str) -
     margin = 2 * top["standard_error"].fillna(0)
     leaders = top["column"][top["rise"] > margin].head(3)
     verdict = (
-        f"{family} leans most on {listing(map(shorten, leaders))}"
+        f"{family} leans most on " + listing(f'"{shorten(name)}"' for name in leaders)
         if len(leaders)
         else f"No one column clearly matters to {family}"
     )
@@ -100,7 +100,9 @@ def _importance(names: list[str], probes: Probes, nested: Nested, family: str) -
 
 def _learning_curve(probes: Probes, nested: Nested, family: str) -> Explanation:
     if _SHARES[-1] not in probes.smaller:
-        return Explanation([f"There are too few rows to draw a learning curve for {family}."])
+        return Explanation(
+            [f"There is no learning curve: the chosen {family} needs over half the rows."]
+        )
     metric, whole = nested.procedure.metric, nested.held_out(family)
     sample = nested.delivered[family].tuned.family.sample or np.inf
     size = np.mean([min(len(rows), sample) for rows, _ in nested.folds])
