@@ -139,3 +139,11 @@ def test_limits_cut_a_family_down_or_leave_it_out():
 def test_a_grid_that_cannot_work_is_refused_before_any_fit(grid, cause):
     with pytest.raises(FoldpathError, match=cause):
         family("sklearn.linear_model.Ridge", grid).estimator()
+
+
+def test_a_limit_can_shorten_a_default_grid():
+    knob = {"simpler": "higher", "low": 1e-4, "high": 1, "points": 5}
+    limit = {"columns": 9, "knobs": {"penalty": {"low": 0.01, "points": 3}}, "why": "it is wide"}
+    lasso = family("foldpath.Lasso", {"penalty": "auto"}, knobs={"penalty": knob}, limits=[limit])
+    facts = Facts(50, 10, 1)
+    assert afford(lasso, facts, 0)[0].axes(facts) == {"penalty": [1, 0.1, 0.01]}

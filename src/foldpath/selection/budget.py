@@ -6,7 +6,7 @@ import numpy as np
 
 from foldpath.errors import FoldpathError
 from foldpath.selection.family import Family
-from foldpath.selection.knob import Facts
+from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
@@ -26,11 +26,16 @@ def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None,
             return None, [f"{family.name} is left out: {why}."]
         task = "classifier" if n_classes else "regressor"
         grid = {name: values for name, values in limit.grid.items() if name in family.adaptive}
+        knobs = {
+            name: Knob.parse(dict(knob) | limit.knobs.get(name, {}), f"{family.name}.limits")
+            for name, knob in family.knobs.items()
+        }
         samples = [count for count in (family.sample, limit.sample) if count]
         family = family.model_copy(
             update={
                 task: {**getattr(family, task), **limit.set},
                 "grid": {**family.grid, **grid},
+                "knobs": knobs,
                 "sample": min(samples, default=None),
             }
         )

@@ -28,8 +28,9 @@ _STEP = "model"
 class Limit(Settings):
     """What a family does on a table that exceeds `rows`, encoded `columns` and `classes` alike.
 
-    It may `set` parameters of its estimator, replace parts of its `grid` that are `auto`, learn
-    from a `sample` of that many rows, or `leave_out` the table. The report quotes `why`.
+    It may `set` parameters of its estimator, replace parts of its `grid` that are `auto`, change
+    settings of its `knobs`, learn from a `sample` of that many rows, or `leave_out` the table. The
+    report quotes `why`.
     """
 
     rows: int = 0
@@ -37,6 +38,7 @@ class Limit(Settings):
     classes: int = -1
     set: dict[str, Any] = {}
     grid: dict[str, Values] = {}
+    knobs: dict[str, dict[str, Any]] = {}
     sample: PositiveInt | None = None
     leave_out: bool = False
     why: str
