@@ -18,7 +18,7 @@ def criteria_panels(
         curve, axis = values[name], str(values.index.name)
         marks = [*behind, Line(curve.index, curve, marker="o"), chosen(choice, curve[choice])]
         title = f"{CRITERIA[name]} is least at {axis} {choice}"
-        log = name == "cp" and curve.min() > 0
+        log = name == "cp" and 0 < curve.min() < curve.max() / 10
         panels.append(
             Panel(
                 marks, axis, CRITERIA[name], title, yscale="log" if log else "linear", whole_x=True

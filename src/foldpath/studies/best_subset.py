@@ -144,16 +144,17 @@ def _validation_finding(chain: Chain) -> str:
 
 def _criteria_finding(design: Design, picks: dict[str, Array]) -> str:
     def choice(name: str) -> str:
-        return "the same" if set(picks[name]) == set(picks["Cp"]) else design.phrase(picks[name])
+        same = set(picks[name]) == set(picks["Cp"])
+        return "agrees with Cp" if same else f"chooses {design.phrase(picks[name])}"
 
     why = (
-        ". Cp estimates the error at the rows that were fitted, while validation measures it on "
-        "other rows, which may be few or of another kind."
+        ", unlike validation. Cp estimates the error at the rows that were fitted, and validation "
+        "measures it on others, which may be few or of another kind."
     )
     return (
         f"On all the rows Cp chooses {design.phrase(picks['Cp'])}"
-        + (", as validation does." if choice("validation") == "the same" else why)
-        + f" AIC chooses {choice('AIC')}, and BIC {choice('BIC')}."
+        + (", as validation does." if set(picks["validation"]) == set(picks["Cp"]) else why)
+        + f" AIC {choice('AIC')}, and BIC {choice('BIC')}."
     )
 
 
