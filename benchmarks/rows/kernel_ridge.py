@@ -20,7 +20,7 @@ def kernel_ridge_boston() -> Race:
     return _boston(own=False)
 
 
-@row("The same with `GaussianKernelRidge`")
+@row("Kernel ridge, Boston, 337 rows, 15 γ × 13 σ, 5 folds, with `GaussianKernelRidge`")
 def kernel_ridge_boston_own() -> Race:
     return _boston(own=True)
 
@@ -68,9 +68,9 @@ def _race(
 
 
 def _himalaya(X: Array, y: Array, alphas: Array, rates: Array, folds: Folds) -> Run:
-    from himalaya.kernel_ridge import KernelRidgeCV
-
     def run() -> Answer:
+        from himalaya.kernel_ridge import KernelRidgeCV
+
         fits = [
             KernelRidgeCV(alphas, kernel="rbf", kernel_params={"gamma": rate}, cv=folds).fit(X, y)
             for rate in rates

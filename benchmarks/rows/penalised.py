@@ -1,17 +1,18 @@
-"""Ridge, the lasso, the elastic net and logistic regression, along their penalties."""
+"""Ridge, the lasso and logistic regression, along their penalties."""
 
 from typing import Any
 
 import numpy as np
 from sklearn import linear_model
 from sklearn.datasets import load_digits
+from sklearn.model_selection import LeaveOneOut
 from sklearn.preprocessing import scale
 
 import foldpath
 from benchmarks.processes import r_script
 from benchmarks.race import Answer, Peer, Race, Run, row
 from benchmarks.rows.subsets import correlated
-from benchmarks.searches import Folds, searching, shuffled_folds
+from benchmarks.searches import searching, shuffled_folds
 from foldpath.arrays import Array
 
 _MSE = "neg_mean_squared_error"
@@ -24,20 +25,21 @@ def ridge() -> Race:
     X, y = correlated(20_000, 200)
     alphas, folds = np.geomspace(1e-2, 1e5, 100), shuffled_folds(len(y), 10)
 
-    def theirs(**options: Any) -> Run:
-        def run() -> Answer:
-            fit = linear_model.RidgeCV(alphas, **options).fit(X, y)
-            return Answer(_index(alphas, fit.alpha_), -fit.best_score_)
-
-        return run
-
     return Race(
         _ours(linear_model.Ridge(), {"alpha": alphas}, X, y, folds),
         [
-            Peer("`RidgeCV(cv=10)`", theirs(cv=folds, scoring=_MSE), 100),
-            Peer("`RidgeCV`'s leave-one-out", theirs(), 10, tolerance=None),
+            Peer("`RidgeCV(cv=10)`", _ridge_cv(X, y, alphas, cv=folds, scoring=_MSE), 100),
+            Peer("`RidgeCV`'s leave-one-out", _ridge_cv(X, y, alphas), 10, tolerance=None),
         ],
     )
+
+
+@row("Ridge, 20,000 × 200, 100 penalties, leave-one-out")
+def ridge_leave_one_out() -> Race:
+    X, y = correlated(20_000, 200)
+    alphas = np.geomspace(1e-2, 1e5, 100)
+    ours = _ours(linear_model.Ridge(), {"alpha": alphas}, X, y, LeaveOneOut())
+    return Race(ours, [Peer("`RidgeCV`", _ridge_cv(X, y, alphas), 2)])
 
 
 @row("Lasso, 20,000 × 200, 100 penalties, 10 folds")
@@ -62,6 +64,14 @@ def logistic() -> Race:
 def logistic_digits() -> Race:
     X, y = load_digits(return_X_y=True)
     return _logistic(scale(X), y, np.geomspace(1e-4, 1e4, 10))
+
+
+def _ridge_cv(X: Array, y: Array, alphas: Array, **options: Any) -> Run:
+    def run() -> Answer:
+        fit = linear_model.RidgeCV(alphas, **options).fit(X, y)
+        return Answer(_index(alphas, fit.alpha_), -fit.best_score_)
+
+    return run
 
 
 def _lasso(X: Array, y: Array, reach: float) -> Race:
@@ -94,20 +104,28 @@ def _lasso(X: Array, y: Array, reach: float) -> Race:
 
 def _logistic(X: Array, y: Array, Cs: Array) -> Race:
     folds, scoring = shuffled_folds(len(y), 5), "neg_log_loss"
-    search = linear_model.LogisticRegressionCV(
-        Cs=Cs, l1_ratios=(0,), cv=folds, scoring=scoring, use_legacy_attributes=False
-    )
+    shared = {"l1_ratios": (0,), "cv": folds, "scoring": scoring, "use_legacy_attributes": False}
 
-    def theirs() -> Answer:
-        losses = -search.fit(X, y).scores_.mean(axis=0).ravel()
-        return Answer(int(losses.argmin()), losses.min())
+    def theirs(**options: Any) -> Run:
+        def run() -> Answer:
+            search = linear_model.LogisticRegressionCV(Cs=Cs, **shared, **options).fit(X, y)
+            losses = -search.scores_.mean(axis=0).ravel()
+            return Answer(int(losses.argmin()), losses.min())
+
+        return run
 
     ours = _ours(linear_model.LogisticRegression(), {"C": Cs}, X, y, folds, scoring)
-    return Race(ours, [Peer("`LogisticRegressionCV`", theirs, 2, 10 * _UNCONVERGED)])
+    return Race(
+        ours,
+        [
+            Peer("`LogisticRegressionCV`", theirs(), 2, 10 * _UNCONVERGED),
+            Peer("`LogisticRegressionCV(tol=1e-8)`", theirs(tol=1e-8, max_iter=10_000), 2, 1e-5),
+        ],
+    )
 
 
-def _ours(estimator: Any, grid: Any, X: Array, y: Array, folds: Folds, scoring: str = _MSE) -> Run:
-    return searching(foldpath.PathSearchCV(estimator, grid, cv=folds, scoring=scoring), X, y)
+def _ours(estimator: Any, grid: Any, X: Array, y: Array, cv: Any, scoring: str = _MSE) -> Run:
+    return searching(foldpath.PathSearchCV(estimator, grid, cv=cv, scoring=scoring), X, y)
 
 
 def _index(values: Array, value: float) -> int:

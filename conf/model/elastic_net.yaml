@@ -10,3 +10,12 @@ grid:
 knobs:
   penalty: {label: penalty λ, simpler: higher, low: 2e-4, high: 20, points: 26, least: 1e-9, most: 1e4}
   l1_ratio: {label: the lasso's share ρ, simpler: higher}
+limits:
+  - {rows: 250000, columns: 100, sample: 250000, why: &squared a fit costs rows × columns²}
+  - {rows: 50000, columns: 400, sample: 50000, why: *squared}
+  - {rows: 10000, columns: 1000, sample: 10000, why: *squared}
+  - {rows: 1500, columns: 2000, sample: 1500, why: *squared}
+  - rows: 500
+    columns: 1000
+    grid: {penalty: 2**-5..2**4}
+    why: on a table this large it tries no penalty below 1/32

@@ -13,7 +13,7 @@ knobs:
 limits:
   - rows: 1200
     set: {landmarks: 400}
-    why: the surface has bumps on only 400 of the rows (Nyström's method)
-  - {rows: 50000, sample: 50000, why: "it learns from 50,000 rows, which are plenty for 400 bumps"}
-  - {rows: 10000, columns: 200, sample: 10000, why: "on this many columns it learns from 10,000 rows"}
-  - {rows: 2500, columns: 1000, sample: 2500, why: "on this many columns it learns from 2,500 rows"}
+    why: its surface has bumps on only 400 of the rows (Nyström's method)
+  - {rows: 50000, sample: 50000, why: &cost each width costs rows × bumps × (bumps + columns)}
+  - {rows: 5000, columns: 200, sample: 5000, why: *cost}
+  - {rows: 2000, columns: 1000, sample: 2000, why: *cost}

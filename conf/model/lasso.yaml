@@ -8,3 +8,8 @@ grid:
 knobs:
   # On scaled columns, twice the target's standard deviation empties any model.
   penalty: {label: penalty λ, simpler: higher, low: 2e-4, high: 2, points: 33, unit: target_sd, least: 0}
+limits:
+  - {rows: 250000, columns: 100, sample: 250000, why: &squared a fit costs rows × columns²}
+  - {rows: 50000, columns: 400, sample: 50000, why: *squared}
+  - {rows: 10000, columns: 1000, sample: 10000, why: *squared}
+  - {rows: 1500, columns: 2000, sample: 1500, why: *squared}

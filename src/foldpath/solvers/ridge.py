@@ -17,6 +17,7 @@ from foldpath.solvers.shifted import solve_shifted
 
 MOST_CONDITION = 1e8
 _PANEL = 16
+_ALIKE = 1e3
 
 
 def ridge(data: TrainingSet, shifts: Array) -> LinearFit:
@@ -53,9 +54,12 @@ def row_span(X: Array) -> tuple[Array, Array, Array]:
     """Orthonormal Q, upper triangular R and an order of the rows with X[order] = RᵀQᵀ.
 
     Coefficients under a squared penalty lie in this span. Taking the largest columns first, with
-    pivoting, keeps the digits of the smallest.
+    pivoting, keeps the digits of the smallest. That is slow, and needless if they are alike.
     """
-    largest = np.argsort(-np.abs(X).max(axis=0), kind="stable")
+    sizes = np.abs(X).max(axis=0)
+    if sizes.max() <= _ALIKE * sizes.min(where=sizes > 0, initial=np.inf):
+        return *qr(X.T, mode="economic", check_finite=False), np.arange(len(X))
+    largest = np.argsort(-sizes, kind="stable")
     basis, triangle, order = qr(X[:, largest].T, mode="economic", pivoting=True, overwrite_a=True)
     return basis[np.argsort(largest)], triangle, order
 

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 
 from foldpath.arrays import BLOCK_CELLS, Array
 from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge
-from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
+from foldpath.selection.path import Candidate, Path, UnsupportedData, UnsupportedKind, register_path
 from foldpath.solvers.lasso import elastic_net
 from foldpath.solvers.least_squares import LinearFit
 from foldpath.solvers.leave_one_out import LeftOut
@@ -28,7 +28,7 @@ def filled_in(X: Any, *, training: bool = True) -> Array:
     if not issparse(X):
         return X
     if training and X.shape[0] * X.shape[1] > max(BLOCK_CELLS, _MOST_CELLS_PER_VALUE * X.nnz):
-        raise UnsupportedData("the input is too sparse for a solver that works on dense rows")
+        raise UnsupportedKind("the input is too sparse for a solver that works on dense rows")
     return X.toarray()
 
 
