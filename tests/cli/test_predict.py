@@ -56,6 +56,7 @@ def predict(tmp_path, capsys):
     "text",
     [
         "size,colour\n2.5,red\n",
+        "|size|colour|\n|---|:--|\n|2.5|red|\n",
         "COLOUR ;Size\r\nRED;2,5\r\n",
         "Offers\n\nnote\tprice\tcolour\tsize\nTotal\t\tred\t2.5\n\n",
     ],

@@ -60,6 +60,13 @@ def test_one_stray_cell_never_makes_categories(column, stray, others, at):
     assert any(stray in note for note in data.notes)
 
 
+def test_a_unit_is_said_and_a_seats_letter_is_none(column):
+    data = column([f"{at}kg" for at in range(30)])
+    assert data.problem.X[:, 0].tolist() == list(range(30))
+    assert any('"kg" is taken as the unit' in note for note in data.notes)
+    assert len(column([f"{at}a" for at in range(30)] * 3, target="x").classes) == 30
+
+
 def test_numbers_among_labels_are_labels_and_that_is_said(column):
     data = column(["1", "2", "3", "4+"] * 5)
     assert account(data).kind == "category"
@@ -175,7 +182,7 @@ def test_an_identifier_can_be_insisted_on_and_is_kept_if_it_is_all_there_is(colu
     assert read("x,y\n" + "".join(f"{x},{x * x}\n" for x in range(30))).features == ("x",)
 
 
-@pytest.mark.parametrize("target", ["Sale Price", " sale  price ", 2, "2"])
+@pytest.mark.parametrize("target", ["Sale Price", " sale  price ", "sale_price", 2, "2"])
 def test_the_target_is_found_by_name_or_position(read, target):
     data = read("a, Sale Price ,b\n1,5,3\n2,,1\n7,8,8\n4,NA,1\n3,2,2\n", target=target)
     assert (data.problem.y.tolist(), data.row_numbers.tolist()) == ([5, 8, 2], [1, 3, 5])

@@ -58,6 +58,7 @@ SAVED = {
     + "".join(f'"{at}" {row.replace(",", " ")}\n' for at, row in enumerate(ROWS.split(), 1)),
     "pandas": FRAME.to_csv(),
     "fenced": f"```csv\n{CLEAN}```\n",
+    "a stray NUL": CLEAN.replace("blue", "blue\0", 1),
     "old Mac": CLEAN.replace("\n", "\r"),
     "parquet": FRAME.to_parquet(),
     "xlsx": workbook(Data=CELLS),

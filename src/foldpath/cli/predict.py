@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from foldpath.cli.arguments import Parser
+from foldpath.cli.parser import Parser
 from foldpath.data.options import Spelling
 from foldpath.errors import FoldpathError
 

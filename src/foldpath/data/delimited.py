@@ -55,7 +55,8 @@ def read_delimited(
 
 
 def _first_lines(text: str, most: int) -> list[str]:
-    lines, start = [], 0
+    lines: list[str] = []
+    start = 0
     while start < len(text) and len(lines) < most:
         if start > _HEAD_CHARACTERS and len(lines) >= most - HEAD_ROWS + 12:
             break

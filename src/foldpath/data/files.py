@@ -14,6 +14,7 @@ from foldpath.errors import FoldpathError, unknown_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNICODE = ("utf_8", "utf_16", "utf_32")
+_STRAY_NULS = 3
 
 
 def read_table(
@@ -53,7 +54,7 @@ def _decode(name: str, data: bytes, encodings: list[str]) -> tuple[str, str]:
         threshold=inf,
         preemptive_behaviour=False,
     ).best()
-    if found is None or "\0" in str(found)[:4096]:
+    if found is None or str(found).count("\0", 0, 4096) > _STRAY_NULS:
         raise FoldpathError(
             f"{name} is binary, or is not text in {listed(encodings, 'or')}; give a CSV, Excel, "
             "ODS or Parquet file, or set data.encoding"

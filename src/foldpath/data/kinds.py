@@ -171,13 +171,15 @@ def _mostly(words: Words, filled: Array, values: Array, *, worded: bool = False)
 
 def _with_strays(column: Column, words: Words, values: Array) -> Reading:
     strays = np.isnan(values) & ~words.spelled(NO_VALUE)
-    remark = ""
+    remarks = [f"{quote(column.unit)} is taken as the unit of its numbers"] * column.unit.isalpha()
     if examples := words.commonest(strays, 10):
-        remark = (
+        remarks.append(
             f"what is not a {column.kind} in {counted(words.counts[strays].sum(), 'row')} "
             f"is taken as missing: {listed(examples[:3])}"
         )
-    return Reading(column, values[words.codes], remark=remark).but(strays=tuple(examples))
+    return Reading(column, values[words.codes], remark="; ".join(remarks)).but(
+        strays=tuple(examples)
+    )
 
 
 def _are_codes(cells: pa.Array, numbers: Array) -> bool:

@@ -96,7 +96,7 @@ class _Head:
         self.values = are_values(flat).reshape(self.cells.shape)
         gaps = np.array([cell.lower() in NO_VALUE for cell in flat]).reshape(self.cells.shape)
         self.words = ~self.values & ~gaps
-        self.written = np.flatnonzero(self.filled.any(axis=1))
+        self.written: Array = np.flatnonzero(self.filled.any(axis=1))
         self.body = self.written[len(self.written) // 2 :]
         self.valued = self.values[self.body].sum(axis=0) > self.words[self.body].sum(axis=0)
         used = 2 * self.filled[self.body].sum(axis=0) > len(self.body)
@@ -123,6 +123,8 @@ class _Head:
         return row if self._numbers_are_names(row) or self._has_any(row, expected) else None
 
     def holds_units(self, row: int) -> bool:
+        if row < self.written[-1] and set() < set("".join(self.cells[row])) <= set("-=:"):
+            return True
         if row >= self.body[0] or (self.values[row] & self.valued).any():
             return False
         units = (self.words[row] & self.valued).sum()
@@ -148,7 +150,7 @@ class _Head:
         named = self.dense[:first] & (words[:first] > 0)
         sparse = np.flatnonzero((values[:first] > 0) & (words[:first] == 0))
         # A row of data with many gaps is still data, if the names stand above it.
-        return next((row for row in sparse if named[:row].any()), first)
+        return next((int(row) for row in sparse if named[:row].any()), first)
 
     def _header_of_labels(self, expected: Collection[str]) -> int | None:
         early = [row for row in self.written[:12] if self.dense[row]]

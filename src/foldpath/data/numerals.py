@@ -21,6 +21,8 @@ NUMERAL = (
 _WITH_POINT = r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"
 _WITH_COMMA = r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"
 _EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
+_NO_UNIT = "[abcefABDE]"
+"""As in seat 12b or class 3A."""
 _USUAL_GAPS = [spelling for word in MISSING for spelling in {word, word.upper()}]
 _SAMPLED_CELLS = 20_000
 _PARSED_CELLS = 1_000
@@ -142,5 +144,5 @@ def _usual_unit(units: pa.Array, weights: Array) -> str:
     totals = np.bincount(encoded.indices.to_numpy(), weights, len(encoded.dictionary))
     currency = matches(encoded.dictionary, r"\p{Sc}")
     eligible = ~among(encoded.dictionary, [""]) & (currency | (2 * totals >= totals.sum()))
-    totals = totals * eligible
+    totals = totals * (eligible & ~matches(encoded.dictionary, _NO_UNIT))
     return encoded.dictionary[totals.argmax()].as_py() if totals.any() else ""

@@ -105,7 +105,8 @@ class Schema(Settings):
             table.separator,
             max(marks, default=None) if table.separator in ("", self.separator) else None,
         )
-        values, notes = [], []
+        values: list[Array] = []
+        notes: list[str] = []
         for column in self.columns:
             if column.kind == "category":
                 each, note = _codes(column, Words.of(cells[column.name], missing).as_labels())

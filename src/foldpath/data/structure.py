@@ -50,7 +50,8 @@ def repeated_identifier(identifiers: Mapping[str, Array]) -> Structure | None:
     repeating = [name for name, codes in found.items() if codes.max() + 1 < len(codes)]
     # Those that repeat as a rule come first, and among them the finest.
     repeating.sort(key=lambda n: (1.5 * found[n].max() >= len(found[n]), -found[n].max()))
-    groups, names = None, []
+    groups: Array | None = None
+    names: list[str] = []
     for name in repeating:
         joined = found[name] if groups is None else _joined(groups, found[name])
         if _can_be_split(joined):

@@ -106,13 +106,14 @@ def distinct_names(names: Iterable[Any]) -> list[str]:
 
 
 def match_name(wanted: str, names: Sequence[str]) -> str | None:
-    """The name that is `wanted` or, failing that, differs from it only in case."""
+    """The name that is `wanted` or, failing that, differs from it only in case and "_" for " "."""
     wanted = tidy_name(wanted)
     if wanted in names:
         return wanted
-    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    key = wanted.casefold().replace("_", " ")
+    alike = [name for name in names if name.casefold().replace("_", " ") == key]
     if len(alike) > 1:
-        raise FoldpathError(f"{quote(wanted)} could be {listed(alike, 'or')}; match its case")
+        raise FoldpathError(f"{quote(wanted)} could be {listed(alike, 'or')}; spell it exactly")
     return alike[0] if alike else None
 
 
