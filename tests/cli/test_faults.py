@@ -236,3 +236,13 @@ assert flowers.iloc[0, -1] in str(answer), answer
 assert len(mlflow.MlflowClient().get_metric_history("{run.id}", "split_loss")) == 3
 """
     subprocess.run([sys.executable, "-c", script], cwd=folder.path, check=True)
+
+
+@slow
+def test_a_sweep_of_500_jobs_records_each_once(folder):
+    folder.run("-m", "study=count", "data=iris", "seed=range(500)", "hydra.sweep.dir=sweep")
+    # The classes of iris are 50 each of 0, 1 and 2.
+    totals = list(range(150, 650))
+    assert sorted(run.metrics["total"] for run in folder.runs()) == totals
+    assert {run.status for run in folder.runs(None)} == {"FINISHED"}
+    assert pd.read_csv(folder.path / "sweep/summary.csv")["total"].tolist() == totals

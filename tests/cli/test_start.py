@@ -107,6 +107,10 @@ def test_a_grid_takes_a_range_and_a_parameter_that_its_file_does_not_list(comman
     assert config["model"]["grid"] == {"n_neighbors": [1, 4, 7], "ties": ["lowest"]}
 
 
+def test_the_config_of_a_sweep_is_its_first_jobs(command):
+    assert yaml.safe_load(command("-m", "seed=4,5", "--cfg", "job").out)["seed"] == 4
+
+
 def test_a_users_file_replaces_the_built_in_one(command, tmp_path):
     (tmp_path / "mine/model").mkdir(parents=True)
     (tmp_path / "mine/model/knn.yaml").write_text("name: mine\n")
@@ -181,3 +185,13 @@ def test_resume_skips_only_the_same_settings_on_the_same_data(command, tmp_path)
     assert not is_skipped("seed=1")
     (tmp_path / "t.csv").write_text(TABLE + "1.5,7.25,3\n")
     assert not is_skipped()
+
+
+def test_the_figures_keep_to_the_jobs_workers(command, monkeypatch):
+    from foldpath import parallel
+    from foldpath.plots.figure import Figure
+
+    seen = []
+    monkeypatch.setattr(Figure, "render", lambda *_: seen.append(parallel._workers.get()) or b"")
+    assert command("study=errand", "study.drawn=true", "workers=3", "formats=svg").status == 0
+    assert seen == [3, 3]

@@ -83,6 +83,17 @@ def test_two_settings_give_a_heat_map_of_the_means_over_seeds():
     assert "lowest at a=1 b=x (12) and highest at a=2 b=yyy (24)" in result.findings[1]
 
 
+def test_a_metric_that_repeats_another_or_that_some_jobs_lack_is_not_drawn():
+    jobs = [
+        ({"k": 1}, {"test_loss": 3, "test_mse": 3, "best_k": 1, "size": 5, "best_depth": 2}),
+        ({"k": 2}, {"test_loss": 4, "test_mse": 4, "best_k": 2, "size": 6, "best_depth": 3}),
+        ({"k": 3}, {"test_loss": 1, "test_mse": 1, "best_k": 3, "size": 9}),
+    ]
+    rows = [Row("", swept, "finished", metrics, RunDirectory(Path())) for swept, metrics in jobs]
+    panels = summarise("", rows, Path()).figures["sweep"].panels
+    assert [panel.ylabel for panel in panels] == ["test_loss", "size"]
+
+
 def test_one_setting_gives_a_curve_in_numeric_order():
     result = summarise("", rows_of([({"a": "2**3"}, 1), ({"a": 2}, 3), ({"a": 0.5}, 2)]), Path())
     line, ring = result.figures["sweep"].panels[0].marks

@@ -30,7 +30,8 @@ class Server(Folder):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.arguments = (*arguments, f"--port={port}", "--workers=1")
-        self.environment["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+        # With Docker on its path, the server would connect to that as it starts.
+        self.environment |= {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "PATH": ""}
 
     def serve(self):
         if not self.answers():

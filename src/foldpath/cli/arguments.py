@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
 
 from foldpath.cli.overrides import normalise, quoted
-from foldpath.errors import FoldpathError, unknown_name
+from foldpath.cli.parser import Parser
+from foldpath.errors import FoldpathError
 
 _COLUMN_FLAGS = ("target", "group", "time", "sheet")
 _OVERRIDE = re.compile(r"~[\w.@/]+$|(~|\+{0,2})[\w@][\w./@:$-]*=")
@@ -47,23 +47,6 @@ class Arguments:
         if self.flags.drop:
             lines.append(f"data.drop=[{','.join(map(quoted, self.flags.drop))}]")
         return normalise([*lines, *self.given], sweeping)
-
-
-class Parser(argparse.ArgumentParser):
-    """A parser whose complaints are one line, with the nearest flag for a mistyped one."""
-
-    def __init__(self, prog: str, description: str | None = None, add_help: bool = True) -> None:
-        super().__init__(prog, description=description, add_help=add_help, allow_abbrev=False)
-
-    def error(self, message: str) -> NoReturn:
-        raise FoldpathError(f"{message}; see {self.prog} --help")
-
-    def read(self, argv: Sequence[str]) -> argparse.Namespace:
-        """Parse flags and other arguments in any order."""
-        flags, unknown = self.parse_known_intermixed_args(argv)
-        for word in unknown:
-            raise unknown_name("option", word.partition("=")[0], self._option_string_actions)
-        return flags
 
 
 def parse_arguments(argv: Sequence[str]) -> Arguments:

@@ -104,9 +104,7 @@ class Composer(ConfigLoaderImpl):
             if override.is_sweep_override() or isinstance(name, dict | list) or name in names:
                 continue
             if group == "hydra/launcher" and (extra := _EXTRAS.get(str(name))):
-                raise FoldpathError(
-                    f"the {name} launcher is not installed; pip install 'foldpath[{extra}]'"
-                )
+                raise FoldpathError(f"the {name} launcher needs foldpath's [{extra}] extra")
             if not any(line.startswith("hydra.searchpath=") for line in overrides):
                 raise unknown_name(group.removeprefix("hydra/"), str(name), names)
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from foldpath import __version__
-from foldpath.cli.arguments import Parser, parse_arguments
+from foldpath.cli.arguments import parse_arguments
+from foldpath.cli.parser import Parser
 from foldpath.cli.request import allow_imports
 from foldpath.cli.start import start
 from foldpath.errors import FoldpathError
@@ -17,7 +18,7 @@ def main(argv: Sequence[str]) -> int:
     """Repeat a run, and return the exit status."""
     parser = Parser("foldpath rerun", "Repeat a run with the same settings on the same data.")
     parser.add_argument("directory", type=Path, help="a run directory, or one job's in a sweep")
-    parser.add_argument("overrides", nargs="*", help="such as hydra.run.dir=… or tracking=false")
+    parser.add_argument("overrides", nargs="*", default=[], help="such as tracking=false")
     flags = parser.read(argv)
     state = RunDirectory(flags.directory).state()
     if state is None:

@@ -74,7 +74,11 @@ def _refuse_stray_word(words: Sequence[str], composer: Composer) -> None:
 
 
 def _show(composer: Composer, arguments: Arguments) -> None:
-    flags, overrides = arguments.flags, arguments.overrides(sweeping=False)
+    """Of a sweep, show the first job."""
+    flags = arguments.flags
+    overrides = arguments.overrides(flags.multirun)
+    if flags.multirun:
+        overrides = list(expand(composer, overrides)[1][0].overrides)
     composer.compose(overrides)
     hydra = Hydra("foldpath", composer)
     if flags.cfg:

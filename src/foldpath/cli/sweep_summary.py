@@ -59,7 +59,7 @@ def summarise(title: str, rows: Sequence[Row], home: Path) -> Result:
         + f" ({listing(others)})" * bool(others)
         + "."
     ]
-    tables, figures, shown = {"jobs": jobs}, {}, _interesting(metrics)
+    tables, figures, shown = {"jobs": jobs}, {}, _interesting(metrics, settings)
     summary = jobs[[*keys, "status", *shown]]
     if shown and keys:
         axes = [key for key in keys if key != _SEED]
@@ -93,12 +93,22 @@ def links_to(rows: Sequence[Row], home: Path) -> dict[str, str]:
     }
 
 
-def _interesting(metrics: pd.DataFrame) -> list[str]:
+def _interesting(metrics: pd.DataFrame, settings: pd.DataFrame) -> list[str]:
+    """The few metrics to show: those that all finished jobs have, and that say something new."""
+
     def rank(name: str) -> int:
         return next((i for i, p in enumerate(_INTEREST) if re.match(p, name)), len(_INTEREST))
 
     names = sorted((n for n in metrics if not n.endswith(("_low", "_high"))), key=rank)
-    return ([name for name in names if metrics[name].nunique() > 1] or names[:1])[:_MOST_DRAWN]
+    finished = metrics.dropna(how="all")
+    seen = [settings.loc[finished.index, key].map(read_number).tolist() for key in settings]
+    shown = []
+    for name in names:
+        values = finished[name]
+        if values.notna().all() and values.nunique() > 1 and values.tolist() not in seen:
+            shown.append(name)
+            seen.append(values.tolist())
+    return (shown or names[:1])[:_MOST_DRAWN]
 
 
 def _grouped(values: Any, settings: pd.DataFrame) -> Any:

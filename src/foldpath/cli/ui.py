@@ -10,7 +10,7 @@ import urllib.request
 from collections.abc import Sequence
 from contextlib import suppress
 
-from foldpath.cli.arguments import Parser
+from foldpath.cli.parser import Parser
 from foldpath.errors import FoldpathError
 from foldpath.tracking.address import Address, runs_page
 from foldpath.tracking.tracker import tracking
@@ -50,21 +50,12 @@ def _serve(address: Address, port: int) -> "subprocess.Popen[bytes]":
     settings = {
         "MLFLOW_BACKEND_STORE_URI": address.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        # Showing runs needs no other program, and a server that finds Docker tidies its containers.
+        "PATH": "",
     }
+    program = [sys.executable, "-P", "-m", "mlflow"]
     return subprocess.Popen(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "mlflow",
-            "ui",
-            "--host",
-            _HOST,
-            "--port",
-            str(port),
-            "--workers",
-            "1",
-        ],
+        [*program, "ui", f"--host={_HOST}", f"--port={port}", "--workers=1"],
         env=os.environ | settings,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -200,7 +200,9 @@ def _points(
 ) -> list[Metric]:
     """With the run's own time on them, points that are sent twice are stored once."""
     when = _milliseconds(state.ended or state.started) or 0
-    series = {**curves, **{name: [(0, value)] for name, value in metrics.items()}}
+    # MLflow shows a curve's last point as its value, which must not stand in for a metric's.
+    series = {f"{name}_curve" if name in metrics else name: curves[name] for name in curves}
+    series |= {name: [(0, value)] for name, value in metrics.items()}
     return [
         Metric(key, value, when, step)
         for name, points in series.items()

@@ -82,7 +82,7 @@ def experiment_for(client: MlflowClient, study: str) -> str:
     while True:
         if (experiment := client.get_experiment_by_name(name)) is None:
             try:
-                # The tag makes the UI open on the table of runs, and not on traces.
+                # The tag tells the UI that the experiment holds runs, and not traces.
                 tags = {"mlflow.experimentKind": "custom_model_development"}
                 return client.create_experiment(name, tags=tags)
             except MlflowException:

@@ -1,0 +1,139 @@
+"""The recorder in this process, on a real SQLite store that MLflow's own client reads back."""
+
+import json
+import os
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+import pytest
+
+from foldpath.cli.job import Job, execute
+from foldpath.cli.main import main
+from foldpath.studies.result import Child, Result
+from foldpath.tracking.address import Address
+from foldpath.tracking.run_directory import RunDirectory
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+"""A run directory less its figures and report, and its MLflow record, from version 0.1.0."""
+
+RESULT = Result(
+    "A curve",
+    ["It *falls*."],
+    {"loss": 0.25},
+    curves={"loss": pd.Series({1: 0.5, 2: 0.25, 3: 0.75}), "a [b]": pd.Series({4: 1.0})},
+    children={"part": Child({"size": 2}, {"loss": 3})},
+)
+seeds = count()
+
+
+@pytest.fixture(autouse=True)
+def _own_process_state(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    with mock.patch.dict(os.environ):
+        yield
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return tmp_path_factory.mktemp("store")
+
+
+@pytest.fixture
+def recorder(store, tmp_path, monkeypatch, request):
+    """One that has an experiment of its own."""
+    from foldpath.tracking.recorder import Recorder
+
+    monkeypatch.chdir(store)
+    recorder = Recorder(Address(f"sqlite:///{store}/mlflow.db"))
+    recorder.connect([request.node.name])
+    recorder.claim(str(tmp_path))
+    with recorder.locks:
+        yield recorder
+
+
+def record(recorder):
+    [study], seed = recorder.mirror.experiments, next(seeds)
+    config = {"study": {"name": study}, "seed": seed, "formats": "png", "workers": 1}
+    directory = RunDirectory(recorder.owner.path / str(seed))
+    with directory.locked("work"):
+        Job("job", config, "digest").prepare(directory)
+        execute(directory, lambda: RESULT, config)
+    recorder.watch([(str(directory.path), False)])
+
+
+def runs(recorder):
+    found = recorder.mirror.client.search_runs([*recorder.mirror.experiments.values()])
+    return sorted(found, key=lambda run: run.info.run_name)
+
+
+def test_a_curve_and_a_metric_of_one_name_are_both_kept(recorder):
+    record(recorder)
+    job, part = runs(recorder)
+    assert job.data.metrics == {"loss": 0.25, "loss_curve": 0.75, "a _b_": 1}
+    curve = recorder.mirror.client.get_metric_history(job.info.run_id, "loss_curve")
+    assert [(point.step, point.value) for point in curve] == [(1, 0.5), (2, 0.25), (3, 0.75)]
+    assert job.data.tags["mlflow.note.content"] == r"It \*falls\*."
+    assert (part.data.params, part.data.metrics) == ({"size": "2"}, {"loss": 3})
+
+
+def test_a_job_that_could_not_be_recorded_leaves_nothing_and_is_recorded_later(recorder):
+    def full_disk(*_):
+        raise OSError("no space")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(recorder.mirror, "_terminate", full_disk)
+        record(recorder)
+    assert runs(recorder) == []
+    recorder.close()
+    assert [run.info.status for run in runs(recorder)] == ["FINISHED"] * 2
+
+
+@pytest.mark.slow
+def test_a_job_costs_the_database_no_more_as_it_fills(recorder):
+    with recorder.mirror.client._tracking_client.store.engine.connect() as connection:
+        sqlite = connection.connection.driver_connection
+
+    def instructions():
+        steps = []
+        sqlite.set_progress_handler(lambda: steps.append(1), 1)
+        record(recorder)
+        sqlite.set_progress_handler(None, 1)
+        return len(steps)
+
+    record(recorder)
+    first = instructions()
+    for _ in range(100):
+        record(recorder)
+    assert 1000 < instructions() < 1.05 * first
+
+
+def test_a_record_of_format_1_is_found_by_resume(recorder):
+    stored = json.loads((FORMAT_1 / "record.json").read_text())
+    client, [experiment] = recorder.mirror.client, recorder.mirror.experiments.values()
+    run = client.create_run(experiment, tags=stored["tags"]).info.run_id
+    for name, value in stored["metrics"].items():
+        client.log_metric(run, name, value)
+    client.set_terminated(run)
+    state = RunDirectory(FORMAT_1 / "run").state()
+    assert recorder.finished([state.fingerprint]) == {
+        state.fingerprint: {
+            "directory": "/runs/run",
+            "metrics": json.loads((FORMAT_1 / "run/metrics.json").read_text()),
+        }
+    }
+    assert recorder.mirror.recall(state.id) == "FINISHED"
+
+
+def test_a_directory_of_format_1_is_repeated_and_predicts(tmp_path, monkeypatch):
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    assert main(["rerun", "run", "hydra.run.dir=again", "tracking=false"]) == 0
+    stored, again = (json.loads(Path(run, "metrics.json").read_text()) for run in ("run", "again"))
+    assert {name: again[name] for name in stored} == pytest.approx(stored)
+    for run in ("run", "again"):
+        assert main(["predict", run, "rows.csv", "--output", f"{run}.csv"]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv("run.csv"), pd.read_csv("again.csv"))
