@@ -90,6 +90,14 @@ def test_a_damaged_file_gets_one_line(folder, file):
         load_model(folder)
 
 
+def test_an_estimator_that_no_longer_works_gets_one_line(folder):
+    model = load_model(folder)
+    del model.estimator[0].numeric_
+    save_model(model, folder)
+    with pytest.raises(FoldpathError, match="run the study again"):
+        load_model(folder)
+
+
 class Constant(RegressorMixin, BaseEstimator):
     def predict(self, X):
         return np.full(len(X), 7.0)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED
 
+import numpy as np
 import skops.io
 import yaml
 
@@ -88,7 +89,11 @@ def load_model(directory: Path | str, trust: Iterable[str] = ()) -> TableModel:
                 f"code, name it with --trust or in {TRUST_VARIABLE}"
             ) from None
         schema = Schema.parse(table["schema"], "schema")
-        return TableModel(schema, fitted["estimator"], tuple(table["classes"]), fitted["residuals"])
+        classes = tuple(table["classes"])
+        model = TableModel(schema, fitted["estimator"], classes, fitted["residuals"])
+        # An estimator from another version of its library loads, and fails only when it is used.
+        model.answer(schema.matrix([np.ones(1)] * len(schema.columns)))
+        return model
     except FoldpathError:
         raise
     except Exception as error:  # a damaged archive can fail in any way
