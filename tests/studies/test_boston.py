@@ -92,6 +92,16 @@ def test_penalties(features, scaled, totals):
     assert lasso["nonzero"].iloc[-2] > lasso["nonzero"].iloc[-1] == 0
 
 
+def test_ridges_grid_reaches_its_least_validation_error(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 12))
+    frame = pd.DataFrame(X).add_prefix("x").assign(price=X.sum(axis=1) + rng.normal(0, 5, 150))
+    for seed in range(4):
+        curve = run_on(frame, tmp_path, "penalties", f"seed={seed}").tables["curve"]
+        for _, own in curve[curve["model"] == "ridge"].groupby(["features", "scaled"]):
+            assert own["validation_mse"].iloc[-1] > own["validation_mse"].min()
+
+
 def test_rescaling_the_target_moves_only_the_lassos_penalty(tmp_path):
     frames = houses(), houses().assign(price=lambda frame: 1000 * frame["price"])
     before, after = (run_on(each, tmp_path, "penalties").tables["curve"] for each in frames)
@@ -154,6 +164,7 @@ def test_boston_table():
     assert result.summary["test MSE"].str.contains("±").all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_table_with_gaps_categories_and_a_copied_column(study, tmp_path):
     result = run_on(houses(), tmp_path, study)

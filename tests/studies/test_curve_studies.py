@@ -185,6 +185,13 @@ def test_polynomial_order():
     assert result.metrics["true_truth_mse"] == pytest.approx(10, abs=1.5)
 
 
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_not_even_rounding_raises_the_training_loss(seed):
+    losses = run("polynomial_order", f"seed={seed}").tables["curve"].train_mse
+    assert losses.is_monotonic_decreasing
+    assert losses[19] < 1e-18
+
+
 def test_total_complexity():
     x, y = shared_sample("seed=0")
     result = run("polynomial_order")
@@ -235,9 +242,11 @@ def test_sample_size():
         ("losses", "study.rows=1", "study.low=100", "study.high=101"),
         ("polynomial_order", "study.rows=2", "study.train_rows=1", "data.noise=0"),
         ("sample_size", "study.sizes=[1,9]", "study.powers=[1]", "data=sine_squared"),
+        ("sample_size", "study.sizes=900", "study.degree=900", "study.powers=0"),
     ],
     ids=lambda arguments: arguments[0],
 )
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_extreme_settings_still_give_a_readable_result(arguments):
     result = run(*arguments)
@@ -260,6 +269,7 @@ def test_extreme_settings_still_give_a_readable_result(arguments):
         (("quadratic", "data=wave"), "use study=simulate"),
         (("quadratic", "data.arguments.coefficients=[3]", "data.noise=0"), "R² is undefined"),
         (("sample_size", "study.rows=600000"), "give fewer"),
+        (("polynomial_order", "data=sine_squared", "data.high=1e-9"), "overflows"),
         (("cubic", "data=quadratic"), "not defined by points"),
         (("losses", "study.low=30"), "less than study.high"),
         (("polynomial_order", "study.train_rows=30"), "less than study.rows"),

@@ -12,6 +12,8 @@ _WORTH_A_PANEL = 2.0
 """How many times taller than the close-up the whole range must be to get a panel of its own."""
 _WORTH_A_LOG = 30
 _EXACT = 1e-12
+_HIGHEST = 1e150
+"""Errors above this run off the panel, because its ticks and margins would overflow."""
 
 
 def error_panel(panel: Panel, least: float, most: float) -> Panel:
@@ -24,13 +26,15 @@ def error_panel(panel: Panel, least: float, most: float) -> Panel:
 def with_close_up(panel: Panel, shown: Sequence[Array], near: tuple[float, float]) -> list[Panel]:
     """The panel over the range of all that is `shown` and, if that is much wider, over `near`."""
     into, back = (np.log, np.exp) if panel.yscale == "log" else (np.asarray, np.asarray)
+    values = np.concatenate([np.ravel(each) for each in shown])
+    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.array([_HIGHEST])
+    near = min(near[0], _HIGHEST / 10), min(near[1], _HIGHEST)
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = into(np.concatenate([np.ravel(each) for each in shown]))
+        values = into(np.minimum(values, _HIGHEST) if panel.yscale == "log" else values)
     values = values[np.isfinite(values)]
     low, high = values.min(), values.max()
     room = 0.06 * (high - low or 1)
-    with np.errstate(over="ignore"):
-        bottom, top = np.nan_to_num(back([low - room, high + room]))
+    bottom, top = back([low - room, high + room])
     whole = replace(panel, ylim=(bottom, top))
     if high - low <= _WORTH_A_PANEL * np.ptp(into(near)):
         return [whole]

@@ -1,16 +1,18 @@
-"""Names in place of the numbers on an axis."""
+"""Axes with ticks of their own: names in place of numbers, and logarithms of either sign."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from foldpath.plots.labels import shorten
+from foldpath.plots.labels import number_label, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_NAMED = 12
-_LETTERS_ACROSS = 28
+_LETTERS_ACROSS = 22
+_TICKS_A_SIDE = 4
 
 
 @dataclass(frozen=True)
@@ -25,3 +27,24 @@ class Ticks:
         getattr(axes, f"{self.axis}axis").set_ticks(range(len(names)), names)
         if self.axis == "x" and len(names) * max(map(len, names), default=0) > _LETTERS_ACROSS:
             axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
+
+
+@dataclass(frozen=True)
+class SignedLog:
+    """A symmetric log scale for vertical values up to `largest` in size. It is a panel's last mark.
+
+    It is linear between the ticks on either side of 0, which are as far apart as the others.
+    """
+
+    largest: float
+
+    def draw(self, axes: "Axes") -> None:
+        top = math.ceil(math.log10(self.largest or 1))
+        step = max(1, math.ceil(top / _TICKS_A_SIDE))
+        sizes = [10.0 ** (top - step * index) for index in range(_TICKS_A_SIDE)]
+        axes.set_yscale("symlog", linthresh=sizes[-1], linscale=0.9 * step)
+        axes.autoscale(axis="y")
+        low, high = axes.get_ylim()
+        ticks = [tick for tick in (0, *sizes, *(-size for size in sizes)) if low <= tick <= high]
+        axes.set_yticks(ticks, map(number_label, ticks))
+        axes.minorticks_off()

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import listing, number_label
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule
 from foldpath.studies.result import Result
@@ -83,8 +83,11 @@ def fold_count_result(
 def _folds_figure(folds: pd.DataFrame, biases: str, runs: int) -> Figure:
     x, margin = [str(count) for count in folds.folds], folds.bias_margin
     low, high = folds.bias - margin, folds.bias + margin
-    bias = [Line(x, folds.bias, "bias", BLUE, marker="o", low=low, high=high), Rule(y=0)]
-    spreads = [
+    bias: list[Mark] = [
+        Line(x, folds.bias, "bias", BLUE, marker="o", low=low, high=high),
+        Rule(y=0),
+    ]
+    spreads: list[Mark] = [
         Line(x, folds.fold_sd, "between one run's folds", ORANGE, marker="o"),
         Line(x, folds.estimate_sd, "of the estimate, between runs", PURPLE, marker="s"),
         Rule(y=0),
@@ -105,7 +108,7 @@ def _choices_figure(sizes: dict[int, pd.DataFrame], noise: float) -> Figure:
     panels, gaps = [], []
     for size, rows in sizes.items():
         fair = rows.iloc[:-1]
-        marks = [
+        marks: list[Mark] = [
             Rule(x=noise, label="noise alone", colour=GREEN),
             Estimates(
                 fair.method.tolist(), fair["median"], fair.q25, fair.q75, "median, quartiles"
@@ -125,7 +128,7 @@ def _test_figure(sizes: dict[int, pd.DataFrame], tested: pd.Series) -> Figure:
     panels = []
     for size, rows in sizes.items():
         ratios, margin = 100 * rows.test_ratio, 100 * rows.test_ratio_margin
-        marks = [
+        marks: list[Mark] = [
             Rule(x=100, label="a fair test", colour=GREEN),
             Estimates(rows.method.tolist(), ratios, ratios - margin, ratios + margin, "mean"),
         ]

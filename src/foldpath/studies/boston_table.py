@@ -105,6 +105,8 @@ def _untuned(
     family: Family, folds: list[Fold], seed: int, problem: Problem, **candidate: bool
 ) -> list[Outcome]:
     """The outcomes of a family with one candidate, which needs no inner validation."""
+    if family.encoding == "unscaled" and not problem.categorical and not np.isnan(problem.X).any():
+        family = family.model_copy(update={"encoding": "none"})  # it would cost more than the fit
     candidates = family.plan(problem, seed, [candidate])
     tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
     outcomes = []

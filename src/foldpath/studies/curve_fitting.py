@@ -21,6 +21,8 @@ from foldpath.selection.validation import Candidates
 from foldpath.settings import Counts, Degrees, Settings, import_named
 from foldpath.solvers.basis import fit_basis
 
+SURPLUS = "more terms than points"
+
 _DRAWN_POINTS = 800
 _MOST_PANELS = 24
 
@@ -117,7 +119,7 @@ def without_rounding(coefficients: Array, x: Array) -> Array:
 def equation(coefficients: Array, digits: int = 4) -> str:
     """A polynomial as people write it: y = 9 − 7.1x + 1.5x²."""
     text = ""
-    for power in np.flatnonzero(coefficients):
+    for power in np.flatnonzero(coefficients).tolist():
         size = number_label(abs(coefficients[power]), digits)
         x = "x" * int(power > 0) + raised(power) * int(power > 1)
         term = x if x and size == "1" else size + " " * bool(x and not size[-1].isdecimal()) + x
@@ -135,7 +137,7 @@ def shade_beyond(last: int, values: Sequence[int]) -> list[Mark]:
     """Shading for the `values` after the `last` that the points determine, if there are any."""
     if values[-1] <= last:
         return []
-    return [Shade(max(last, values[0] - 1) + 0.5, values[-1] + 0.5, "more terms than points")]
+    return [Shade(max(last, values[0] - 1) + 0.5, values[-1] + 0.5, SURPLUS)]
 
 
 def criteria_of(mse: Array, degrees: Sequence[int], sample: Problem) -> dict[str, Array]:
@@ -145,7 +147,7 @@ def criteria_of(mse: Array, degrees: Sequence[int], sample: Problem) -> dict[str
     """
     rows = len(sample)
     terms = np.minimum(np.add(degrees, 1), count_distinct(sample))
-    largest = max(0, np.count_nonzero(terms <= rows / 2) - 1)
+    largest = max(0, int(np.sum(terms <= rows / 2)) - 1)
     variance = mse[largest] * rows / (rows - terms[largest] or np.nan)
     return {
         "cp": mallows_cp(mse, terms, rows, variance),
@@ -176,12 +178,15 @@ def drawing_grid(truth: Truth, sample: Problem) -> Array:
     return np.union1d(np.linspace(truth.low, truth.high, _DRAWN_POINTS), own)[:, None]
 
 
-def sample_panel(truth: Truth, sample: Problem, title: str = "", fit: Array | None = None) -> Panel:
-    """The truth and its sample, under a `fit` given by its values on the `drawing_grid`."""
+def sample_panel(
+    truth: Truth, sample: Problem, title: str = "", fit: Array | None = None, terms: int = 0
+) -> Panel:
+    """The truth and its sample, under a `fit` of so many `terms`, given on the `drawing_grid`."""
     X = drawing_grid(truth, sample)
     x, means = X[:, 0], truth.mean(X)
     window = window_around([means, sample.y], 0.1 if fit is None else 0.25)
-    marks: list[Mark] = [Line(x, means, "truth", GREEN, "-" if fit is None else "--")]
+    marks: list[Mark] = [Shade(x[0], x[-1], SURPLUS)] if terms > count_distinct(sample) else []
+    marks.append(Line(x, means, "truth", GREEN, "-" if fit is None else "--"))
     marks += [] if fit is None else [Fitted(x, fit, window, "fit")]
     marks.append(Points(sample.X[:, 0], sample.y, "sample", size=14 if len(sample) < 300 else 3))
     return Panel(marks, "x", "y", title, ylim=window)

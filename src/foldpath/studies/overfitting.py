@@ -143,7 +143,7 @@ def _fits_figure(settings: OverfittingSettings, found: Simulation) -> Figure:
     titles = [f"dimension {k}: MSE {number_label(mse[i], 2)}" for i, k in enumerate(drawn)]
     return Figure(
         "More terms bring a fit closer to the sample, which need not be closer to the truth",
-        [sample_panel(truth, sample, title, fit) for title, fit in zip(titles, fits, strict=True)],
+        [sample_panel(truth, sample, *each) for each in zip(titles, fits, drawn, strict=True)],
         "The MSE is on the sample. Where a curve leaves its panel, the arrow says how far it goes.",
     )
 

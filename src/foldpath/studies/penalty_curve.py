@@ -53,7 +53,8 @@ class PenaltyCurve:
         scores = design.score(fits)
         sizes = (fits.coef**2 if model == "ridge" else np.abs(fits.coef)).sum(axis=1)
         total = scores.validation + penalties * sizes
-        end = _ridge_end(penalties, total, high / margin) if model == "ridge" else None
+        end = _ridge_end(penalties, total, high / margin) if model == "ridge" else len(total)
+        end = max(end, choose(scores.validation) + 2)  # or its least error would be cut off
         parts = (penalties, fits.coef, scores.validation, scores.errors, total)
         return cls(model, scaled, *(part[:end] for part in parts))
 

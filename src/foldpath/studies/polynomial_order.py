@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import PositiveInt, model_validator
 
 from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
 from foldpath.plots.labels import listing, number_label
 from foldpath.selection.criteria import CRITERIA
 from foldpath.selection.problem import Problem
@@ -57,12 +58,14 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
     sample = sample_of(truth, settings.rows, seed)
     train, held = map(sample.take, np.split(np.arange(settings.rows), [settings.train_rows]))
     fresh = sample_of(truth, settings.test_rows, seed, 1)
-    candidates = polynomials(degrees)
 
     with np.errstate(over="ignore", invalid="ignore"):
-        train_mse, of_part = fit_and_predict(candidates, train, np.vstack([held.X, fresh.X]))
-        mse, of_all = fit_and_predict(candidates, sample, fresh.X)
+        train_mse, of_part = _fits(degrees, train, np.vstack([held.X, fresh.X]))
+        mse, of_all = _fits(degrees, sample, fresh.X)
         penalties = _penalties(sample, degrees)
+        if not np.isfinite(penalties["l2"]).all():
+            first = degrees[np.isfinite(penalties["l2"]).argmin()]
+            raise FoldpathError(f"Σa² overflows at degree {first}; lower study.degrees")
         prices = {name: _price(mse, each) for name, each in penalties.items()}
         curve = pd.DataFrame(
             {
@@ -111,6 +114,14 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
         summary=outcomes,
         curves={name: order.curve[name] for name in curve.columns[1:7]},
     )
+
+
+def _fits(degrees: tuple[int, ...], sample: Problem, X: Array) -> tuple[Array, Array]:
+    """`fit_and_predict`, in which all the degrees that give the interpolant share one result."""
+    reached = np.minimum(degrees, count_distinct(sample) - 1)
+    distinct, shared = np.unique(reached, return_inverse=True)
+    mse, values = fit_and_predict(polynomials(distinct.tolist()), sample, X)
+    return mse[shared], values[shared]
 
 
 def _penalties(sample: Problem, degrees: tuple[int, ...]) -> dict[str, Array]:

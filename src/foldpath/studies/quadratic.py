@@ -89,7 +89,7 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
     findings = [
         f"Cross-validation chooses degree {degrees[best]}: {equation(fitted, 3)}."
         + ("" if true is None else f" The truth is {equation(true, 3)}."),
-        f"The choice depends on the sample. On {settings.runs:,} others it is most often degree "
+        f"The choice depends on the sample. On {settings.runs:,} more it is most often degree "
         f"{shares.degree[usual]} ({shares.cv[usual]:.0%})"
         + ("." if usual == best else f", and {shares.cv[best]:.0%} choose degree {degrees[best]}."),
         f"R² never falls, and is {values_at(by_degree.r2, ends, 'degree', 4)}. It is measured on "
@@ -186,7 +186,7 @@ def _fits_figure(settings: QuadraticSettings, sample: Problem) -> Figure:
     return Figure(
         f"R² never falls as the degree rises, and reaches {r2[-1]:.3f} at degree {drawn[-1]}",
         [
-            sample_panel(truth, sample, f"degree {degree}: R² = {r2[i]:.4f}", fits[i])
+            sample_panel(truth, sample, f"degree {degree}: R² = {r2[i]:.4f}", fits[i], degree + 1)
             for i, degree in enumerate(drawn)
         ],
         "Each fit over the whole interval. Where it leaves its panel, the arrow says how far.",

@@ -14,10 +14,12 @@ from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import GREEN, Line, Rule, Shade
+from foldpath.plots.ticks import SignedLog
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
 from foldpath.settings import Counts
 from foldpath.studies.curve_fitting import (
+    SURPLUS,
     CurveSettings,
     DrawnDegrees,
     padded,
@@ -30,6 +32,7 @@ from foldpath.studies.simulation import MSE, Rows, check_size
 
 _MOST_WORK = 1_000_000_000
 """The terms times the rows of all the fits together."""
+_DRAWABLE = 1e300
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -74,7 +77,7 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
     true = dict.fromkeys(powers) if known is None else padded(known, settings.degree + 1)
     shade: list[Mark] = []
     if sizes[0] <= settings.degree:
-        shade.append(Shade(sizes[0], min(settings.degree, sizes[-1]), "more terms than points"))
+        shade.append(Shade(sizes[0], min(settings.degree, sizes[-1]), SURPLUS))
     last, by_size, ends = table.iloc[-1], table.set_index("n"), [sizes[0], sizes[-1]]
     findings = [
         f"The mean squared gap between the fit of degree {settings.degree} and the truth is "
@@ -135,9 +138,11 @@ def _coefficient_figure(
     if true is not None:
         marks.append(Rule(y=true, label="true value", colour=GREEN, style="-"))
         title += f" and its true value is {number_label(true)}"
+    sizes = np.abs(np.append(values, true or 0))
+    marks.append(SignedLog(sizes[sizes < _DRAWABLE].max()))
     return Figure(
         title,
-        [Panel(marks, "rows fitted, n", f"{symbol} (symmetric log scale)", yscale="symlog")],
+        [Panel(marks, "rows fitted, n", f"{symbol} (symmetric log scale)")],
         "The axis is linear near 0 and logarithmic in both directions beyond.",
     )
 
@@ -149,6 +154,6 @@ def _gap_figure(table: pd.DataFrame, shade: list[Mark], floor: float) -> Figure:
     return Figure(
         f"The gap to the truth goes from {number_label(table.truth_mse.iloc[0])} to "
         f"{number_label(table.truth_mse.iloc[-1])} as the sample grows",
-        with_close_up(panel, [gaps], (gaps.min() / 2, gaps.min() * 200)),
+        with_close_up(panel, [gaps], (gaps[-1] / 4, gaps[-1] * 200)),
         "The gap is to the noise-free truth, on an even grid over its whole range.",
     )

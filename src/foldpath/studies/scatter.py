@@ -138,7 +138,7 @@ def _panel(data: Dataset, alone: _Alone, rows: Array, rng: np.random.Generator) 
     marks.append(Points(x, y, colour=BLUE, size=7, alpha=0.45))
     return Panel(
         marks if data.classes else [*marks, fitted],
-        f"{shorten(name, 22)} (R² = {alone.r2:.2f})",
+        f"{shorten(name, 17)} (R² = {alone.r2:.2f})",
         shorten(data.target, 28),
         shorten(name, 32),
         ylim=(low - margin, high + margin),

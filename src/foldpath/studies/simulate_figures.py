@@ -122,7 +122,7 @@ def _along_each(
     for name, values in grid.axes.items():
         rows = curve.iloc[grid.through_best(name)]
         numeric = _numeric(values)
-        x = values if numeric else [shorten(number_label(each), 14) for each in values]
+        x: list[Any] = values if numeric else [shorten(number_label(each), 14) for each in values]
         marks: list[Mark] = []
         for column, colour in colours.items():
             low, high = (rows.get(column.replace("mse", end)) for end in ("low", "high"))

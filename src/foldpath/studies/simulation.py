@@ -141,6 +141,7 @@ def run_simulation(
         total, of_mean = squares.mean(axis=1), np.mean(gaps**2, axis=1)
         # The mean of finitely many fits is itself noisy, which would pass for bias.
         variance = np.clip((total - of_mean) * runs / (runs - 1 or np.nan), 0, total)
+        variance[np.isinf(total)] = np.inf
         bias_squared = total - variance
         # Each input has a slice of the range to itself, so neighbours show the spread within one.
         expected = squares + queries.variances
