@@ -15,7 +15,7 @@ limits:
   - {rows: 50000, columns: 400, sample: 50000, why: *squared}
   - {rows: 10000, columns: 1000, sample: 10000, why: *squared}
   - {rows: 1500, columns: 2000, sample: 1500, why: *squared}
-  - rows: 500
+  - rows: 300
     columns: 1000
-    grid: {penalty: 2**-5..2**4}
-    why: on a table this large it tries no penalty below 1/32
+    knobs: {penalty: {low: 0.05, points: 10}}
+    why: its grid starts without the smallest penalties, which are slow on so many columns

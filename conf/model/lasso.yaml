@@ -12,4 +12,8 @@ limits:
   - {rows: 250000, columns: 100, sample: 250000, why: &squared a fit costs rows × columns²}
   - {rows: 50000, columns: 400, sample: 50000, why: *squared}
   - {rows: 10000, columns: 1000, sample: 10000, why: *squared}
-  - {rows: 1500, columns: 2000, sample: 1500, why: *squared}
+  - {rows: 2000, columns: 2000, sample: 2000, why: *squared}
+  - rows: 300
+    columns: 1000
+    knobs: {penalty: {low: 0.02, points: 17}}
+    why: its grid starts without the smallest penalties, which are slow on so many columns

@@ -90,3 +90,10 @@ def test_distances_between_near_points_far_from_the_rest_keep_their_digits():
     X[:10] += 1e8
     expected = np.square(X[:, None] - X).sum(axis=-1)
     assert squared_distances(X, X) == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+def test_a_factorisation_that_fails_leaves_enough_to_solve_another_way():
+    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(5, 5)))[0]
+    A = basis * [3, 2, 1, 0.5, -1e-3] @ basis.T
+    found = shifted.SmoothFirst().solve(A, basis[:, :1], np.array([1e-4]), noise=1e-5)
+    assert found[0, 0] == pytest.approx(basis[:, 0] / 3.0001)

@@ -92,6 +92,19 @@ def test_two_separable_points_match_high_precision(penalty):
     assert fit.intercept[0] == pytest.approx(-5 * float(expected), rel=1e-7)
 
 
+@pytest.mark.parametrize("unit", [1e4, 1e8])
+def test_classes_that_are_all_but_certain_match_high_precision(unit):
+    """Three points at unit distance and 120° apart. Each class's row is its point times w."""
+    angles, penalty = 2 * np.pi * np.arange(3) / 3, 1e-9
+    points = np.c_[np.cos(angles), np.sin(angles)]
+    with mpmath.workdps(50):
+        expected = mpmath.findroot(
+            lambda w: mpmath.log(2 * penalty / unit**2 * w * (2 + mpmath.exp(1.5 * w))), 20
+        )
+    fit = logistic(unit * points, np.arange(3), None, np.array([penalty]), True)
+    assert unit * fit.coef == pytest.approx(float(expected) * points, abs=1e-6)
+
+
 def test_with_nothing_to_learn_from_it_gives_the_classes_shares():
     X, codes = np.full((10, 2), 0.1), np.repeat([0, 1, 2], [1, 3, 6])
     fits = logistic(X, codes, None, np.array([1e-9]), True)

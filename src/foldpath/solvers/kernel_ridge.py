@@ -22,7 +22,7 @@ from foldpath.solvers.moments import Moments, combine, moments_of
 from foldpath.solvers.shifted import SmoothFirst
 
 MAX_CENTRES = 30_000
-"""The most rows in an expansion. A fit holds two matrices of that order, which is 14 GB."""
+"""The most rows in an expansion. Their kernel matrix takes 7 GB, and a path holds three."""
 
 _EPS = np.finfo(float).eps
 _GOLDEN = (5**0.5 - 1) / 2
@@ -207,7 +207,7 @@ def _nystrom(
         own = None if weights is None else weights[block]
         sums = [combine([*sums, moments_of(np.hstack([features, Y[block]]), own, fit_intercept)])]
     total, origin, offset, products = sums[0]
-    coef = SmoothFirst().solve(
+    coef = SmoothFirst(hopeful=False).solve(
         products[:rank, :rank], products[:rank, rank:], shifts, 4 * _EPS * total
     )
     dual = np.zeros((*coef.shape[:2], len(centres)))

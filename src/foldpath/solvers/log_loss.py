@@ -4,7 +4,7 @@ The unknowns are a row of coefficients for each class or, with two classes, one 
 of the second. Adding one vector to every class's row changes no probability, so the rows sum to 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -75,9 +75,12 @@ class LogLoss:
         pairs += own.mean(axis=0)[:, None] / count
         return found[None]
 
-    def _variances(self) -> list[Array]:
-        parts = zip(self.chances, self.shares, strict=True)
-        return [chances * (1 - chances) * shares for chances, shares in parts]
+    def _variances(self) -> Iterator[Array]:
+        for chances, own, shares in zip(self.chances, self.truths, self.shares, strict=True):
+            others = 1 - chances
+            if len(chances) > 1:
+                others.ravel()[own] = _take_own(chances.copy(), own)
+            yield chances * others * shares
 
 
 def _two_classes(errors: Array, signs: Array) -> tuple[Array, Array, Array]:
@@ -85,10 +88,9 @@ def _two_classes(errors: Array, signs: Array) -> tuple[Array, Array, Array]:
     errors *= signs
     capped = np.minimum(errors, _MOST_EXPONENT)
     chances = np.exp(capped)
-    totals = chances + 1
-    chances /= totals
     errors -= capped
-    errors += np.log(totals, out=totals)
+    errors += np.log1p(chances)
+    chances /= chances + 1
     return errors[0], chances, chances * signs
 
 
@@ -99,12 +101,17 @@ def _many_classes(scores: Array, own: Array) -> tuple[Array, Array, Array]:
     totals = chances.sum(axis=0)
     losses = np.log(totals) - scores.take(own)
     chances *= 1 / totals
-    # The other classes' sum keeps the digits that 1 − p loses when a row is all but certain.
     slopes = scores
     slopes[:] = chances
-    slopes.ravel()[own] = 0.0
-    slopes.ravel()[own] = -slopes.sum(axis=0)
-    return losses, chances, slopes
+    missed = _take_own(slopes, own)
+    slopes.ravel()[own] = -missed
+    return np.where(missed < 0.5, -np.log1p(-np.minimum(missed, 0.5)), losses), chances, slopes
+
+
+def _take_own(chances: Array, own: Array) -> Array:
+    """Zero each row's own chance p and sum the rest, which keeps the digits that 1 − p may lose."""
+    chances.ravel()[own] = 0.0
+    return chances.sum(axis=0)
 
 
 def probabilities(scores: Array) -> Array:

@@ -136,7 +136,7 @@ def _advance(
         new_value, gradient = objective(trial)
         slope = float(np.vdot(step, gradient))
         # Near the minimum the values differ only by rounding, so the slope must judge.
-        flat = length * promise < _NEAR * (1 + value) and slope > -0.9 * promise
+        flat = length * promise < _NEAR * value and slope > -0.9 * promise
         if flat or slope >= 0 or new_value <= value - 1e-4 * length * promise:
             return trial, new_value, gradient
         length *= min(0.5, max(0.1, promise / (promise - slope)))

@@ -22,25 +22,29 @@ _EPS = np.finfo(float).eps
 _MOST_FACTORED = 4
 _PANEL = 16
 _LEAST_FOR_LANCZOS = 200
-_BREAK_EVEN = 0.4
-"""Lanczos steps, as a share of n, that cost as much as the whole reduction."""
+_WORTH_STARTING, _WORTH_FINISHING = 0.25, 0.4
+"""Lanczos steps as shares of n. The whole reduction costs about as much as 0.3n of them."""
 
 
 class SmoothFirst:
     """Solves for a series of kernel matrices, by Lanczos's method until that stops paying."""
 
-    def __init__(self) -> None:
-        self.hopeful = True
+    def __init__(self, hopeful: bool = True) -> None:
+        self.hopeful = hopeful
 
     def solve(self, A: Array, B: Array, shifts: Array, noise: float) -> Array:
-        """As `solve_shifted`, but a shift below `noise` ignores the eigenvalues below that."""
+        """As `solve_shifted`, but a shift below `noise` ignores the eigenvalues below that.
+
+        One triangle of `A` may be overwritten.
+        """
         clear = shifts > noise
         solutions = np.full((len(shifts), B.shape[1], len(A)), np.nan)
         found = None
         many = clear.sum() > _MOST_FACTORED and len(A) >= _LEAST_FOR_LANCZOS
         if self.hopeful and many and B.shape[1] == 1:
-            found = _by_lanczos(A, B[:, 0], shifts[clear])
-            self.hopeful = found is not None
+            found, self.hopeful = _by_lanczos(A, B[:, 0], shifts[clear])
+        elif len(shifts) == 1 and clear[0]:
+            found = _in_place(A, B, shifts[0])
         solutions[clear] = solve_shifted(A, B, shifts[clear]) if found is None else found
         if len(unsolved := np.flatnonzero(np.isnan(solutions[:, 0, 0]))):
             spectrum, vectors = eigh(A, driver="evd")
@@ -81,6 +85,16 @@ def cholesky(A: Array, shift: float | Array, most_condition: float | None = None
     return factor if lapack.dpocon(scaled, 1.0, "L")[0] * most_condition > 1 else None
 
 
+def _in_place(A: Array, B: Array, shift: float) -> Array:
+    """Cholesky's method with no copy. The diagonal and the lower triangle of `A` are kept."""
+    diagonal = A.diagonal().copy()
+    np.fill_diagonal(A, diagonal + shift)
+    factor, failed = lapack.dpotrf(A.T, lower=True, clean=False, overwrite_a=True)
+    solution = np.full(B.shape, np.nan) if failed else lapack.dpotrs(factor, B, lower=True)[0]
+    np.fill_diagonal(A, diagonal)
+    return solution.T
+
+
 def _by_reduction(A: Array, B: Array, shifts: Array, most_condition: float | None) -> Array:
     n = len(A)
     packed, diagonal, beside, scalars, _ = lapack.dsytrd(A.T, lower=True, lwork=_PANEL * n)
@@ -102,11 +116,11 @@ def _by_reduction(A: Array, B: Array, shifts: Array, most_condition: float | Non
     return reflect(solutions.reshape(-1, n).T, "N").T.reshape(solutions.shape)
 
 
-def _by_lanczos(A: Array, b: Array, shifts: Array) -> Array | None:
-    """The solutions, or None if they are not reached by the time that it stops paying."""
-    size, least, most = blas.dnrm2(b), float(shifts.min()), int(_BREAK_EVEN * len(A))
+def _by_lanczos(A: Array, b: Array, shifts: Array) -> tuple[Array | None, bool]:
+    """The solutions, or None if they take too long, and whether a narrower kernel's might not."""
+    size, least, most = blas.dnrm2(b), float(shifts.min()), int(_WORTH_FINISHING * len(A))
     if size == 0:
-        return np.zeros((len(shifts), 1, len(b)))
+        return np.zeros((len(shifts), 1, len(b))), True
     basis, diagonal, beside = np.empty((most + 1, len(b))), np.empty(most), np.empty(most)
     basis[0] = b / size
     rounding = _EPS * A.trace() / len(A) ** 0.5
@@ -128,9 +142,12 @@ def _by_lanczos(A: Array, b: Array, shifts: Array) -> Array | None:
         if residual <= rounding * reach:
             first = size * np.eye(k + 1, 1)
             small = _tridiagonal(diagonal[: k + 1], beside[:k], first, shifts)
-            return (small[:, 0] @ known.T)[:, None]
+            # A narrower kernel needs more steps, unless it was the least eigenvalue and not the
+            # shift that ended these: that only grows.
+            hopeful = k < _WORTH_STARTING * len(A) or link > 10 * least
+            return (small[:, 0] @ known.T)[:, None], hopeful
         np.divide(vector, link, out=basis[k + 1])
-    return None
+    return None, False
 
 
 def _tridiagonal(diagonal: Array, beside: Array, B: Array, shifts: Array) -> Array:
