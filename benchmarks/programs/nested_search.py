@@ -13,6 +13,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
@@ -21,7 +22,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from foldpath import SubsetRegressor
 
-SCORING = "neg_mean_squared_error"
+# The mean of the folds' sums ranks candidates as foldpath's pooled loss does.
+POOLED = make_scorer(lambda y, predicted: -np.sum((y - predicted) ** 2))
 
 
 class PlannedFolds:
@@ -70,17 +72,14 @@ def main(plan):
         for name, (steps, model, grid) in families(plan["grids"], rows).items():
             named = {f"model__{key}": values for key, values in grid.items()}
             pipeline = Pipeline([*steps, ("model", model)])
-            search = GridSearchCV(pipeline, named, cv=inner, scoring=SCORING)
-            scores = cross_validate(
-                search, X, y, cv=outer, scoring=SCORING, return_train_score=True
-            )
-            sizes = [len(held) for _, held in outer]
-            losses[name] = -np.average(scores["test_score"], weights=sizes)
+            search = GridSearchCV(pipeline, named, cv=inner, scoring=POOLED)
+            scores = cross_validate(search, X, y, cv=outer, scoring=POOLED, return_train_score=True)
+            losses[name] = -scores["test_score"].sum() / len(y)
             searches.append(search.fit(X, y))
             with mlflow.start_run(run_name=name, nested=True):
                 mlflow.log_params(search.best_params_)
                 mlflow.log_metric("test_loss", losses[name])
-                mlflow.log_metric("train_loss", -scores["train_score"].mean())
+                mlflow.log_metric("train_loss", -scores["train_score"].mean() / len(outer[0][0]))
                 mlflow.log_dict({"cv": search.cv_results_["mean_test_score"].tolist()}, "grid.json")
         best = max(searches, key=lambda search: search.best_score_).best_estimator_
         # Without the requirements, MLflow would spend seconds on inferring them.

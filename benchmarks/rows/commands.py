@@ -39,7 +39,7 @@ def command_mistyped() -> Race:
     return _against_imports("sed=1", status=1)
 
 
-@row("`compare` on Boston without boosting, whole process, in an empty folder")
+@row("`compare` on Boston without boosting, whole process, with one worker and a new store")
 def command_compare() -> Race:
     def answer(losses: pd.Series) -> Answer:
         return Answer(losses.idxmin(), losses[_SAME_MODELS].to_numpy())

@@ -18,6 +18,12 @@ from foldpath.cli.main import main
 
 PROJECT = Path(__file__).parent / "project"
 PATIENCE = 400
+AS_FROM_A_SHELL = {
+    "stdout": subprocess.PIPE,
+    "stderr": subprocess.STDOUT,
+    # If pytest was started in the background, it ignores Ctrl-C, and its children would too.
+    "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+}
 NEW_STORE = """
 import sqlite3, sys
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
@@ -56,7 +62,7 @@ class Folder:
             env=os.environ | self.environment,
             text=True,
             start_new_session=True,
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,
+            **AS_FROM_A_SHELL | options,
         )
         self.processes.append(process)
         return process
