@@ -190,6 +190,6 @@ def test_duplicate_wines_do_not_flatter_boosting(shared_tables):
 def test_a_time_series_is_validated_forward(shared_tables):
     bikes = shared_tables / "SeoulBikeData.resaved.csv"
     settings = "--target", "Rented Bike Count", "study.models=[boosting]", "metric=rmse"
-    result = foldpath.run(str(bikes), *settings)
+    result = foldpath.run(str(bikes), *settings, "split.folds=5")
     assert result.metrics["test_loss"] == pytest.approx(340, rel=0.15)
     assert said(result, "approximate")

@@ -17,7 +17,7 @@ _LEAST_PERIOD = 4
 
 def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None, list[str]]:
     """The family within its limits, or None if it is left out, and a note on the limits met."""
-    reasons = []
+    reasons, adaptive = [], family.adaptive
     for limit in family.limits:
         if facts.rows <= limit.rows or facts.columns <= limit.columns or n_classes <= limit.classes:
             continue
@@ -25,7 +25,7 @@ def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None,
         if limit.leave_out:
             return None, [f"{family.name} is left out: {why}."]
         task = "classifier" if n_classes else "regressor"
-        grid = {name: values for name, values in limit.grid.items() if name in family.adaptive}
+        grid = {name: values for name, values in limit.grid.items() if name in adaptive}
         knobs = {
             name: Knob.parse(dict(knob) | limit.knobs.get(name, {}), f"{family.name}.limits")
             for name, knob in family.knobs.items()

@@ -42,14 +42,19 @@ def loss_interval(losses: Losses, metric: Metric) -> Interval:
 def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
     """An interval for `losses` less `best`, when `best` was picked over that many rivals."""
     gaps, gap = losses.values - best.values, losses.mean - best.mean
-    if losses.forward and gap:
-        # A hard period raises both losses, and their gap with them. That is no doubt about which
-        # is better, so only departures from the overall ratio count.
-        gaps = gaps - gap * (losses.values + best.values) / (losses.mean + best.mean)
+    if not gaps.any():
+        return Interval(0, 0, 0)
+    # A hard row or period raises both losses, and their gap with them. That is no doubt about
+    # which is better, so what counts is the departure from the overall ratio.
+    departures = gaps - gap * (losses.values + best.values) / (losses.mean + best.mean or 1)
     # Two near-identical models differ steadily on any one sample, by a sign that the sample
     # decides. So no gap counts as known more finely than the cost of fitting one parameter.
     finest = losses.mean / _effective_units(losses)
-    margin = _margin(replace(losses, values=gaps), (1 - LEVEL) / max(2, rivals), finest)
+    margin = max(
+        _margin(replace(losses, values=departures), (1 - LEVEL) / (2 * rivals), finest),
+        # A ratio can be steady and still rest on a handful of rows.
+        _margin(replace(losses, values=gaps, folds=0 * losses.folds), (1 - LEVEL) / 2),
+    )
     return Interval(gap, gap - margin, gap + margin)
 
 
