@@ -18,20 +18,18 @@ knobs:
   n_estimators: {label: rounds, simpler: lower, low: 1, high: 200, points: 25, integer: true, most: 1000}
 # Each limit that a table exceeds overrides the ones above it.
 limits:
-  - &large
-    rows: 20000
+  - rows: 20000
     set: {max_depth: 6, min_samples_leaf: 20, max_bins: 255}
-    grid: {n_estimators: [1..4, 6..20:2, 25..50:5, 60..100:10, 125..400:25]}
-    why: a table this large gets trees sized for it, and at most 400 rounds
-  - {<<: *large, rows: 3000, columns: 30, set: {max_bins: 64}}
-  - {<<: *large, rows: 3000, classes: 5, set: {}}
-  - &wide
-    columns: 100
+    knobs: {n_estimators: {high: 400, most: 400}}
+    why: &sized the size of the table sets its trees and caps its rounds
+  - {rows: 3000, columns: 30, set: {max_bins: 64}, knobs: {n_estimators: {high: 400, most: 400}}, why: *sized}
+  - {rows: 3000, classes: 5, set: {learning_rate: 0.25}, knobs: {n_estimators: {high: 250, most: 250}}, why: *sized}
+  - columns: 100
     set: {max_depth: 4, max_bins: 32, learning_rate: 0.2}
-    grid: {n_estimators: [1..4, 6..20:2, 25..50:5, 60..150:10]}
-    why: with so many columns or classes it stops at 150 rounds, of coarser trees
-  - {<<: *wide, rows: 1500, columns: 0, classes: 25, set: {max_bins: 32, learning_rate: 0.3}}
-  - {<<: *wide, columns: 1000, set: {max_depth: 3, max_bins: 16}}
+    knobs: {n_estimators: {high: 150, most: 150}}
+    why: &coarse with so many columns or classes, its trees are fewer and coarser
+  - {rows: 1500, classes: 25, set: {learning_rate: 0.3}, knobs: {n_estimators: {high: 100, most: 100}}, why: *coarse}
+  - {columns: 1000, set: {max_depth: 3, max_bins: 16}, why: *coarse}
   - {rows: 250000, columns: 30, sample: 250000, why: &cells each round passes over every cell}
   - {rows: 60000, columns: 100, sample: 60000, why: *cells}
   - {rows: 5000, columns: 500, sample: 5000, why: *cells}

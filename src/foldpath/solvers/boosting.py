@@ -15,7 +15,6 @@ from typing import TypedDict
 
 import numpy as np
 from numba import njit
-from scipy.special import softmax
 
 from foldpath.arrays import Array
 from foldpath.solvers.histogram_tree import HistogramTree
@@ -43,32 +42,38 @@ def boost(
 ) -> Ensemble:
     """Lower the squared error or, for class codes `y`, the log loss of the scores' softmax."""
     if n_classes:
-        targets = (y == np.arange(n_classes)[:, None]).astype(float)
-        start = np.log(targets.mean(axis=1))
+        start = np.log(np.bincount(y) / len(y))
         orders = np.tile(np.linspace(0, 1, n_classes), (rounds, 1))
         directions = np.random.default_rng(0).permuted(orders, axis=1)
         # Each class steps as if the others stood still, which for two classes doubles the step.
-        rate, longest = rate * (n_classes - 1) / n_classes, _LONGEST_STEP
+        rate *= (n_classes - 1) / n_classes
     else:
-        targets = np.array([y], dtype=float)
-        start, longest = targets.mean(axis=1), np.inf
+        start = np.array([y.mean(dtype=float)])
     shape = rounds, tree.n_leaves
     feature, threshold = np.zeros(shape, dtype=np.uint32), np.full(shape, np.inf)
     value = np.zeros((*shape, len(start)))
     scores = np.repeat(start[:, None], len(y), axis=1)
-    curvatures = np.ones(scores.shape)
+    slopes, ones = np.empty(scores.shape), np.ones(len(y))
     for index in range(rounds):
         if n_classes:
-            shares = softmax(scores, axis=0)
-            slopes, curvatures = targets - shares, shares * (1 - shares)
-            direction = directions[index]
-            along = direction @ slopes, abs(direction**2 @ shares - (direction @ shares) ** 2)
+            along = _class_slopes(scores, y, directions[index], slopes)
         else:
-            slopes = targets - scores
-            along = slopes[0], curvatures[0]
+            along = np.subtract(y, scores[0], out=slopes[0]), ones
         leaves = tree.grow(*along, penalty, feature[index], threshold[index])
-        _step(leaves, slopes, curvatures, (rate, penalty, longest), value[index], scores)
+        _step(leaves, slopes, n_classes > 0, rate, penalty, value[index], scores)
     return Ensemble(start=start, feature=feature, threshold=threshold, value=value)
+
+
+def _class_slopes(scores: Array, y: Array, direction: Array, slopes: Array) -> tuple[Array, Array]:
+    """Set `slopes` to each class's indicator less its probability, with no other array that large.
+
+    Return the slope and curvature along `direction`.
+    """
+    np.exp(np.subtract(scores, scores.max(axis=0), out=slopes), out=slopes)
+    slopes *= -1 / slopes.sum(axis=0)
+    mean, mean_square = np.array([-direction, -(direction**2)]) @ slopes
+    slopes.ravel()[y * len(y) + np.arange(len(y))] += 1
+    return direction[y] - mean, abs(mean_square - mean**2)
 
 
 def add_trees(ensemble: Ensemble, rounds: slice, X: Array, scores: Array) -> None:
@@ -81,24 +86,29 @@ def add_trees(ensemble: Ensemble, rounds: slice, X: Array, scores: Array) -> Non
 def _step(
     leaves: Array,
     slopes: Array,
-    curvatures: Array,
-    rules: tuple[float, float, float],
+    classes: bool,
+    rate: float,
+    penalty: float,
     value: Array,
     scores: Array,
 ) -> None:
-    """Set each leaf's `value`, which starts at 0, and add it to its rows' `scores`."""
-    rate, penalty, longest = rules
-    bends = np.empty(len(value))
+    """Set each leaf's `value` and add it to its rows' `scores`.
+
+    A class's slope is -p or 1 - p, and either way its curvature is |slope| (1 - |slope|).
+    """
+    steps, bends = np.empty(len(value)), np.empty(len(value))
     for output in range(len(scores)):
         for leaf in range(len(value)):
-            bends[leaf] = penalty
+            steps[leaf], bends[leaf] = 0.0, penalty
         for row in range(len(leaves)):
-            value[leaves[row], output] += slopes[output, row]
-            bends[leaves[row]] += curvatures[output, row]
+            slope = slopes[output, row]
+            steps[leaves[row]] += slope
+            bends[leaves[row]] += abs(slope) * (1 - abs(slope)) if classes else 1.0
         for leaf in range(len(value)):
-            value[leaf, output] *= rate / max(bends[leaf], abs(value[leaf, output]) / longest)
+            bend = max(bends[leaf], abs(steps[leaf]) / _LONGEST_STEP) if classes else bends[leaf]
+            value[leaf, output] = steps[leaf] = rate * steps[leaf] / bend
         for row in range(len(leaves)):
-            scores[output, row] += value[leaves[row], output]
+            scores[output, row] += steps[leaves[row]]
 
 
 @njit(cache=True, nogil=True)

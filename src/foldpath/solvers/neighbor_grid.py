@@ -51,7 +51,7 @@ class Grid:
 
     def scan(self, queries: Array, bounds: Array, rows: Array, squares: Array) -> int:
         """Fill the last three arrays for as many queries as they have room for. Return how many."""
-        grid = self.points, self.rows, self.starts, self.frame, self.shape
+        grid = self.points.view(complex).ravel(), self.rows, self.starts, self.frame, self.shape
         return _scan(*grid, queries, self.k, self.radius, bounds, rows, squares)
 
 
@@ -96,7 +96,7 @@ def _fill(
     return pairs / total
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})
 def _scan(
     points: Array,
     listed: Array,
@@ -110,6 +110,7 @@ def _scan(
     rows: Array,
     squares: Array,
 ) -> int:
+    """`points` are complex numbers, which are quicker to index than rows of two."""
     left, bottom, width, height = frame
     strips, cells = shape
     across, up = cells / width, strips / height
@@ -137,7 +138,7 @@ def _scan(
                 stop = np.uint64(starts[np.uint64(band + last + 1)])
                 while at < stop:
                     row = listed[at]
-                    square = (points[row, 0] - x) ** 2 + (points[row, 1] - y) ** 2
+                    square = (points[row].real - x) ** 2 + (points[row].imag - y) ** 2
                     # Writing every point and moving on past the near ones needs no branch.
                     rows[end], squares[end] = row, square
                     end += np.uint64(square <= reach * reach)

@@ -1,8 +1,8 @@
 """Each query's nearest points in order, with every point that ties with the last of them.
 
 A grid, a k-d tree or a matrix product only *proposes* points, and may propose too many. Distances
-are then summed from the differences of the coordinates, so they do not depend on the other queries or
-on the order of the rows.
+are then summed from the differences of the coordinates, so they do not depend on the other queries
+or on the order of the rows.
 """
 
 import math

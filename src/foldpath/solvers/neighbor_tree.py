@@ -92,12 +92,11 @@ def _scan(
     squares: Array,
 ) -> int:
     """Depth first, the nearer child first. `heap` holds the k least squares, the largest on top."""
-    stack, gaps, heap = np.empty(len(links), np.int64), np.empty(len(links)), np.empty(k + 1)
+    stack, gaps, heap = np.empty(len(links), np.int64), np.empty(len(links)), np.zeros(k + 1)
     for query in range(len(bounds) - 1):
         if bounds[query] + len(points) > len(rows) // 2:
             return query
-        for at in range(k + 1):
-            heap[at] = np.inf if at < k else 0.0
+        heap[:k] = np.inf
         end = np.uint64(bounds[query])
         stack[0], gaps[0], waiting = 0, 0.0, 1
         while waiting:

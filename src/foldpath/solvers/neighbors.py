@@ -62,7 +62,7 @@ class Voters:
     def shares(self, queries: Array) -> Array:
         """Each class's share of the votes, or the mean target: (n_ks, n_queries, ...)."""
         shares = np.empty((len(self.amounts), len(self.ks), len(queries), self.width))
-        totals = np.empty((2, self.width), dtype=self.amounts.dtype)
+        totals = np.empty((self.width, 2), dtype=self.amounts.dtype)
         for found in self.search.neighborhoods(queries):
             for amounts, out in zip(self.amounts, shares, strict=True):
                 ballots = self.counts, self.codes, amounts
@@ -120,8 +120,8 @@ def _vote(  # noqa: C901, since calls between compiled functions would cost more
         norm = 0.0
         for column in range(queries.shape[1]):
             norm += queries[query, column] * queries[query, column]
-        for code in range(totals.shape[1]):
-            totals[0, code] = 0
+        for code in range(len(totals)):
+            totals[code, 0] = 0
         # The k-th point is just before `past`. Those from `low` up to `high` tie with it.
         past = low = high = np.uint64(bounds[query])
         seen = nearer = tied = 0
@@ -136,18 +136,20 @@ def _vote(  # noqa: C901, since calls between compiled functions would cost more
             if squares[low] < kth - slack or index == 0:
                 while squares[low] < kth - slack:
                     nearer += counts[rows[low]]
-                    totals[0, codes[rows[low]]] += amounts[rows[low]]
+                    totals[codes[rows[low]], 0] += amounts[rows[low]]
                     low += one
                 high, tied = low, 0
-                for code in range(totals.shape[1]):
-                    totals[1, code] = 0
+                for code in range(len(totals)):
+                    totals[code, 1] = 0
             while high < bounds[query + 1] and squares[high] <= kth + slack:
                 tied += counts[rows[high]]
-                totals[1, codes[rows[high]]] += amounts[rows[high]]
+                totals[codes[rows[high]], 1] += amounts[rows[high]]
                 high += one
-            for code in range(totals.shape[1]):
-                votes = totals[0, code] * tied + totals[1, code] * (k - nearer)
-                shares[slots[index], offset + query, code] = votes / (tied * k)
+            for code in range(len(totals)):
+                votes = totals[code, 0] * tied + totals[code, 1] * (k - nearer)
+                shares[np.uint64(slots[index]), np.uint64(offset + query), code] = votes / (
+                    tied * k
+                )
 
 
 @njit(cache=True, nogil=True)

@@ -199,4 +199,4 @@ def _is_whole(X: Any) -> bool:
     if issparse(X):
         return False
     X = X.astype(float, copy=False)
-    return bool((X == X.round()).all() and abs(X).max() < 2**24 / X.shape[1] ** 0.5)
+    return bool((X.round() == X).all() and abs(X).max() < 2**24 / X.shape[1] ** 0.5)
