@@ -40,7 +40,7 @@ class Curvature:
         self.grade = max(at for at, each in enumerate(self.grades) if each.price < _CHEAP or not at)
         self.formed: Array | None = None
         self.moves, self.changes = np.zeros((2, _MEMORY, loss.shape[0] * loss.shape[1]))
-        self.products = np.zeros(_MEMORY)
+        self.count, self.products = 0, np.zeros(_MEMORY)
         self.inverse = np.zeros((_MEMORY, _MEMORY))
         """The inverse of the triangle of products of each move with its own and later changes."""
 

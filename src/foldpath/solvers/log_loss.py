@@ -47,7 +47,7 @@ class LogLoss:
     def diagonal(self) -> Array:
         """The Hessian's diagonal, shaped as the unknowns."""
         parts = zip(self.blocks, self._variances(), strict=True)
-        return sum(variances @ (Z * Z).T for Z, variances in parts)
+        return sum((variances @ (Z * Z).T for Z, variances in parts), np.zeros(self.shape))
 
     def class_blocks(self) -> Array:
         """The Hessian's diagonal blocks, of shape (n_scores, width, width)."""

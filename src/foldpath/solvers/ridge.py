@@ -58,7 +58,8 @@ def row_span(X: Array) -> tuple[Array, Array, Array]:
     """
     sizes = np.abs(X).max(axis=0)
     if sizes.max() <= _ALIKE * sizes.min(where=sizes > 0, initial=np.inf):
-        return *qr(X.T, mode="economic", check_finite=False), np.arange(len(X))
+        basis, triangle = qr(X.T, mode="economic", check_finite=False)
+        return basis, triangle, np.arange(len(X))
     largest = np.argsort(-sizes, kind="stable")
     basis, triangle, order = qr(X[:, largest].T, mode="economic", pivoting=True, overwrite_a=True)
     return basis[np.argsort(largest)], triangle, order
