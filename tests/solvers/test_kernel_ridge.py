@@ -45,7 +45,7 @@ def test_lanczos_and_the_whole_reduction_match_a_direct_solve(rate, stops_early)
     rng = np.random.default_rng(0)
     X, y = rng.random((300, 3)), rng.normal(size=300)
     K, solver = np.exp(-rate * cdist(X, X, "sqeuclidean")), shifted.SmoothFirst()
-    found = solver.solve(K, y[:, None], SHIFTS, noise=1e-13)[:, 0]
+    found = solver.solve(K.copy(), y[:, None], SHIFTS, noise=1e-13)[:, 0]
     assert solver.hopeful == stops_early
     for shift, dual in zip(SHIFTS, found, strict=True):
         expected = np.linalg.solve(K + shift * np.eye(300), y)
@@ -92,8 +92,9 @@ def test_distances_between_near_points_far_from_the_rest_keep_their_digits():
     assert squared_distances(X, X) == pytest.approx(expected, rel=1e-11, abs=0)
 
 
-def test_a_factorisation_that_fails_leaves_enough_to_solve_another_way():
-    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(5, 5)))[0]
-    A = basis * [3, 2, 1, 0.5, -1e-3] @ basis.T
-    found = shifted.SmoothFirst().solve(A, basis[:, :1], np.array([1e-4]), noise=1e-5)
-    assert found[0, 0] == pytest.approx(basis[:, 0] / 3.0001)
+@pytest.mark.parametrize("shifts", [np.array([1e-4]), np.geomspace(1e-4, 1, 5)])
+def test_a_factorisation_that_fails_leaves_enough_to_solve_another_way(shifts):
+    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 200)))[0]
+    A = basis * np.append(np.linspace(3, 1, 199), -1e-3) @ basis.T
+    found = shifted.SmoothFirst(hopeful=False).solve(A, basis[:, :1], shifts, noise=1e-5)
+    assert found[:, 0] == pytest.approx(basis[:, 0] / (3 + shifts[:, None]))

@@ -43,8 +43,8 @@ class SmoothFirst:
         many = clear.sum() > _MOST_FACTORED and len(A) >= _LEAST_FOR_LANCZOS
         if self.hopeful and many and B.shape[1] == 1:
             found, self.hopeful = _by_lanczos(A, B[:, 0], shifts[clear])
-        elif len(shifts) == 1 and clear[0]:
-            found = _in_place(A, B, shifts[0])
+        if found is None and (many or clear.sum() == 1):
+            found = _in_place(A, B, shifts[clear])
         solutions[clear] = solve_shifted(A, B, shifts[clear]) if found is None else found
         if len(unsolved := np.flatnonzero(np.isnan(solutions[:, 0, 0]))):
             spectrum, vectors = eigh(A, driver="evd")
@@ -85,19 +85,26 @@ def cholesky(A: Array, shift: float | Array, most_condition: float | None = None
     return factor if lapack.dpocon(scaled, 1.0, "L")[0] * most_condition > 1 else None
 
 
-def _in_place(A: Array, B: Array, shift: float) -> Array:
-    """Cholesky's method with no copy. The diagonal and the lower triangle of `A` are kept."""
+def _in_place(A: Array, B: Array, shifts: Array) -> Array:
+    """As `solve_shifted`, with no copy. The diagonal and the lower triangle of `A` are kept."""
     diagonal = A.diagonal().copy()
-    np.fill_diagonal(A, diagonal + shift)
-    factor, failed = lapack.dpotrf(A.T, lower=True, clean=False, overwrite_a=True)
-    solution = np.full(B.shape, np.nan) if failed else lapack.dpotrs(factor, B, lower=True)[0]
+    if len(shifts) > 1:
+        solutions = _by_reduction(A, B, shifts, None, overwrite=True)
+    else:
+        np.fill_diagonal(A, diagonal + shifts[0])
+        factor, failed = lapack.dpotrf(A.T, lower=True, clean=False, overwrite_a=True)
+        solutions = lapack.dpotrs(factor, B, lower=True)[0].T * (np.nan if failed else 1.0)
     np.fill_diagonal(A, diagonal)
-    return solution.T
+    return solutions
 
 
-def _by_reduction(A: Array, B: Array, shifts: Array, most_condition: float | None) -> Array:
+def _by_reduction(
+    A: Array, B: Array, shifts: Array, most_condition: float | None, overwrite: bool = False
+) -> Array:
     n = len(A)
-    packed, diagonal, beside, scalars, _ = lapack.dsytrd(A.T, lower=True, lwork=_PANEL * n)
+    packed, diagonal, beside, scalars, _ = lapack.dsytrd(
+        A.T, lower=True, lwork=_PANEL * n, overwrite_a=overwrite
+    )
     # The reflectors start in the second row. This view skips the first without a copy.
     reflectors = packed.ravel("F")[1 : 1 + n * (n - 1)].reshape((n, n - 1), order="F")
 
