@@ -110,13 +110,14 @@ def _scan(
     rows: Array,
     squares: Array,
 ) -> int:
-    """`points` are complex numbers, which are quicker to index than rows of two."""
+    """`points` are complex numbers, which are quicker to index than rows of two.
+
+    The first windows are found in a pass of their own, so that no scan waits for that arithmetic.
+    """
     left, bottom, width, height = frame
-    strips, cells = shape
-    across, up = cells / width, strips / height
-    for query in range(len(bounds) - 1):
-        if bounds[query] + len(points) > len(rows) // 2:
-            return query
+    count, cells = len(bounds) - 1, shape[1]
+    discs, windows = np.empty((count, 2)), np.empty((count, 4), np.uint32)
+    for query in range(count):
         x, y = queries[query, 0], queries[query, 1]
         inset_x, inset_y = min(x - left, left + width - x), min(y - bottom, bottom + height - y)
         # Start further out where an edge cuts the disc off, and beyond any gap to the rectangle.
@@ -125,28 +126,49 @@ def _scan(
         if min(inset_x, inset_y) < -radius:
             gap = math.sqrt(min(inset_x, 0.0) ** 2 + min(inset_y, 0.0) ** 2)
             step = max(step, MARGIN * gap)
+        discs[query, 0], discs[query, 1] = gap, step
+        _frame_disc(x, y, gap + step, frame, shape, windows, query)
+    for query in range(count):
+        if bounds[query] + len(points) > len(rows) // 2:
+            return query
+        x, y, gap, step = queries[query, 0], queries[query, 1], discs[query, 0], discs[query, 1]
         while True:
-            sure, reach = (gap + step) ** 2, (gap + step) * (1 + MARGIN)
-            first = _cell(x - reach - left, across, cells)
-            last = _cell(x + reach - left, across, cells)
-            strip = _cell(y - reach - bottom, up, strips)
-            highest = _cell(y + reach - bottom, up, strips)
-            end, within = np.uint64(bounds[query]), 0
-            while strip <= highest:
-                band = (strip + _BAND - 1) * cells
-                at = np.uint64(starts[np.uint64(band + first)])
-                stop = np.uint64(starts[np.uint64(band + last + 1)])
+            sure, reach = (gap + step) ** 2, ((gap + step) * (1 + MARGIN)) ** 2
+            end, within, band = np.uint64(bounds[query]), 0, np.int64(windows[query, 2])
+            while band <= windows[query, 3]:
+                at = np.uint64(starts[np.uint64(band + windows[query, 0])])
+                stop = np.uint64(starts[np.uint64(band + windows[query, 1])])
                 while at < stop:
                     row = listed[at]
                     square = (points[row].real - x) ** 2 + (points[row].imag - y) ** 2
                     # Writing every point and moving on past the near ones needs no branch.
                     rows[end], squares[end] = row, square
-                    end += np.uint64(square <= reach * reach)
+                    end += np.uint64(square <= reach)
                     within += square <= sure
                     at += np.uint64(1)
-                strip += _BAND
+                band += _BAND * cells
             if within >= k:
                 break
             step *= 1.3
+            _frame_disc(x, y, gap + step, frame, shape, windows, query)
         bounds[query + 1] = end
-    return len(bounds) - 1
+    return count
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})
+def _frame_disc(
+    x: float,
+    y: float,
+    radius: float,
+    frame: tuple[float, ...],
+    shape: tuple[int, int],
+    windows: Array,
+    query: int,
+) -> None:
+    """Set the range of a band's cells that covers the disc, and its first and last bands."""
+    (left, bottom, width, height), (strips, cells) = frame, shape
+    reach, across, up = radius * (1 + MARGIN), cells / width, strips / height
+    windows[query, 0] = _cell(x - reach - left, across, cells)
+    windows[query, 1] = _cell(x + reach - left, across, cells) + 1
+    windows[query, 2] = (_cell(y - reach - bottom, up, strips) + _BAND - 1) * cells
+    windows[query, 3] = (_cell(y + reach - bottom, up, strips) + _BAND - 1) * cells

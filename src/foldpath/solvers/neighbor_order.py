@@ -33,7 +33,6 @@ def put_in_order(bounds: Array, rows: Array, squares: Array, k: int) -> tuple[Ar
     keys = np.empty(longest * _LANES + _CACHE_LINE, dtype=np.int32)
     ordered = bounds.copy(), rows[len(rows) // 2 :], squares[len(rows) // 2 :]
     _order(bounds, rows, squares, k, keys, (1 << longest.bit_length()) - 1, *ordered)
-    _settle(*ordered)
     return ordered
 
 
@@ -65,13 +64,17 @@ def _order(
         for lane in range(lanes):
             start, stop = np.int64(bounds[first + lane]), np.int64(bounds[first + lane + 1])
             limit = (keys[(k - 1) * _LANES + lane] | mask) + _MARGIN_STEPS | mask
-            at = 0
+            at, last, unsettled = 0, 0.0, False
             while at < stop - start and keys[np.uint64(at * _LANES + lane)] <= limit:
                 source = np.uint64(start + (keys[np.uint64(at * _LANES + lane)] & mask))
-                new_rows[end], new_squares[end] = rows[source], squares[source]
+                square = squares[source]
+                new_rows[end], new_squares[end] = rows[source], square
+                last, unsettled = square, unsettled | (square < last)
                 end += np.uint64(1)
                 at += 1
             new_bounds[first + lane + 1] = end
+            if unsettled:
+                _settle(np.uint64(new_bounds[first + lane]), end, new_rows, new_squares)
 
 
 @njit(cache=True, nogil=True)
@@ -97,17 +100,15 @@ def _sort_lanes(keys: Array, length: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _settle(bounds: Array, rows: Array, squares: Array) -> None:
+def _settle(start: np.uint64, stop: np.uint64, rows: Array, squares: Array) -> None:
     """A Shell sort, whose wide gaps come in only where a list is long enough to need them."""
-    for query in range(len(bounds) - 1):
-        start, stop = np.uint64(bounds[query]), np.uint64(bounds[query + 1])
-        gap = (stop - start) // np.uint64(64) | np.uint64(1)
-        while gap:
-            for at in range(start + gap, stop):
-                place = at
-                while place >= start + gap and squares[place - gap] > squares[place]:
-                    before = place - gap
-                    rows[before], rows[place] = rows[place], rows[before]
-                    squares[before], squares[place] = squares[place], squares[before]
-                    place = before
-            gap = (gap + np.uint64(1)) // np.uint64(3)
+    gap = (stop - start) // np.uint64(64) | np.uint64(1)
+    while gap:
+        for at in range(start + gap, stop):
+            place = at
+            while place >= start + gap and squares[place - gap] > squares[place]:
+                before = place - gap
+                rows[before], rows[place] = rows[place], rows[before]
+                squares[before], squares[place] = squares[place], squares[before]
+                place = before
+        gap = (gap + np.uint64(1)) // np.uint64(3)

@@ -82,7 +82,7 @@ class NeighborSearch:
         rows = np.empty(2 * (_BATCH + len(self.points)), dtype=np.uint32)
         squares = np.empty(len(rows))
         while len(queries):
-            bounds = np.zeros(min(len(queries), _BATCH) + 1, dtype=np.uint32)
+            bounds = np.zeros(min(len(queries), 1 + _BATCH // self.k) + 1, dtype=np.uint32)
             count = index.scan(queries, bounds, rows, squares)
             yield bounds[: count + 1], rows, squares
             queries = queries[count:]
