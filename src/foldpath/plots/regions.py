@@ -85,7 +85,7 @@ def decision_panel(
     across, up = np.meshgrid(*(low + (high - low) * steps for low, high in (xlim, ylim)))
     codes = np.asarray(predict(np.column_stack([across.ravel(), up.ravel()])), dtype=np.intp)
     regions = Regions(codes.reshape(resolution, resolution), xlim, ylim)
-    drawn = [regions, *class_points(X, y, class_names), *marks]
+    drawn: list[Mark] = [regions, *class_points(X, y, class_names), *marks]
     return Panel(drawn, xlabel, ylabel, title, xlim, ylim, equal=equal)
 
 

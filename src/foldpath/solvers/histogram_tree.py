@@ -34,7 +34,7 @@ class HistogramTree:
         starts, edges = np.zeros(n_columns + 1, dtype=np.uint32), np.empty(n_columns * most)
         _place_edges(columns, most, starts, edges)
         codes = np.empty(X.shape, dtype=np.uint8)
-        _encode(np.require(X, requirements="CW"), starts, edges, codes)
+        _encode(np.require(X, requirements=["C", "W"]), starts, edges, codes)
         self.bins = codes, starts, edges
         self.packed, self.rows = np.empty(n_rows, np.int64), np.empty((3, n_rows), np.uint32)
         self.sums = np.empty((depth + 1, starts[-1]), dtype=np.int64)
@@ -105,12 +105,12 @@ def _pack(slopes: Array, curvatures: Array, packed: Array) -> tuple[float, int]:
     for row in range(len(packed)):
         steep += abs(slopes[row])
         bent += curvatures[row]
-    slope_unit, unit, weight = _TOTAL / steep, _TOTAL / bent, 0
+    slope_unit, unit, weight = _TOTAL / steep, _TOTAL / bent, np.int64(0)
     for row in range(len(packed)):
         low = np.int64(curvatures[row] * unit)
         packed[row] = (np.int64(slopes[row] * slope_unit) << 32) + low
         weight += low
-    return unit, weight
+    return unit, int(weight)
 
 
 @njit(cache=True, nogil=True)
@@ -193,9 +193,9 @@ def _best_split(sums: Array, starts: Array, least: int, penalty: float) -> tuple
         g, h = np.float64(np.int32(sums[at] >> 32)), np.float64(np.int32(sums[at]))
         left, right = h + penalty, weight - h + penalty
         gain = (g * g * right + (slope - g) * (slope - g) * left) / (left * right)
-        gain = gain if (h >= least) & (weight - h >= least) else 0.0
+        gain = gain if (h >= least) & (weight - h >= least) else np.float64(0)
         best = max(best, (np.float64(gain).view(np.int64) | mask) - at)
-    at, column = mask - (best & mask), 0
-    while starts[column + 1] <= at:
+    found, column = mask - (best & mask), 0
+    while starts[column + 1] <= found:
         column += 1
-    return column, at - starts[column] if best > unsplit else -1
+    return column, found - starts[column] if best > unsplit else -1

@@ -83,7 +83,7 @@ def _fill(
     for home in homes:
         for band in range(_BAND):
             starts[np.uint64(home + band * cells + 2)] += 1
-    pairs = total = 0
+    pairs = total = np.int64(0)
     for cell in range(len(starts)):
         pairs += np.int64(starts[cell]) ** 2
         total += starts[cell]

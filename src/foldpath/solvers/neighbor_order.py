@@ -105,7 +105,7 @@ def _settle(start: np.uint64, stop: np.uint64, rows: Array, squares: Array) -> N
     gap = (stop - start) // np.uint64(64) | np.uint64(1)
     while gap:
         for at in range(start + gap, stop):
-            place = at
+            place = np.uint64(at)
             while place >= start + gap and squares[place - gap] > squares[place]:
                 before = place - gap
                 rows[before], rows[place] = rows[place], rows[before]

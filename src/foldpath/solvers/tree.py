@@ -271,9 +271,9 @@ def _scan_classes(
     """
     rows, x, reach, weights, weight, min_leaf, best, tie = scan
     position, on_left, left, right = 0, 0.0, 0.0, 0.0
-    for label in range(sums.shape[1]):
-        sums[0, label], sums[1, label] = 0.0, sums[2, label]
-        right += _term(sums[2, label], entropy, logs)
+    for code in range(sums.shape[1]):
+        sums[0, code], sums[1, code] = 0.0, sums[2, code]
+        right += _term(sums[2, code], entropy, logs)
     for index in range(len(rows) - min_leaf):
         row = rows[index]
         label, moved = np.uint32(y[row, 0]), weights[row]

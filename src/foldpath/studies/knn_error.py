@@ -3,7 +3,7 @@
 import pandas as pd
 from pydantic import field_validator
 
-from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.marks import Line, Rule, chosen
 from foldpath.studies.knn_protocol import Protocol, error_rates, mean_interval
 from foldpath.studies.result import Result
@@ -30,7 +30,7 @@ def knn_error(settings: ErrorSettings, seed: int) -> Result:
         f"where it is {least:.3f}"
     )
     label = f"mean of {settings.runs:,} runs, with its 95% interval"
-    marks = [
+    marks: list[Mark] = [
         Line(
             settings.k,
             mean,

@@ -174,7 +174,9 @@ class _Part:
     def _ask_again(self, X: Any, k: int, n_queries: int) -> tuple[Array, Array]:
         """The distances and rows that scikit-learn finds for `X`, as a part of `n_queries` rows."""
         if self.has_tree:
-            return self.model._tree.query(X, k)
+            distinct, repeats = np.unique(X, axis=0, return_inverse=True)
+            distances, rows = self.model._tree.query(distinct, k)
+            return distances[repeats], rows[repeats]
         if not (self.unrounded and _is_whole(X)):
             raise UnsupportedData("brute force settles tied neighbours in a way that depends on k")
         points = self.model._fit_X
