@@ -6,7 +6,6 @@ import sqlite3
 import sys
 import time
 from contextlib import closing
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -78,22 +77,21 @@ def _recording(folder: Path) -> Run:
     return run
 
 
-@row(f"Overhead for each job of a {_JOBS}-job sweep on SQLite, start-up and summary included")
+@row(f"A sweep of {_JOBS} jobs that do nothing, on SQLite: {_JOBS} times a job's overhead")
 def tracking_sweep() -> Race:
-    sweep = [FOLDPATH, f"--config-dir={PROGRAMS}", "-m", "study=idle", f"seed=range({_JOBS})"]
+    def ours(folder: Path, output: str) -> Answer:
+        return Answer(_finished(folder) == _JOBS)
 
-    def ours() -> Answer:
-        whole = command(sweep, lambda folder, _: Answer(_finished(folder) == _JOBS))()
-        return replace(whole, seconds=whole.seconds / _JOBS, cpu_seconds=whole.cpu_seconds / _JOBS)
-
-    def between_jobs(folder: Path, output: str) -> Answer:
+    def theirs(folder: Path, output: str) -> Answer:
         clocks = np.array(re.findall(r"clocks (\S+) (\S+)", output), dtype=float)
-        wall, cpu = np.diff(clocks, axis=0).mean(axis=0)
+        wall, cpu = _PEER_JOBS * np.diff(clocks, axis=0).mean(axis=0)
         return Answer(_finished(folder) == _PEER_JOBS, seconds=wall, cpu_seconds=cpu)
 
+    sweep = [FOLDPATH, f"--config-dir={PROGRAMS}", "-m", "study=idle", f"seed=range({_JOBS})"]
     script = [sys.executable, str(PROGRAMS / "hydra_sweep.py"), "-m", f"+seed=range({_PEER_JOBS})"]
-    name = f"`hydra.main` logging to MLflow, {_PEER_JOBS} jobs, start-up left out"
-    return Race(ours, [Peer(name, command(script, between_jobs))])
+    name = "`hydra.main` logging to MLflow, less its start-up"
+    peer = Peer(name, command(script, theirs), share=_PEER_JOBS / _JOBS)
+    return Race(command(sweep, ours), [peer])
 
 
 def _finished(folder: Path) -> int:

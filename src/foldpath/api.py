@@ -1,6 +1,5 @@
 """Studies from Python. Nothing here writes a file or records a run."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ def run(*arguments: str | Path, config_dir: str | Path | None = None) -> Result:
     config_dir : path, optional
         A folder of your own `study/`, `model/`, `data/` and `split/` files and Python modules.
     """
-    parsed = parse_arguments([*map(os.fspath, arguments)])
+    parsed = parse_arguments([str(each) for each in arguments])
     for flag in ("multirun", "help", "version", "cfg", "info"):
         if getattr(parsed.flags, flag):
             raise FoldpathError(f"--{flag} is for the foldpath command; run() runs one job")
