@@ -4,13 +4,19 @@ import pytest
 from scipy.special import softmax
 
 from foldpath.errors import FoldpathError
-from foldpath.solvers import curvature
+from foldpath.solvers import curvature, log_loss
 from foldpath.solvers.log_loss import class_scores, probabilities
 from foldpath.solvers.logistic import logistic
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 PENALTIES = np.array([1e-2, 1e-8, 1, 1e-5, 1e-3])
+
+
+@pytest.fixture(autouse=True, params=[0, np.inf], ids=["single", "double"])
+def precision(request, monkeypatch):
+    """Every test runs as on a large table, which starts in single precision, and as on a small."""
+    monkeypatch.setattr(log_loss, "_LEAST_ROUGH", request.param)
 
 
 def scores_of(fits, X, n_classes):
@@ -103,6 +109,23 @@ def test_classes_that_are_all_but_certain_match_high_precision(unit):
         )
     fit = logistic(unit * points, np.arange(3), None, np.array([penalty]), True)
     assert unit * fit.coef == pytest.approx(float(expected) * points, abs=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e-8, 1e8, 1e30])
+def test_units_beyond_single_precision_change_no_score(unit):
+    rng = np.random.default_rng(0)
+    X, codes = rng.normal(size=(200, 4)), rng.integers(3, size=200)
+    expected = logistic(X, codes, None, PENALTIES, True).predict(X)
+    found = logistic(X * unit, codes, None, PENALTIES * unit**2, True).predict(X * unit)
+    assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_columns_that_differ_below_single_precision_are_told_apart():
+    rng = np.random.default_rng(0)
+    shared, gap = rng.normal(size=(2, 300))
+    codes = (gap + rng.logistic(size=300) > 0).astype(int)
+    X = np.c_[1e4 * shared, 1e4 * shared + gap / 100]
+    assert_converged(X, codes, np.ones(300), np.geomspace(1e-9, 1e-3, 3))
 
 
 def test_with_nothing_to_learn_from_it_gives_the_classes_shares():

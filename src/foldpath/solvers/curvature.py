@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import blas, lapack
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
@@ -20,9 +20,13 @@ from foldpath.solvers.shifted import cholesky
 OVERFLOW = "the log loss overflows; rescale the columns"
 
 _MOST_CELLS = 2**24
-_MEMORY = 12
+_MEMORY = 16
 _CHEAP, _NEARLY_FREE = 3.0, 1.5
 """The prices that are paid without question: at the outset, and again for every penalty."""
+_SAVED = 0.5
+"""The share of the last penalty's steps that forming it afresh may save on the next."""
+_LEAST_ROUGH_PIVOT = 1e-5
+"""The share of its diagonal entry below which single precision leaves a pivot too few digits."""
 _TINY = np.finfo(float).tiny
 
 
@@ -36,9 +40,10 @@ class Curvature:
     """Turns gradients into steps. It starts at the best grade that is cheap, and only moves up."""
 
     def __init__(self, loss: LogLoss) -> None:
-        self.grades = _grades(loss)
+        self.loss, self.grades = loss, _grades(loss)
         self.grade = max(at for at, each in enumerate(self.grades) if each.price < _CHEAP or not at)
         self.formed: Array | None = None
+        self.steps = 0
         self.moves, self.changes = np.zeros((2, _MEMORY, loss.shape[0] * loss.shape[1]))
         self.count, self.products = 0, np.zeros(_MEMORY)
         self.inverse = np.zeros((_MEMORY, _MEMORY))
@@ -56,21 +61,24 @@ class Curvature:
     def start(self, stiffness: Array) -> None:
         """Take up a new penalty, whose second derivatives are `stiffness`."""
         self.stiffness, self.patience = stiffness, _MEMORY + self.price
-        self._factor(renew=self.price < _NEARLY_FREE)
+        self.renewed = False
+        self._factor(renew=self.price < max(_NEARLY_FREE, _SAVED * self.steps))
+        self.steps = 0
 
     def improve(self, steps_taken: int, steps_left: float) -> bool:
         """Form it again at the loss's last point, if that should save more steps than it costs."""
         # A part of the Hessian is slow until BFGS has learned the rest, which renewal forgets.
         if steps_taken < max(self.price / 4, 1 if self.complete else 4):
             return False
-        stale = self.complete or steps_taken > self.patience
-        better = self.grade + 1
+        better, wanted = self.grade + 1, steps_left >= self.price + 3
         if better < len(self.grades) and steps_left > self.grades[better].price + 5:
-            self.grade = better
-        elif not stale or steps_left < self.price + 3:
-            return False
-        else:
+            # Slow progress may only mean that the blocks were formed far from here.
+            self.grade += self.renewed or not self.grade
+        elif wanted and (self.complete or steps_taken > self.patience):
             self.patience *= 2
+        else:
+            return False
+        self.renewed = self.grade < better
         self._factor(renew=True)
         return True
 
@@ -90,6 +98,7 @@ class Curvature:
 
     def step(self, gradient: Array) -> Array:
         """The estimate times the gradient: the two loops of BFGS, each as a triangular solve."""
+        self.steps += 1
         if not self.count:
             return self._solve(gradient)
         used = slice(self.count)
@@ -103,21 +112,30 @@ class Curvature:
     def _factor(self, renew: bool) -> None:
         self.count, self.scale = 0, 1.0
         if renew or self.formed is None:
-            self.formed = self.grades[self.grade].form()
+            self.formed, self.rough = self.grades[self.grade].form(), self.loss.rough
         if self.formed.ndim == 2:
             self.factors = self.formed + (self.stiffness + _TINY)
             return
         stiffness = np.resize(self.stiffness, self.formed.shape[1])
-        self.factors = np.array([_damped_factor(each, stiffness).T for each in self.formed])
+        factors = [_damped_factor(each, stiffness) for each in self.formed]
+        pivots = np.square([each.diagonal() for each in factors])
+        if self.rough and (pivots < _LEAST_ROUGH_PIVOT * self.formed.diagonal(0, 1, 2)).any():
+            self.loss.sharpen()
+            self._factor(renew=True)
+        elif len(factors) == 1:
+            self.factors = factors[0].T[None]
+        else:  # one product with all the inverses is quicker than a solve with each factor
+            self.factors = np.array([lapack.dtrtri(each, lower=True)[0] for each in factors])
 
     def _solve(self, gradient: Array) -> Array:
         if self.factors.ndim == 2:
             step = gradient / self.factors
+        elif self.complete:
+            half = blas.dtrsv(self.factors[0].T, gradient.ravel(), lower=True)
+            step = blas.dtrsv(self.factors[0].T, half, lower=True, trans=True)
+            step = step.reshape(gradient.shape)
         else:
-            step = gradient.copy()
-            for factor, part in zip(self.factors, step.reshape(len(self.factors), -1), strict=True):
-                part[:] = blas.dtrsv(factor.T, part, lower=True)
-                part[:] = blas.dtrsv(factor.T, part, lower=True, trans=True)
+            step = np.vecmat(np.matvec(self.factors, gradient), self.factors)
         if len(step) > 1:
             step -= step.sum(axis=0) / len(step)
         return step
@@ -136,9 +154,10 @@ def _grades(loss: LogLoss) -> list[_Grade]:
     """The grades that fit in memory. The constants are rough times, in nanoseconds."""
     (count, width), n_rows = loss.shape, loss.n_rows
     size = count * width
-    step = 6e4 + n_rows * (width / 2 + size / 11 + 6 * count) + 30 * size
-    blocks = count * (3e4 + n_rows * width * (1 + width / 40) + width**3 / 80)
-    whole = blocks + n_rows * size * (1 + size / 40) + size**3 / 80
+    step = 5e4 + n_rows * (width / 7 + size / 22 + 6 * count) + 30 * size
+    blocks = count * (3e4 + n_rows * width * (0.4 + width / 90) + width**3 / 40)
+    # Twice over, since it also makes each step and each later penalty dearer.
+    whole = 2 * (blocks + n_rows * size * (0.4 + size / 90) + size**3 / 40)
     grades = [_Grade(loss.diagonal, 2.0)]
     if size * width <= _MOST_CELLS:
         grades.append(_Grade(loss.class_blocks, blocks / step))

@@ -2,6 +2,10 @@
 
 The unknowns are a row of coefficients for each class or, with two classes, one row for the log odds
 of the second. Adding one vector to every class's row changes no probability, so the rows sum to 0.
+
+Scores are linear in the coefficients, and the gradient in the rows' slopes. So both are known from
+their values at an anchor and their changes since, and only the changes need be multiplied by the
+rows. In single precision that takes half the time or less, and its error is 10⁻⁷ of the change.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +15,12 @@ import numpy as np
 from foldpath.arrays import Array, row_blocks
 
 _MOST_EXPONENT = 40.0
+_LEAST_ROUGH = 300_000
+"""The rows × unknowns below which a pass is mostly overhead, whatever its precision."""
+_RANGE = 1e9
+"""Columns between this and its reciprocal are safe in single precision, and so are such losses."""
+_NORMAL = 1e-24
+"""Added to numbers that could be subnormal in single precision, which slows arithmetic down."""
 
 
 class LogLoss:
@@ -18,6 +28,8 @@ class LogLoss:
 
     The rows come as `blocks` of shape (width, n_block_rows). One that fits in the processor's
     cache is read from memory once for both its scores and its gradient.
+
+    While `rough`, the curvature and the changes since the anchor are in single precision.
     """
 
     def __init__(self, blocks: Sequence[Array], codes: Array, shares: Array) -> None:
@@ -25,34 +37,62 @@ class LogLoss:
         self.shape = (1 if n_classes == 2 else n_classes, blocks[0].shape[0])
         self.n_rows, self.blocks = len(codes), blocks
         ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
-        self.shares = np.split(shares, ends)
+        self.shares = np.split(np.maximum(shares, np.finfo(float).tiny), ends)
         # For two classes, the sign that makes a score an error. For more, where the own score is.
         self.truths = [
             1.0 - 2 * own if n_classes == 2 else own * len(own) + np.arange(len(own))
             for own in np.split(codes, ends)
         ]
-        self.chances = [np.empty(0)] * len(blocks)
+        self.slopes = [np.empty(0)] * len(blocks)
+        self.anchor, self.gradient = np.zeros((2, *self.shape))
+        self.anchored: list[tuple[Array | float, Array | float]] = [(0.0, 0.0)] * len(blocks)
+        self.working, self.rough = blocks, False
+        if self.n_rows * self.anchor.size >= _LEAST_ROUGH:
+            self.working, self.rough = [Z.astype(np.float32) for Z in blocks], True
+            sizes = sum(np.einsum("ij,ij->i", Z, Z) for Z in self.working) / self.n_rows
+            faint = np.flatnonzero(sizes < _RANGE**-2)
+            if not np.max(sizes) < _RANGE**2 or any(Z[faint].any() for Z in blocks):
+                self.sharpen()
 
-    def __call__(self, W: Array) -> tuple[float, Array]:
+    def sharpen(self) -> None:
+        """Work in double precision from now on."""
+        self.working, self.rough = self.blocks, False
+
+    def __call__(self, W: Array, anchor: bool = False) -> tuple[float, Array]:
         """The loss and its gradient. The curvature is from now on that at `W`."""
-        loss, gradient = 0.0, np.zeros_like(W)
+        rough = self.rough and not anchor
+        loss, gradient = 0.0, self.gradient.copy() if rough else np.zeros_like(W)
+        move = (W - self.anchor).astype(np.float32) if rough else W
         evaluate = _two_classes if len(W) == 1 else _many_classes
-        for at, (Z, shares) in enumerate(zip(self.blocks, self.shares, strict=True)):
-            losses, self.chances[at], slopes = evaluate(W @ Z, self.truths[at])
+        for at, Z in enumerate(self.working if rough else self.blocks):
+            scores, shares = (move @ Z).astype(float, copy=False), self.shares[at]
+            if rough:
+                scores += self.anchored[at][0]
+            losses, slopes = evaluate(scores, self.truths[at], shares)
             loss += losses @ shares
-            slopes *= shares
+            self.slopes[at] = slopes
+            if rough:
+                slopes = (slopes - self.anchored[at][1]).astype(np.float32)
+                slopes += _NORMAL
+            elif self.rough:
+                self.anchored[at] = scores, slopes
             gradient += slopes @ Z.T
+        if anchor:
+            self.anchor, self.gradient = W, gradient
+        if rough and not 1 / _RANGE < loss < _RANGE:
+            self.sharpen()
+            return self(W)
         return loss, gradient
 
     def diagonal(self) -> Array:
         """The Hessian's diagonal, shaped as the unknowns."""
-        parts = zip(self.blocks, self._variances(), strict=True)
+        parts = zip(self.working, self._variances(), strict=True)
         return sum((variances @ (Z * Z).T for Z, variances in parts), np.zeros(self.shape))
 
     def class_blocks(self) -> Array:
         """The Hessian's diagonal blocks, of shape (n_scores, width, width)."""
         found = np.zeros((*self.shape, self.shape[1]))
-        for Z, variances in zip(self.blocks, self._variances(), strict=True):
+        for Z, variances in zip(self.working, self._variances(), strict=True):
             for total, roots in zip(found, np.sqrt(variances), strict=True):
                 scaled = Z * roots
                 total += scaled @ scaled.T
@@ -65,10 +105,14 @@ class LogLoss:
         """
         count, width = self.shape
         found = np.zeros((count * width,) * 2)
-        for Z, chances, shares in zip(self.blocks, self.chances, self.shares, strict=True):
+        for Z, slopes, own, shares in zip(
+            self.working, self.slopes, self.truths, self.shares, strict=True
+        ):
+            chances = slopes / shares
+            chances.ravel()[own] += 1
+            roots = np.sqrt(self._rounded(chances * chances * shares))
             for rows in row_blocks(len(shares), min(len(found), 2048)):
-                pulls = (chances[:, rows] * np.sqrt(shares[rows]))[:, None] * Z[:, rows]
-                pulls = pulls.reshape(len(found), -1)
+                pulls = (roots[:, None, rows] * Z[:, rows]).reshape(len(found), -1)
                 found -= pulls @ pulls.T
         pairs, own = found.reshape(count, width, count, width), self.class_blocks()
         pairs[range(count), :, range(count)] = own
@@ -76,42 +120,39 @@ class LogLoss:
         return found[None]
 
     def _variances(self) -> Iterator[Array]:
-        for chances, own, shares in zip(self.chances, self.truths, self.shares, strict=True):
-            others = 1 - chances
-            if len(chances) > 1:
-                others.ravel()[own] = _take_own(chances.copy(), own)
-            yield chances * others * shares
+        for slopes, shares in zip(self.slopes, self.shares, strict=True):
+            errors = np.abs(slopes)
+            yield self._rounded(errors * np.abs(1 - errors / shares))
+
+    def _rounded(self, values: Array) -> Array:
+        return (values + _NORMAL).astype(np.float32) if self.rough else values
 
 
-def _two_classes(errors: Array, signs: Array) -> tuple[Array, Array, Array]:
-    """Each row's loss, its chance of the wrong class, and the loss's slope in the log odds."""
-    errors *= signs
+def _two_classes(scores: Array, signs: Array, shares: Array) -> tuple[Array, Array]:
+    """Each row's loss, and the mean loss's slope in its log odds."""
+    errors = scores * signs
     capped = np.minimum(errors, _MOST_EXPONENT)
-    chances = np.exp(capped)
+    odds = np.exp(capped)
     errors -= capped
-    errors += np.log1p(chances)
-    chances /= chances + 1
-    return errors[0], chances, chances * signs
+    errors += np.log1p(odds)
+    odds /= odds + 1
+    odds *= signs
+    odds *= shares
+    return errors[0], odds
 
 
-def _many_classes(scores: Array, own: Array) -> tuple[Array, Array, Array]:
-    """Each row's loss, its chance of each class, and the loss's slope in each score."""
-    scores -= scores.max(axis=0)
-    chances = np.exp(scores)
-    totals = chances.sum(axis=0)
-    losses = np.log(totals) - scores.take(own)
-    chances *= 1 / totals
-    slopes = scores
-    slopes[:] = chances
-    missed = _take_own(slopes, own)
-    slopes.ravel()[own] = -missed
-    return np.where(missed < 0.5, -np.log1p(-np.minimum(missed, 0.5)), losses), chances, slopes
-
-
-def _take_own(chances: Array, own: Array) -> Array:
-    """Zero each row's own chance p and sum the rest, which keeps the digits that 1 − p may lose."""
-    chances.ravel()[own] = 0.0
-    return chances.sum(axis=0)
+def _many_classes(scores: Array, own: Array, shares: Array) -> tuple[Array, Array]:
+    """Each row's loss, and the mean loss's slope in each of its scores."""
+    odds = scores - scores.max(axis=0)
+    behind = odds.take(own)
+    np.exp(odds, out=odds)
+    right = odds.take(own)
+    # Summing the other classes apart keeps the digits that 1 − p may lose.
+    odds.ravel()[own] = 0.0
+    wrong = odds.sum(axis=0)
+    odds.ravel()[own] = -wrong
+    odds *= shares / (right + wrong)
+    return np.log1p(wrong + (right - 1)) - behind, odds
 
 
 def probabilities(scores: Array) -> Array:

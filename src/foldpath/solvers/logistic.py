@@ -4,6 +4,10 @@ The penalties are taken from the largest down, each starting from an extrapolati
 solutions. The steps are quasi-Newton (see `curvature`), and a solution is accepted when the
 decrease that another step promises is below rounding.
 
+On a large table one pass for each penalty is in double precision, and anchors the rest (see
+`log_loss`). It comes when little is left to do, and also checks the passes before it: if they were
+misled by rounding, all further ones are in double precision.
+
 With more columns than rows, the coefficients are sought in the span of the rows.
 """
 
@@ -23,9 +27,11 @@ from foldpath.solvers.ridge import row_span
 
 _MOST_SPANNED = 1200
 _MOST_STEPS = 3000
-_TOLERANCE = 1e-16
-_SETTLED = 1e-8
+_ROUNDING = 1e-16
 _NEAR = 1e-10
+_ANCHOR, _MISLED = 1e-9, 1e-7
+"""The promised shares of the objective that call for the anchor, and that it must bear out."""
+_MOST_ROUGH_STEPS = 300
 
 
 def logistic(
@@ -46,23 +52,26 @@ def logistic(
         blocks = _blocks(triangle.T[np.argsort(order)], np.zeros(n_rows), fit_intercept, 1)
     else:
         blocks = _blocks(X, centres, fit_intercept, codes.max())
-    loss = LogLoss(blocks, codes, shares)
-    width = loss.shape[1] - fit_intercept
-    W = _follow(loss, np.arange(loss.shape[1]) < width, penalties).reshape(-1, loss.shape[1])
+    width = len(blocks[0]) - fit_intercept
+    with np.errstate(over="ignore", invalid="ignore"):
+        loss = LogLoss(blocks, codes, shares)
+        W = _follow(loss, np.arange(loss.shape[1]) < width, penalties)
+    W = W.reshape(-1, loss.shape[1])
     coef = W[:, :width] if basis is None else W[:, :width] @ basis.T
     return LinearFit(coef, centres, W[:, width:].sum(axis=1))
 
 
 def _blocks(X: Array, centres: Array, fit_intercept: bool, n_scores: int) -> list[Array]:
     """The centred rows, with a 1 for any intercept, as `LogLoss` takes them."""
-    blocks = []
-    for rows in row_blocks(len(X), min(8 * (X.shape[1] + 3 * n_scores), 2048)):
-        blocks.append(np.ones((X.shape[1] + fit_intercept, rows.stop - rows.start)))
+    blocks, width = [], X.shape[1] + fit_intercept
+    room = np.empty(len(X) * width)  # one allocation gets larger pages from the system than many
+    for rows in row_blocks(len(X), min(4 * (X.shape[1] + 6 * n_scores), 2048)):
+        blocks.append(room[rows.start * width : rows.stop * width].reshape(width, -1))
         np.subtract(X[rows].T, centres[:, None], out=blocks[-1][: X.shape[1]])
+        blocks[-1][X.shape[1] :] = 1
     return blocks
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def _follow(loss: LogLoss, penalised: Array, penalties: Array) -> Array:
     distinct, positions = np.unique(-penalties, return_inverse=True)
     logs = np.log(-distinct).tolist()
@@ -85,31 +94,46 @@ def _follow(loss: LogLoss, penalised: Array, penalties: Array) -> Array:
 
 
 def _minimise(loss: LogLoss, curvature: Curvature, W: Array, stiffness: Array) -> Array:
-    def objective(W: Array) -> tuple[float, Array]:
-        value, gradient = loss(W)
+    def objective(W: Array, anchor: bool = False) -> tuple[float, Array]:
+        value, gradient = loss(W, anchor)
         pull = W * stiffness
         return value + float(np.vdot(pull, W)) / 2, gradient + pull
 
     value, gradient = objective(W)
+    rough, anchored, fresh = loss.rough, False, False
     curvature.start(stiffness)
     promises: list[float] = []
-    for _ in range(_MOST_STEPS):
+    for count in range(_MOST_STEPS):
         step = curvature.step(gradient)
         promise = float(np.vdot(step, gradient))
-        if promise <= _TOLERANCE * value:
-            # Under a tiny penalty the objective is all but level in some directions, as along a
-            # rare class's coefficients. There the steps go on while they still gain anything.
-            settled = np.vdot(step, step) <= _SETTLED**2 * np.vdot(W, W)
-            if settled or promise <= 0 or promise >= max(promises[-3:], default=np.inf):
-                return W - step
+        gaining = 0 < promise < max(promises[-3:], default=np.inf)
+        stuck = (
+            fresh or count == _MOST_ROUGH_STEPS or (promise <= _ROUNDING * value and not gaining)
+        )
+        if loss.rough and stuck:
+            loss.sharpen()
+        near = promise <= _ANCHOR * value and _small(step, W, _ANCHOR)
+        if rough and (not loss.rough or (near and not anchored)):
+            W = W - step if near else W
+            value, gradient = objective(W, anchor=True)
+            step = curvature.step(gradient)
+            promise = float(np.vdot(step, gradient))
+            if not (promise <= _MISLED * value and _small(step, W, _MISLED)):
+                loss.sharpen()
+            promises = promises if loss.rough else []
+            rough, anchored, gaining = loss.rough, True, promise > 0
+        # Under a tiny penalty the objective is all but level in some directions, as along a rare
+        # class's coefficients. There the steps go on while they still gain anything.
+        if promise <= _ROUNDING * value and (_small(step, W, _ROUNDING) or not gaining):
+            return W - step
         promises.append(promise)
         if taken := len(promises) - 1:
             rate = math.log(promises[0] / promise) / taken
-            if rate <= 0 and promise <= _NEAR * value and curvature.complete:
+            if rate <= 0 and promise <= _NEAR * value and fresh:
                 return W  # only rounding is left
-            left = math.log(promise / (_TOLERANCE * value)) / max(rate, 0.01)
+            left = math.log(promise / (_ROUNDING * value)) / max(rate, 0.01)
             if curvature.improve(taken, left):
-                promises = []
+                promises, fresh = [], curvature.complete and promise <= _NEAR * value
                 continue
         moved, value, new_gradient = _advance(objective, W, value, step, promise)
         curvature.remember(moved - W, new_gradient - gradient)
@@ -120,6 +144,11 @@ def _minimise(loss: LogLoss, curvature: Curvature, W: Array, stiffness: Array) -
         stacklevel=2,
     )
     return W
+
+
+def _small(step: Array, W: Array, share: float) -> bool:
+    """Whether the step's squared length is within this share of the point's."""
+    return bool(np.vdot(step, step) <= share * np.vdot(W, W))
 
 
 def _advance(
