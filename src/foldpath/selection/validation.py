@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -9,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError, first_line
-from foldpath.selection.engine import Fit, fit_groups
+from foldpath.selection.engine import Fit, as_matrix, fit_groups
 from foldpath.selection.metrics import Metric
 from foldpath.selection.path import Candidate, Path, UnsupportedData
 from foldpath.selection.plan import Group, plan_groups
@@ -57,20 +58,40 @@ class Candidates:
         self, X: Array, y: Array, queries: Array, n_classes: int = 0, probabilities: bool = False
     ) -> Array:
         """Fit on `X` and `y` and answer `queries`: (n_candidates, n_queries[, n_classes])."""
-        indices, parts = [], []
-        for fit in self._fits(X, y, [np.arange(len(y))]):
+        return self.predict_each(X, y, [np.arange(len(y))], queries, n_classes, probabilities)[0]
+
+    def predict_each(
+        self,
+        X: Array,
+        y: Array,
+        trains: Sequence[Array],
+        queries: Array,
+        n_classes: int = 0,
+        probabilities: bool = False,
+    ) -> list[Array]:
+        """`predict`, for each set of training rows."""
+        indices: list[list[int]] = [[] for _ in trains]
+        parts: list[list[Array]] = [[] for _ in trains]
+        for fit in self._fits(X, y, trains):
             if fit.path is None:
                 raise FoldpathError(first_line(fit.error)) from fit.error
-            indices += fit.group.indices
-            parts.append(respond(fit.path, fit.transform(queries), n_classes, probabilities))
-        return np.concatenate(parts)[np.argsort(indices)]
+            answers = respond(fit.path, fit.transform(queries), n_classes, probabilities)
+            indices[fit.fold] += fit.group.indices
+            parts[fit.fold].append(answers)
+        return [
+            np.concatenate(own)[np.argsort(order)]
+            for own, order in zip(parts, indices, strict=True)
+        ]
 
     def validate(
         self, problem: Problem, folds: Sequence[Fold], metric: Metric, *, train: bool = False
     ) -> Validation:
         """Score every candidate on each fold's held-out rows and, if asked, its training rows."""
         weights = held_out_weights(problem.y, folds, metric)
-        sums = np.full((2, self.count, len(folds)), np.nan)
+        sizes = np.array([each.sum() for each in weights])
+        used = sizes > 0
+        alone = np.count_nonzero(used) == 1
+        sums = np.full((len(folds), self.count, 1 + alone), np.nan)
         train_losses = np.full((self.count, len(folds)), np.nan) if train else None
         failure = ""
         for fit in self._fits(problem.X, problem.y, [rows for rows, _ in folds]):
@@ -80,18 +101,19 @@ class Candidates:
             own, held = folds[fit.fold]
             indices = fit.group.indices
             try:
-                sums[:, indices, fit.fold] = _sums(fit, problem, held, weights[fit.fold], metric)
+                sums[fit.fold][indices] = _sums(
+                    fit, problem, held, weights[fit.fold], metric, alone
+                )
                 if train_losses is not None:
-                    total = _sums(fit, problem, own, metric.weights(problem.y[own]), metric)[0]
+                    total = _sums(fit, problem, own, metric.weights(problem.y[own]), metric)[:, 0]
                     train_losses[indices, fit.fold] = total / len(own)
             except (ValueError, UnsupportedData) as error:  # some estimators only fail to predict
                 failure = failure or first_line(error)
         with np.errstate(all="ignore"):
-            sizes = np.array([each.sum() for each in weights])
+            sums = sums.T
             fold_losses = sums[0] / sizes
-            used = sizes > 0
             losses = sums[0][:, used].sum(axis=1) / sizes.sum()
-            if used.sum() > 1:
+            if not alone:
                 errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
             else:
                 count = len(weights[used.argmax()])
@@ -120,8 +142,8 @@ def held_out_weights(y: Array, folds: Sequence[Fold], metric: Metric) -> list[Ar
     """For each fold, the weight of its held-out rows in the overall loss."""
     targets = [y[held] for _, held in folds]
     if not metric.ranks:
-        ends = np.cumsum([len(each) for each in targets])
-        return np.split(metric.weights(np.concatenate(targets)), ends[:-1])
+        pooled = metric.weights(np.concatenate(targets))
+        return [pooled[start:end] for start, end in pairwise([0, *accumulate(map(len, targets))])]
     weights = [metric.weights(each) / len(each) * (each.min() < each.max()) for each in targets]
     if not any(each.any() for each in weights):
         raise FoldpathError(
@@ -143,19 +165,25 @@ def respond(model: Path | BaseEstimator, X: Array, n_classes: int, probabilities
     return full
 
 
-def _sums(fit: Fit, problem: Problem, rows: Array, weights: Array, metric: Metric) -> Array:
-    """Each candidate's sum of weighted row losses, and of their squares: (2, n_candidates)."""
+@np.errstate(over="ignore", invalid="ignore")
+def _sums(
+    fit: Fit, problem: Problem, rows: Array, weights: Array, metric: Metric, squares: bool = False
+) -> Array:
+    """Each candidate's sum of weighted row losses and, if asked, of their `squares`, in columns."""
     assert fit.path is not None
     count = len(fit.group.indices)
-    sums = np.zeros((2, count))
-    cells = 0 if metric.ranks else count * max(1, problem.n_classes) + problem.X.shape[1]
+    sums = np.zeros((count, 1 + squares))
+    cells = count * max(1, problem.n_classes) + problem.X.shape[1]
     for block in [slice(None)] if metric.ranks else row_blocks(len(rows), cells):
-        X, y = fit.transform(problem.X[rows[block]]), problem.y[rows[block]]
-        with np.errstate(over="ignore", invalid="ignore"):
-            answers = respond(fit.path, X, problem.n_classes, metric.needs_probabilities)
-            losses = metric.row_losses(y, answers) * weights[block]
-            sums[0] += losses.sum(axis=1)
-            sums[1] += np.einsum("cr,cr->c", losses, losses)
+        some = rows[block]
+        X = np.ascontiguousarray(problem.X[some])
+        if fit.head:  # without one, these rows were checked along with the training rows
+            X = as_matrix(fit.preprocess(X), fit.path.accepts)
+        answers = respond(fit.path, X, problem.n_classes, metric.needs_probabilities)
+        losses = metric.row_losses(problem.y[some], answers) * weights[block]
+        sums[:, 0] += losses.sum(axis=1)
+        if squares:
+            sums[:, 1] += np.einsum("cr,cr->c", losses, losses)
     return sums
 
 

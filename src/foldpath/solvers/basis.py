@@ -131,15 +131,16 @@ def _fit_polynomials(
     degrees: Array, X: Array, targets: Array, shares: Array
 ) -> tuple[Terms, Array]:
     means = shares @ targets
-    targets = targets - means
+    targets = np.subtract(targets, means, order="C")
     polynomials, highest = [], int(degrees.max())
     for x in X.T:
-        distinct, codes = np.unique(x, return_inverse=True)
-        each, values = orthonormal_polynomials(distinct, np.bincount(codes, shares), highest)
+        merged = np.zeros((2 + targets.shape[1], len(x)))
+        count = _merge_ties(x.argsort(), x.copy(), shares, targets, merged)
+        each, values = orthonormal_polynomials(merged[0, :count], merged[1, :count], highest)
         polynomials.append(each)
     terms = Terms("polynomial", max(len(each.nodes) for each in polynomials) - 1, polynomials)
     if X.shape[1] == 1:  # the terms are orthonormal already, so each weight is an inner product
-        products = np.array([values @ np.bincount(codes, shares * y) for y in targets.T])
+        products = merged[2:, :count] @ values.T
         fitted = products * (np.arange(len(values)) <= degrees[:, None, None])
     else:
         sizes = 1 + degrees * X.shape[1]
@@ -155,6 +156,23 @@ def _blocks(terms: Terms, X: Array, targets: Array, shares: Array) -> Iterator[A
     for start in range(0, len(X), height):
         rows = slice(start, start + height)
         yield (np.vstack([terms.at(X[rows]), targets[rows].T]) * np.sqrt(shares[rows])).T
+
+
+@njit(cache=True, nogil=True)
+def _merge_ties(order: Array, x: Array, shares: Array, targets: Array, merged: Array) -> int:
+    """Give each distinct x a column of `merged`, in rising order, and return how many there are.
+
+    The column holds that x, the sum of its rows' shares, and the sums of their weighted targets.
+    """
+    last = -1
+    for row in order:
+        if last < 0 or x[row] != merged[0, last]:
+            last += 1
+            merged[0, last] = x[row]
+        merged[1, last] += shares[row]
+        for target in range(targets.shape[1]):
+            merged[2 + target, last] += shares[row] * targets[row, target]
+    return last + 1
 
 
 @njit(cache=True, nogil=True)
