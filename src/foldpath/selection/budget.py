@@ -10,6 +10,7 @@ from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
+from foldpath.selection.tuning import facts_of
 
 _LEAST_PERIOD = 4
 """The fewest rows in a period of forward validation whose number of folds is left open."""
@@ -45,6 +46,14 @@ def afford(family: Family, facts: Facts, n_classes: int) -> tuple[Family | None,
     sampled = family.sample and family.sample < facts.rows
     how = f"learns from a random {family.sample:,} rows" if sampled else "is cut down"
     return family, [f"{family.name} {how}: {'; '.join(dict.fromkeys(reasons))}."]
+
+
+def afford_alone(family: Family, problem: Problem) -> tuple[Family, list[str]]:
+    """`afford`, for a study that has no other family to go on with."""
+    within, notes = afford(family, facts_of(problem, len(problem)), problem.n_classes)
+    if within is None:
+        raise FoldpathError(f"{notes[0]} Set model.limits=[] to try it anyway.")
+    return within, notes
 
 
 def check_family(family: Family, problem: Problem, metric: Metric) -> None:

@@ -16,7 +16,7 @@ from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.path import Candidate
-from foldpath.selection.plan import invalid_value
+from foldpath.selection.plan import invalid_value, seeded
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import Candidates
 from foldpath.settings import MAX_GRID, Settings, Values, import_named, read_number
@@ -94,10 +94,6 @@ class Family(Settings):
         """The parameters whose grids follow the data."""
         return [name for name, values in self.grid.items() if values == AUTO]
 
-    def serves(self, n_classes: int) -> bool:
-        """Whether it has an estimator for this task."""
-        return (self.classifier if n_classes else self.regressor) is not None
-
     def label(self, parameter: str) -> str:
         """What to call a parameter on an axis."""
         return (parameter in self.knobs and self.knobs[parameter].label) or parameter
@@ -122,8 +118,7 @@ class Family(Settings):
                     raise FoldpathError(f"grid of model {self.name}: {complaint}")
         if complaint := invalid_value(estimator, parameters):
             raise FoldpathError(f"model {self.name}: {complaint}")
-        unseeded = [k for k, v in parameters.items() if k.endswith("random_state") and v is None]
-        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+        return seeded(estimator, seed)
 
     def pipeline(self, problem: Problem, seed: int, candidate: Candidate | None = None) -> Pipeline:
         """The unfitted encoder and estimator, set to one candidate if that is given."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import clone, is_classifier
 
 from foldpath.arrays import Array
 from foldpath.selection.engine import Fit, fit_groups
 from foldpath.selection.path import UnsupportedData, take_rows
-from foldpath.selection.plan import Group
+from foldpath.selection.plan import Group, seeded
 from foldpath.selection.refit import RefitPath, UnconvertedRefitPath
 from foldpath.selection.splitter import Folds
 
@@ -43,8 +43,9 @@ class Comparison:
         `chosen` maps a fold to the positions in the group to refit there; by default, all on all.
         A fold that the path refuses is left out, because a search refits it.
         """
-        head = [_seeded(step) for step in group.head]
-        group = replace(group, head=head, estimator=_seeded(group.estimator))
+        # The path must draw the same random numbers as the refits.
+        *head, last = (seeded(clone(step), 0) for step in (*group.head, group.estimator))
+        group = replace(group, head=head, estimator=last)
         trains = self.folds.trains if isinstance(self.folds, Folds) else [t for t, _ in self.folds]
         compared = 0
         for fit in fit_groups([group], self.X, self.y, trains, self.weights):
@@ -180,13 +181,6 @@ def _level(scores: Array, tolerance: float) -> Array:
         return abs(scores.ravel()) <= tolerance
     second, best = np.sort(scores, axis=1)[:, -2:].T
     return best - second <= 2 * tolerance * (1 + abs(best))
-
-
-def _seeded(estimator: BaseEstimator) -> BaseEstimator:
-    """A copy that draws the same random numbers in the path as in the refit."""
-    parameters = estimator.get_params()
-    unseeded = [k for k, v in parameters.items() if k.endswith("random_state") and v is None]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, 0))
 
 
 def _name(group: Group) -> str:

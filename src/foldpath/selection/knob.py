@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from foldpath.arrays import Array
 from foldpath.settings import Number, Settings
 
 Fact = Literal["rows", "columns", "root_columns", "target_sd"]
@@ -77,6 +79,7 @@ class Knob(Settings):
         first = -below * stride if self.least is not None else 0
         last = steps + (above * stride if self.most is not None else 0)
         positions = np.arange(first, last + 1)
+        grid: Array
         if self.points:
             grid = self.low * (self.high / self.low) ** (positions / steps)
         else:
@@ -93,3 +96,8 @@ class Knob(Settings):
         if upper:
             return not isinstance(self.most, str) or max(values) < facts[self.most]
         return min(values) > (1 if self.integer or not self.points else 0)
+
+
+def are_numbers(values: Sequence[Any]) -> bool:
+    """Whether a parameter's values lie on a number line. True and False do not."""
+    return all(isinstance(each, Real) and not isinstance(each, bool) for each in values)

@@ -16,10 +16,7 @@ from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
-from foldpath.selection.tuning import Tuned, tune_family
-
-MOST_SCORED_ROWS = 20_000
-"""A training loss, or a loss in one inner fold, is measured on at most this many rows."""
+from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
 
 
 @dataclass(frozen=True)
@@ -135,6 +132,25 @@ def compare_nested(
     return Nested(problem, folds, procedure, outcomes, delivered, failures)
 
 
+def untuned_outcomes(
+    family: Family, problem: Problem, folds: Sequence[Fold], procedure: Procedure
+) -> list[Outcome]:
+    """A regressor with no grid on each outer fold, without the inner folds that it has no use for.
+
+    Its validation loss is left unknown, so it cannot be a `winner`.
+    """
+    if family.encoding == "unscaled" and not problem.categorical and not np.isnan(problem.X).any():
+        family = family.model_copy(update={"encoding": "none"})  # it would cost more than the fit
+    X, y, seed = problem.X, problem.y, procedure.seed
+    trains = [family.sampled(rows, seed) for rows, _ in folds]
+    found = family.plan(problem, seed, [{}]).predict_each(X, y, trains, X)
+    tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
+    return [
+        Outcome(tuned, float(procedure.metric.loss(y[own], each[own])), Answers(each[held]))
+        for own, (_, held), (each,) in zip(trains, folds, found, strict=True)
+    ]
+
+
 def _attempt(
     problem: Problem, folds: Sequence[Fold], procedure: Procedure, task: tuple[Family, int | None]
 ) -> Outcome | Delivered | str:
@@ -152,7 +168,5 @@ def _test(family: Family, training: Problem, queries: Array, procedure: Procedur
     metric, seed = procedure.metric, procedure.seed
     tuned = procedure.tune(family, training)
     model = tuned.fit(training, seed)
-    seen = at_most(family.sampled(np.arange(len(training)), seed), MOST_SCORED_ROWS, seed)
-    own = Answers.of(model, training.X[seen], training.n_classes, metric)
-    train_loss = float(metric.loss(training.y[seen], own.scored_by(metric)))
+    train_loss = tuned.train_loss(model, training, metric, seed)
     return Outcome(tuned, train_loss, Answers.of(model, queries, training.n_classes, metric))

@@ -120,6 +120,13 @@ def invalid_value(estimator: BaseEstimator, values: Candidate) -> str | None:
     return None
 
 
+def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
+    """The same estimator, with `seed` for each `random_state` that was left unset."""
+    parameters = estimator.get_params()
+    unset = [k for k, v in parameters.items() if k.endswith("random_state") and v is None]
+    return estimator.set_params(**dict.fromkeys(unset, seed)) if unset else estimator
+
+
 def _refusal(
     path_type: type[Path] | None,
     estimator: BaseEstimator,

@@ -1,6 +1,6 @@
 """Questions put to a tuned family on held-out rows: which columns matter, and would more rows?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import call
@@ -45,9 +45,12 @@ def probe(
     """Refit each outer split's choice for `family`, on all its training rows and on shares."""
     folds = range(len(nested.folds))
     # The smallest fit comes first, as workers start only once one task has been timed.
-    tasks = [partial(_on_share, nested, family, share, fold) for share in shares for fold in folds]
+    tasks: list[Callable[[], Any]] = [
+        partial(_on_share, nested, family, share, fold) for share in shares for fold in folds
+    ]
     rising = [partial(_rises, nested, family, column_sets, fold) for fold in folds]
-    done: list[Any] = map_tasks(call, [tasks[0], *rising, *tasks[1:]], "probing")
+    tasks[1:1] = rising
+    done: list[Any] = map_tasks(call, tasks, "probing")
     rises, answers = done[1 : 1 + len(folds)], done[:1] + done[1 + len(folds) :]
     smaller = {
         share: HeldOut(nested.problem, nested.folds, own)

@@ -47,6 +47,11 @@ class Problem:
         rising = (np.diff(self.X[rows[np.argsort(self.times[rows])]], axis=0) > 0).all(axis=0)
         return tuple(at for at in np.flatnonzero(rising).tolist() if at not in self.categorical)
 
+    def column(self, position: int) -> Self:
+        """The same problem with one of its columns alone."""
+        categorical = (0,) if position in self.categorical else ()
+        return replace(self, X=self.X[:, position : position + 1], categorical=categorical)
+
     def take(self, rows: Array) -> Self:
         """The same problem on some of its rows."""
         return replace(

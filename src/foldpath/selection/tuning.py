@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
-from foldpath.arrays import Array
+from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.selection.family import Family, candidates_of
-from foldpath.selection.knob import Facts
+from foldpath.selection.held_out import Answers
+from foldpath.selection.knob import Facts, are_numbers
 from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold
+
+MOST_SCORED_ROWS = 20_000
+"""A training loss, or a loss in one inner fold, is measured on at most this many rows."""
 
 _MOST_EXTENSIONS = 3
 _WORTH_EXTENDING = 0.02
@@ -50,7 +53,10 @@ class Tuned:
 
     @property
     def choice(self) -> dict[str, Any]:
-        return self.candidates[self.index]
+        cell = np.unravel_index(self.index, [len(values) for values in self.axes.values()])
+        return {
+            name: values[at] for (name, values), at in zip(self.axes.items(), cell, strict=True)
+        }
 
     def fit(self, problem: Problem, seed: int) -> Pipeline:
         """The chosen candidate, fitted to `problem`."""
@@ -60,6 +66,12 @@ class Tuned:
         if problem.n_classes and np.ptp(problem.y) == 0:
             pipeline.steps[-1] = (pipeline.steps[-1][0], DummyClassifier())
         return pipeline.fit(problem.X, problem.y)
+
+    def train_loss(self, model: Pipeline, problem: Problem, metric: Metric, seed: int) -> float:
+        """The loss of the `model` that `fit` gave, on the rows that it learned from."""
+        seen = at_most(self.family.sampled(np.arange(len(problem)), seed), MOST_SCORED_ROWS, seed)
+        answers = Answers.of(model, problem.X[seen], problem.n_classes, metric)
+        return float(metric.loss(problem.y[seen], answers.scored_by(metric)))
 
 
 def facts_of(problem: Problem, n_rows: int) -> Facts:
@@ -133,8 +145,8 @@ def _falling_edges(axes: dict[str, list[Any]], losses: Array, margins: Array) ->
     cell = np.unravel_index(best, surface.shape) if axes else ()
     edges = {}
     for axis, (name, values) in enumerate(axes.items()):
-        at, numeric = int(cell[axis]), all(isinstance(value, Real) for value in values)
-        if not numeric or len(values) < 2 or 0 < at < len(values) - 1:
+        at = int(cell[axis])
+        if not are_numbers(values) or len(values) < 2 or 0 < at < len(values) - 1:
             continue
         inner = 1 if at == 0 else at - 1
         fall = surface[(*cell[:axis], inner, *cell[axis + 1 :])] - losses[best]
