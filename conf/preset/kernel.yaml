@@ -1,6 +1,8 @@
 # @package _global_
 # On Boston, kernel ridge takes the attributes in their own units and has no intercept.
 # Any other table is standardised, and gets an intercept and a grid that follows its size.
+study:
+  written_for: kernel_ridge
 model:
   encoding: ${oc.select:by_data.${data.name}.encoding,scaled}
   regressor:

@@ -7,5 +7,6 @@ study:
   test: {kind: holdout, train: 0.8, shuffle: true, stratify: null}
   refit: true # false fits the chosen candidate on the first fold's training rows alone
   names: {} # other names for parameters in the tables and metrics
+  written_for: null # the only model to accept, in a study that sets its parameters
 split:
   folds: 5

@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.fits import Fitted
+from foldpath.plots.marks import Line, Rule
 
 
 def test_a_curve_that_leaves_its_panel_says_how_far():
@@ -22,3 +24,13 @@ def test_a_close_up_is_added_only_for_a_wide_range():
     assert 1e20 < whole.ylim[1] < 1e30
     assert near.ylim == (1, 100)
     assert len(with_close_up(panel, [np.array([2.0, 300])], (1, 100))) == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ylim", [None, (1, 100)])
+def test_errors_near_overflow_run_off_a_logarithmic_axis(ylim):
+    marks = [Line([0, 1, 2], [5, 1e200, 1e307]), Rule(y=0.5)]
+    figure = Figure("", [Panel(marks, yscale="log", ylim=ylim)])
+    assert figure.render().startswith(b"\x89PNG")
+    bottom, top = figure.draw().axes[0].get_ylim()
+    assert 0 < bottom < 5 < top < 1e200

@@ -1,6 +1,6 @@
 import pytest
 
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import formula, listing, number_label
 from foldpath.plots.validation import value_labels
 
 
@@ -29,3 +29,7 @@ def test_a_grid_of_powers_of_two_is_labelled_so():
 
 def test_listing():
     assert [listing("abc"[:count]) for count in (1, 2, 3)] == ["a", "a and b", "a, b and c"]
+
+
+def test_a_power_of_ten_stands_apart_from_its_term():
+    assert formula([-1, 1e-5, -2e7, 0], ["x₁", "x₂", "", "x₃"]) == "−x₁ + 10⁻⁵ x₂ − 2×10⁷"

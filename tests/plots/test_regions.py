@@ -1,8 +1,8 @@
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from foldpath.plots.figure import Figure
-from foldpath.plots.regions import decision_panel, padded_range
+from foldpath.plots.figure import Figure, window_around
+from foldpath.plots.regions import decision_panel
 
 X = np.array([[0.0, 0.0], [10.0, 1.0], [10.0, 0.0]])
 Y = np.array([0, 1, 0])
@@ -34,5 +34,5 @@ def test_each_class_has_its_own_labelled_points():
 
 
 def test_a_constant_or_missing_attribute_still_has_a_range():
-    assert padded_range(np.array([3.0, np.nan, 3.0])) == (2.5, 3.5)
-    assert padded_range(np.array([np.nan])) == (-0.5, 0.5)
+    assert window_around([np.array([3.0, np.nan, 3.0])], 0.06) == (2.5, 3.5)
+    assert window_around([np.array([np.nan])]) == (-0.5, 0.5)

@@ -164,6 +164,21 @@ def test_boston_table():
     assert result.summary["test MSE"].str.contains("±").all()
 
 
+def test_boston_tables_untuned_methods_are_least_squares_on_the_shared_splits():
+    from foldpath.data.load import DataSettings, load_dataset
+    from foldpath.selection.splits import Split
+
+    models = run("boston_table").tables["models"].set_index("model")
+    boston = load_dataset(DataSettings(name="boston")).problem
+    for name, columns in {"baseline": [], "LSTAT": [11], "linear": range(12)}.items():
+        X, errors = np.column_stack([np.ones(506), boston.X[:, columns]]), []
+        for own, held in Split(kind="holdout", train=337, repeats=20).divide(boston, 0):
+            losses = (X @ np.linalg.lstsq(X[own], boston.y[own])[0] - boston.y) ** 2
+            errors.append([losses[own].mean(), losses[held].mean()])
+        found = models.loc[name, ["train_mean", "test_mean"]].tolist()
+        assert found == pytest.approx(np.mean(errors, axis=0))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_table_with_gaps_categories_and_a_copied_column(study, tmp_path):

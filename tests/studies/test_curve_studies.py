@@ -8,8 +8,9 @@ from scipy.interpolate import BarycentricInterpolator
 
 import foldpath
 from foldpath.data.truth import Truth
+from foldpath.plots.labels import equation
 from foldpath.selection.splits import Split
-from foldpath.studies.curve_fitting import equation, sample_of
+from foldpath.studies.curve_fitting import sample_of
 from foldpath.studies.quadratic import QuadraticSettings, quadratic
 
 CUBIC = Polynomial([10, -589 / 84, 569 / 336, -11 / 112])

@@ -39,3 +39,15 @@ def test_two_parameters_give_a_grid_with_the_least_loss_marked():
 def test_a_single_value_is_a_grid_too():
     result = foldpath.run("study=tune", "model=knn", "model.grid.n_neighbors=1")
     assert (result.metrics["best_n_neighbors"], result.metrics["train_mse"]) == (1, 0)
+
+
+def test_the_training_error_is_on_the_rows_that_a_sampled_family_learned_from():
+    result = foldpath.run("study=tune", "model=knn", "model.grid.n_neighbors=1", "+model.sample=50")
+    assert result.metrics["train_mse"] == 0  # each such row is its own nearest neighbour
+
+
+@pytest.mark.parametrize("data", ["boston", "iris"])
+@pytest.mark.parametrize("study", ["kernel_ridge", "boston_table", "iris_knn", "ionosphere_tree"])
+def test_a_study_that_sets_one_familys_parameters_refuses_another_by_name(study, data):
+    with pytest.raises(foldpath.FoldpathError, match=r"written for .* study=tune model=ridge"):
+        foldpath.run(f"study={study}", "model=ridge", *[f"data={data}"] * (study != "iris_knn"))

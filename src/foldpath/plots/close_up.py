@@ -6,14 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.plots.figure import Panel
+from foldpath.plots.figure import HIGHEST, Panel
 
 _WORTH_A_PANEL = 2.0
 """How many times taller than the close-up the whole range must be to get a panel of its own."""
 _WORTH_A_LOG = 30
 _EXACT = 1e-12
-_HIGHEST = 1e150
-"""Errors above this run off the panel, because its ticks and margins would overflow."""
 
 
 def error_panel(panel: Panel, least: float, most: float) -> Panel:
@@ -27,10 +25,10 @@ def with_close_up(panel: Panel, shown: Sequence[Array], near: tuple[float, float
     """The panel over the range of all that is `shown` and, if that is much wider, over `near`."""
     into, back = (np.log, np.exp) if panel.yscale == "log" else (np.asarray, np.asarray)
     values = np.concatenate([np.ravel(each) for each in shown])
-    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.array([_HIGHEST])
-    near = min(near[0], _HIGHEST / 10), min(near[1], _HIGHEST)
+    values = values[np.isfinite(values)] if np.isfinite(values).any() else np.array([HIGHEST])
+    near = min(near[0], HIGHEST / 10), min(near[1], HIGHEST)
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = into(np.minimum(values, _HIGHEST) if panel.yscale == "log" else values)
+        values = into(np.minimum(values, HIGHEST) if panel.yscale == "log" else values)
     values = values[np.isfinite(values)]
     low, high = values.min(), values.max()
     room = 0.06 * (high - low or 1)

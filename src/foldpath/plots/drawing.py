@@ -16,7 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from foldpath.plots.figure import Figure, Panel, Scale
+from foldpath.plots.figure import HIGHEST, Figure, Panel, Scale
 from foldpath.plots.labels import number_label, shorten
 
 _DPI = 110
@@ -84,7 +84,7 @@ def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any]) -> fl
 
 
 def _style() -> AbstractContextManager[None]:
-    style = {
+    style: dict[Any, Any] = {
         **sns.axes_style("whitegrid"),
         **sns.plotting_context("paper", font_scale=1.1),
         "font.family": "DejaVu Sans",
@@ -92,15 +92,21 @@ def _style() -> AbstractContextManager[None]:
         "text.parse_math": False,  # a dollar sign in a column's name is only a dollar sign
         "text.usetex": False,
     }
-    return mpl.rc_context(style)  # type: ignore[arg-type]
+    return mpl.rc_context(style)
 
 
 def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
     axes.set(xscale=panel.xscale, yscale=panel.yscale)
     _set_ticks(axes.xaxis, panel.xscale, width * 1.25, panel.whole_x)
     _set_ticks(axes.yaxis, panel.yscale, height * 2)
+    logarithmic = panel.yscale == "log"
+    axes.set_autoscaley_on(not logarithmic)  # until the size of the values is known
     for mark in panel.marks:
         mark.draw(axes)
+    if logarithmic and axes.dataLim.y1 > HIGHEST:
+        axes.set_ylim(min(axes.dataLim.minposy, HIGHEST) / 10, HIGHEST)
+    elif logarithmic:
+        axes.autoscale(axis="y")
     # A fixed height spares Matplotlib from measuring every tick label to place the title.
     axes.set_title(_wrap(panel.title, width), y=1.0)
     axes.set(xlabel=_wrap(panel.xlabel, width), ylabel=_wrap(panel.ylabel, height))

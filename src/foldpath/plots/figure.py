@@ -4,11 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
+import numpy as np
+
+from foldpath.arrays import Array
+
 if TYPE_CHECKING:
     import matplotlib.figure
     from matplotlib.axes import Axes
 
 Scale = Literal["linear", "log", "symlog"]
+Window = tuple[float, float]
+
+HIGHEST = 1e150
+"""Values above this run off a logarithmic axis, because its ticks and margins would overflow."""
 
 
 class Mark(Protocol):
@@ -25,8 +33,8 @@ class Panel:
     xlabel: str = ""
     ylabel: str = ""
     title: str = ""
-    xlim: tuple[float, float] | None = None
-    ylim: tuple[float, float] | None = None
+    xlim: Window | None = None
+    ylim: Window | None = None
     xscale: Scale = "linear"
     yscale: Scale = "linear"
     whole_x: bool = False
@@ -59,3 +67,12 @@ class Figure:
         from foldpath.plots.drawing import render
 
         return render(self, file_format)
+
+
+def window_around(values: Sequence[Array], margin: float = 0.3) -> Window:
+    """Limits that hold all the finite values, with a `margin` of their range on either side."""
+    pooled = np.concatenate([np.ravel(each) for each in values])
+    finite = pooled[np.isfinite(pooled)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    room = margin * (high - low) or max(0.5, margin * abs(low))
+    return low - room, high + room

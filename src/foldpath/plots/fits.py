@@ -1,19 +1,17 @@
 """Fitted curves over their sample, readable even when a curve leaves the page."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from foldpath.arrays import Array
+from foldpath.plots.figure import Window
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, Line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Window = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -49,10 +47,3 @@ class Fitted:
                 bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 1},
                 zorder=4,
             )
-
-
-def window_around(values: Sequence[Array], margin: float = 0.3) -> Window:
-    """Limits that hold all the values, with a `margin` of their range on either side."""
-    low, high = min(each.min() for each in values), max(each.max() for each in values)
-    room = margin * (high - low or abs(high) or 1)
-    return float(low - room), float(high + room)

@@ -1,9 +1,11 @@
 """Numbers and names written for people, in figures and in sentences."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
+
+from foldpath.arrays import Array
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -43,3 +45,35 @@ def listing(items: Iterable[object]) -> str:
     """The items as a phrase: "a, b and c"."""
     words = [str(item) for item in items]
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 point" or "1,200 points"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def interval_phrase(low: float, high: float) -> str:
+    """The ends of an interval in words."""
+    return f"{number_label(low)} to {number_label(high)}"
+
+
+def formula(weights: Any, terms: Sequence[str], digits: int = 4) -> str:
+    """A weighted sum as people write it: 1 − 0.5x₁ + x₂. The constant's term is empty."""
+    text = ""
+    for weight, term in zip(weights, terms, strict=True):
+        if not weight:
+            continue
+        if text:
+            text += " − " if weight < 0 else " + "
+        elif weight < 0:
+            text = "−"
+        size = number_label(abs(float(weight)), digits)
+        gap = " " if term and not size[-1].isdecimal() else ""  # after a power of ten
+        text += term if term and size == "1" else size + gap + term
+    return text or "0"
+
+
+def equation(coefficients: Sequence[float] | Array, digits: int = 4) -> str:
+    """A polynomial, from its coefficients by rising power: y = 9 − 7.1x + 1.5x²."""
+    terms = ["", "x", *(f"x{raised(power)}" for power in range(2, len(coefficients)))]
+    return f"y = {formula(coefficients, terms[: len(coefficients)], digits)}"

@@ -23,11 +23,14 @@ def predicted_figure(y: Array, predictions: Array, target: str) -> Figure:
     ends = [min(y.min(), predictions.min()), max(y.max(), predictions.max())]
     alpha = float(np.clip(12 / np.sqrt(len(shown)), 0.2, 0.9))
     name = shorten(target)
-    against = [
+    against: list[Mark] = [
         Line(ends, ends, "a perfect prediction", GREY, "--", width=1.2),
         Points(predictions[shown], y[shown], colour=BLUE, alpha=alpha),
     ]
-    scatter = [Rule(y=0), Points(predictions[shown], residuals[shown], colour=BLUE, alpha=alpha)]
+    scatter: list[Mark] = [
+        Rule(y=0),
+        Points(predictions[shown], residuals[shown], colour=BLUE, alpha=alpha),
+    ]
     half, most = (number_label(each) for each in np.quantile(np.abs(residuals), [0.5, 0.9]))
     return Figure(
         f"Half the held-out predictions of {name} are within {half}, and nine in ten within {most}",

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.plots.figure import Mark, Panel
+from foldpath.plots.figure import Mark, Panel, Window, window_around
 from foldpath.plots.marks import PALETTE, Points, nth_colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Limits = tuple[float, float]
 
 _TINT = 0.24
 _MARGIN = 0.06
@@ -28,8 +27,8 @@ class Regions:
     """
 
     codes: Array
-    xlim: Limits
-    ylim: Limits
+    xlim: Window
+    ylim: Window
 
     def draw(self, axes: "Axes") -> None:
         tints = np.array([tint(colour) for colour in PALETTE])
@@ -58,8 +57,8 @@ def decision_panel(
     ylabel: str,
     title: str = "",
     *,
-    xlim: Limits | None = None,
-    ylim: Limits | None = None,
+    xlim: Window | None = None,
+    ylim: Window | None = None,
     resolution: int = 240,
     marks: Sequence[Mark] = (),
     equal: bool = False,
@@ -80,7 +79,8 @@ def decision_panel(
         Drawn over the points.
     """
     X = np.asarray(X, dtype=float)
-    xlim, ylim = xlim or padded_range(X[:, 0]), ylim or padded_range(X[:, 1])
+    xlim = xlim or window_around([X[:, 0]], _MARGIN)
+    ylim = ylim or window_around([X[:, 1]], _MARGIN)
     steps = (np.arange(resolution) + 0.5) / resolution
     across, up = np.meshgrid(*(low + (high - low) * steps for low, high in (xlim, ylim)))
     codes = np.asarray(predict(np.column_stack([across.ravel(), up.ravel()])), dtype=np.intp)
@@ -104,11 +104,3 @@ def class_points(X: Array, y: Array, class_names: Sequence[object]) -> list[Poin
         )
         for code, name in enumerate(class_names)
     ]
-
-
-def padded_range(values: Array) -> Limits:
-    """The range of the finite values with a margin, which has some width even if they have none."""
-    finite = values[np.isfinite(values)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
-    margin = _MARGIN * (high - low) or max(0.5, _MARGIN * abs(low))
-    return low - margin, high + margin

@@ -8,7 +8,7 @@ import numpy as np
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import number_label, shorten
+from foldpath.plots.labels import counted, number_label, shorten
 from foldpath.plots.marks import GREY, nth_colour
 from foldpath.plots.regions import tint
 
@@ -74,12 +74,12 @@ def tree_figure(
         if not leaf[node]:
             name = shorten(features[nodes["feature"][node]], _MOST_LETTERS)
             test = f"{name}\n≤ {nodes['threshold'][node]:.6g}"
-            texts.append(f"{test}\n{'…' if node in ends else _rows(rows)}")
+            texts.append(f"{test}\n{'…' if node in ends else counted(rows, 'row')}")
         elif classes:
             label = shorten(str(classes[value.argmax()]), _MOST_LETTERS)
             texts.append(f"{label}\n{round(value.max() * rows):,} of {rows:,}")
         else:
-            texts.append(f"{number_label(value[0])}\n{_rows(rows)}")
+            texts.append(f"{number_label(value[0])}\n{counted(rows, 'row')}")
         colours.append(nth_colour(int(value.argmax())) if leaf[node] else None)
     parents = [shown.index(nodes["parent"][node]) if node else -1 for node in shown]
     branches = Branches(np.array([*places.values()]), -depth[shown], parents, texts, colours)
@@ -92,7 +92,3 @@ def tree_figure(
         caption += f" The branches marked … go on, to a depth of {depth.max()}."
     panel = Panel([branches], xlim=limits[0], ylim=limits[1], frame=False)
     return Figure(title, [panel], caption, panel_size=size)
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

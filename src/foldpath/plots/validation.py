@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.figure import Figure, Mark, Panel, Scale
 from foldpath.plots.heat_map import HeatMap
 from foldpath.plots.labels import listing, number_label, raised
 from foldpath.plots.marks import GREY, Estimates, Line, chosen
+from foldpath.selection.knob import are_numbers
 from foldpath.selection.tuning import Tuned
 
 
@@ -26,7 +26,7 @@ def choice_phrase(tuned: Tuned) -> str:
 
 def value_labels(values: Sequence[Any]) -> list[str]:
     """Labels for a parameter's values: powers of two if that is how the grid was laid out."""
-    if len(values) > 2 and all(isinstance(value, Real) and value > 0 for value in values):
+    if len(values) > 2 and are_numbers(values) and min(values) > 0:
         halves = 2 * np.log2(np.array(values, dtype=float))
         if np.allclose(halves, halves.round(), rtol=0, atol=1e-9) and np.abs(halves).max() > 14:
             whole = [math.floor(round(half) / 2) for half in halves]
@@ -35,6 +35,13 @@ def value_labels(values: Sequence[Any]) -> list[str]:
                 for half, power in zip(halves, whole, strict=True)
             ]
     return [number_label(value) for value in values]
+
+
+def scale_of(values: Sequence[float]) -> Scale:
+    """The axis on which a parameter's values are spread more evenly."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    geometric = low > 0 and middle < (np.sqrt(low * high) + (low + high) / 2) / 2
+    return "log" if geometric else "linear"
 
 
 def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array]) -> Figure | None:
@@ -78,20 +85,19 @@ def _curve_panel(
 ) -> Panel:
     middle, low, high = curves
     legend = "validation, ± one standard error"
-    if not all(isinstance(each, Real) and not isinstance(each, bool) for each in values):
+    if not are_numbers(values):
         estimates = Estimates(value_labels(values), middle, low, high, legend)
         return Panel([estimates, chosen(middle[at], at)], labels[1], labels[0])
     x = np.array(values, dtype=float)
     marks: list[Mark] = [Line(x, middle, legend, marker="o", low=low, high=high)]
     if train is not None:
         marks.append(Line(x, train, "training", GREY, style="--"))
-    gaps = np.abs(np.diff(x))
     finite = middle[np.isfinite(middle)]
     wide = finite.min() > 0 and finite.max() > 100 * finite.min()
     return Panel(
         [*marks, chosen(x[at], middle[at])],
         *labels,
-        xscale="log" if x.min() > 0 and gaps.max() > 5 * gaps.min() else "linear",
+        xscale=scale_of(values),
         yscale="log" if wide else "linear",
         whole_x=all(isinstance(each, int) for each in values),
     )

@@ -9,9 +9,9 @@ from pydantic import Field
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import number_label
+from foldpath.plots.labels import counted, formula, number_label
 from foldpath.plots.marks import BLUE, RED, Line, Points
-from foldpath.proofs.inputs import Coordinate, between, formula, written_as
+from foldpath.proofs.inputs import Coordinate, between, written_as
 from foldpath.settings import Number, Settings
 from foldpath.solvers.least_squares import least_squares
 from foldpath.studies.result import Result
@@ -75,7 +75,7 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
     opposite = int(cases["opposite"].sum())
     headline = (
         f"The coefficient of x₁ and its correlation have opposite signs in {opposite} of "
-        f"{len(cases)} case{'s' * (len(cases) > 1)}"
+        f"{counted(len(cases), 'case')}"
     )
     return Result(
         "Must a coefficient have the sign of its column's correlation with y?",

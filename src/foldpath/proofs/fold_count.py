@@ -23,17 +23,9 @@ from foldpath.studies.curve_fitting import (
     criteria_of,
     polynomials,
 )
+from foldpath.studies.repetition import Rows, Runs, check_size, margin, repeat
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import (
-    MSE,
-    Queries,
-    Rows,
-    Runs,
-    check_size,
-    fit_and_predict,
-    margin,
-    repeat,
-)
+from foldpath.studies.simulation import MSE, Queries, fit_and_predict
 
 
 class FoldCountSettings(CurveSettings):

@@ -11,7 +11,7 @@ from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
 from foldpath.estimators.neighbors import NeighborsClassifier
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import number_label
+from foldpath.plots.labels import counted, number_label
 from foldpath.plots.marks import BLUE, GREEN, RED, Line, Rule
 from foldpath.plots.regions import decision_panel
 from foldpath.proofs.inputs import (
@@ -21,7 +21,6 @@ from foldpath.proofs.inputs import (
     SignedPoint,
     between,
     columns_of,
-    counted,
     sign,
 )
 from foldpath.settings import Settings

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
 from foldpath.arrays import Array
-from foldpath.plots.labels import number_label
 from foldpath.settings import Number
 
 SIGN_NAMES = ("−1", "+1")
@@ -77,20 +76,3 @@ def exactly(values: Any) -> Array:
 def sign(values: Array) -> Array:
     """+1 or −1 for each value, and +1 for 0."""
     return np.where(values >= 0, 1, -1)
-
-
-def formula(weights: Any, terms: Sequence[str]) -> str:
-    """A weighted sum as people write it: 1 − 0.5x₁ + x₂. The constant's term is empty."""
-    text = ""
-    for weight, term in zip(weights, terms, strict=True):
-        if weight:
-            size = number_label(abs(float(weight)), 4)
-            text += (" − " if weight < 0 else " + ") if text else "−" * bool(weight < 0)
-            gap = " " * bool(term and "×" in size)
-            text += term if term and size == "1" else size + gap + term
-    return text or "0"
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 point" or "1,200 points"."""
-    return f"{count:,} {noun}{'s' * int(count != 1)}"

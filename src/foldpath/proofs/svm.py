@@ -9,21 +9,11 @@ from pydantic import Field
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.svm import LinearSVM
-from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.fits import window_around
-from foldpath.plots.labels import number_label
+from foldpath.plots.figure import Figure, Mark, Panel, window_around
+from foldpath.plots.labels import counted, formula, number_label
 from foldpath.plots.marks import BLACK, GREY, RED, Line, Points, Rule
 from foldpath.plots.regions import decision_panel
-from foldpath.proofs.inputs import (
-    SIGN_NAMES,
-    Coordinate,
-    Point,
-    SignedPoint,
-    between,
-    columns_of,
-    counted,
-    formula,
-)
+from foldpath.proofs.inputs import SIGN_NAMES, Coordinate, Point, SignedPoint, between, columns_of
 from foldpath.settings import Number, Settings
 from foldpath.solvers.svm import hinge_objective, signed_rows
 from foldpath.studies.result import Result

@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.fits import window_around
+from foldpath.plots.figure import Figure, Mark, Panel, window_around
+from foldpath.plots.labels import formula
 from foldpath.plots.marks import RED, Points
 from foldpath.plots.regions import Regions, class_points
 from foldpath.plots.ticks import Ticks
@@ -18,7 +18,6 @@ from foldpath.proofs.inputs import (
     between,
     columns_of,
     exactly,
-    formula,
     sign,
     written_as,
 )

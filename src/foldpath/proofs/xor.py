@@ -8,20 +8,11 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.fits import window_around
-from foldpath.plots.labels import number_label
+from foldpath.plots.figure import Figure, Mark, Panel, window_around
+from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import Line, chosen, nth_colour
 from foldpath.plots.regions import class_points, decision_panel
-from foldpath.proofs.inputs import (
-    SIGN_NAMES,
-    SignedPoint,
-    between,
-    columns_of,
-    exactly,
-    formula,
-    sign,
-)
+from foldpath.proofs.inputs import SIGN_NAMES, SignedPoint, between, columns_of, exactly, sign
 from foldpath.proofs.separation import separate
 from foldpath.settings import Settings
 from foldpath.studies.result import Result

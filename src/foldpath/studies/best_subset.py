@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.errors import FoldpathError
 from foldpath.plots.close_up import error_panel
 from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
@@ -17,28 +16,15 @@ from foldpath.selection.criteria import CRITERIA, aic, bic, least_mse, mallows_c
 from foldpath.selection.rules import choose
 from foldpath.solvers.least_squares import reduce_rows
 from foldpath.solvers.subset_errors import (
-    MAX_ENUMERATED,
     best_of_each_size,
     members,
     subset_errors,
 )
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.result import Result
-from foldpath.studies.subset_chain import Chain
+from foldpath.studies.subset_chain import Chain, few_of
 
 _MOST_LISTED = 1_024
-
-
-def few_of(design: Design, wanted: Sequence[str] | int) -> Design:
-    """The attributes whose subsets are all tried."""
-    design = design if isinstance(wanted, int) else design.named(wanted)
-    count = min(wanted, len(design.names)) if isinstance(wanted, int) else len(design.names)
-    if count > MAX_ENUMERATED:
-        raise FoldpathError(
-            f"study.attributes gives {count:,} columns, and the limit for trying every subset is "
-            f"{MAX_ENUMERATED}; give fewer, or use study=stepwise"
-        )
-    return design.independent(count)
 
 
 def best_subset(settings: DesignSettings, seed: int) -> Result:

@@ -1,42 +1,42 @@
 """The `boston_table` trial: the mean, each attribute alone, all of them, and a tuned family."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt, field_validator
+from pydantic import PositiveInt, model_validator
 
-from foldpath.arrays import Array, at_most
-from foldpath.errors import FoldpathError
+from foldpath.arrays import at_most
 from foldpath.parallel import map_tasks
-from foldpath.plots.labels import number_label, shorten
-from foldpath.selection.budget import afford, check_family, settle
+from foldpath.plots.labels import counted, interval_phrase, number_label, shorten
+from foldpath.selection.budget import afford_alone, check_family, settle
 from foldpath.selection.family import Family
-from foldpath.selection.held_out import Answers
 from foldpath.selection.intervals import difference_interval
 from foldpath.selection.metrics import METRICS
-from foldpath.selection.nested import Nested, Outcome, Procedure, compare_nested
-from foldpath.selection.problem import Problem
+from foldpath.selection.nested import Nested, Procedure, compare_nested, untuned_outcomes
 from foldpath.selection.rules import Rule
-from foldpath.selection.splits import Fold, Split
-from foldpath.selection.tuning import Tuned, facts_of
-from foldpath.settings import Settings
+from foldpath.selection.splits import Split
 from foldpath.studies import standings
 from foldpath.studies.design import RegressionData
+from foldpath.studies.one_family import OneFamily
 from foldpath.studies.result import Child, Result
 from foldpath.studies.verdict import BASELINE
 
 _MSE = METRICS["mse"]
 _MOST_SHOWN = 25
+_ON_ONES = Family(
+    name=BASELINE,
+    regressor={"_target_": "foldpath.LeastSquares", "fit_intercept": False},
+    encoding="none",
+)
 
 
-class TableSettings(Settings):
+class TableSettings(OneFamily):
     """`model` is tuned by `inner` within each of the splits. `linear` has nothing to tune."""
 
     data: RegressionData
-    model: Family
     linear: Family
     runs: PositiveInt
     split: Split
@@ -44,15 +44,12 @@ class TableSettings(Settings):
     rule: Rule
     most_rows: PositiveInt
 
-    @field_validator("model")
-    @classmethod
-    def _check_model(cls, family: Family) -> Family:
-        if family.name != "kernel_ridge":
-            raise ValueError(
-                f"this study tunes kernel_ridge; to test {family.name} on such splits, use "
-                "study=compare split=holdout split.repeats=20"
-            )
-        return family
+    @model_validator(mode="after")
+    def _check_families(self) -> Self:
+        check_family(self.model, self.data.problem, _MSE)
+        if self.linear.grid or self.linear.name == BASELINE:
+            raise ValueError("study.linear must be a family with nothing to tune, such as linear")
+        return self
 
 
 def boston_table(settings: TableSettings, seed: int) -> Result:
@@ -62,12 +59,7 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     notes = [f"It uses {len(problem):,} random rows (study.most_rows)."] * (
         len(problem) < len(data.problem)
     )
-    check_family(settings.model, problem, _MSE)
-    if settings.linear.grid or settings.linear.name == BASELINE:
-        raise FoldpathError("study.linear must be a family with nothing to tune, such as linear")
-    family, cuts = afford(settings.model, facts_of(problem, len(problem)), 0)
-    if family is None:
-        raise FoldpathError(f"{cuts[0]} Set model.limits=[] to try it anyway.")
+    family, cuts = afford_alone(settings.model, problem)
     split = settings.split
     if problem.times is not None and split.repeats > 1:  # time allows no random splits
         split = settle(Split(), Split(folds=split.repeats), [problem], settings.inner.n_folds + 1)
@@ -75,15 +67,16 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     procedure = Procedure(settings.inner, _MSE, settings.rule, seed)
     nested = compare_nested([family], problem, folds, procedure)
 
-    fixed = partial(_untuned, settings.linear, folds, seed)
-    singles = map_tasks(partial(_alone, fixed, problem), range(len(data.features)), "attributes")
+    fixed = partial(untuned_outcomes, folds=folds, procedure=procedure)
+    columns = map(problem.column, range(len(data.features)))
+    singles = map_tasks(partial(fixed, settings.linear), columns, "attributes")
     methods = (BASELINE, settings.linear.name, family.name)
     names = [f"{name} (attribute)" if name in methods else name for name in data.features]
     ones = replace(problem, X=np.ones((len(problem), 1)), categorical=())
     outcomes = {
-        BASELINE: fixed(ones, fit_intercept=False),
+        BASELINE: fixed(_ON_ONES, ones),
         **dict(zip(names, singles, strict=True)),
-        settings.linear.name: fixed(problem),
+        settings.linear.name: fixed(settings.linear, problem),
         **nested.outcomes,
     }
     notes.append(
@@ -92,29 +85,6 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     )
     table = _Table(replace(nested, outcomes=outcomes), names, *methods[1:])
     return table.result(data.target, data.name, [*data.notes, *notes, *cuts])
-
-
-def _alone(
-    test: Callable[[Problem], list[Outcome]], problem: Problem, column: int
-) -> list[Outcome]:
-    categorical = (0,) * (column in problem.categorical)
-    return test(replace(problem, X=problem.X[:, [column]], categorical=categorical))
-
-
-def _untuned(
-    family: Family, folds: list[Fold], seed: int, problem: Problem, **candidate: bool
-) -> list[Outcome]:
-    """The outcomes of a family with one candidate, which needs no inner validation."""
-    if family.encoding == "unscaled" and not problem.categorical and not np.isnan(problem.X).any():
-        family = family.model_copy(update={"encoding": "none"})  # it would cost more than the fit
-    candidates = family.plan(problem, seed, [candidate])
-    tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
-    outcomes = []
-    for own, held in folds:
-        predictions: Array = candidates.predict(problem.X[own], problem.y[own], problem.X)[0]
-        loss = float(_MSE.loss(problem.y[own], predictions[own]))
-        outcomes.append(Outcome(tuned, loss, Answers(predictions[held])))
-    return outcomes
 
 
 @dataclass(frozen=True)
@@ -178,7 +148,7 @@ class _Table:
         gap = difference_interval(losses[0], losses[1], 1)
         verdict = "is clearly worse than" if gap.high < 0 else "cannot be told apart from"
         distinct = len({repr(each.tuned.choice) for each in self.nested.outcomes[self.tuned]})
-        splits = f"{len(choices):,} split{'s' * (len(choices) > 1)}"
+        splits = counted(len(choices), "split")
         return [
             f"Over {splits} the test MSE is {test[self.tuned]} for {self.tuned}, "
             f"{test[self.linear]} for all attributes in a linear model, {test[attribute]} for the "
@@ -186,7 +156,7 @@ class _Table:
             f"{self.tuned} {'clearly beats' if gap.low > 0 else verdict} the linear model: on the "
             f"same rows, the linear model's MSE less its own is {number_label(gap.value)} "
             "(95% interval "
-            f"{standings.interval_phrase(gap.low, gap.high)}). Its training MSE is "
+            f"{interval_phrase(gap.low, gap.high)}). Its training MSE is "
             f"{number_label(models['train_mean'][self.tuned])}, and the splits chose "
             + (f"{distinct} different candidates." if distinct > 1 else "one candidate."),
             "The best attribute is picked by these same test errors, so its figure is flattering "

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from foldpath.data.dataset import Dataset
 from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError, unknown_name
-from foldpath.plots.labels import number_label
+from foldpath.plots.labels import counted, interval_phrase, number_label
 from foldpath.selection.budget import afford, check_family, settle
 from foldpath.selection.family import Family
 from foldpath.selection.intervals import loss_interval, too_few
@@ -103,7 +103,7 @@ def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[s
     problem = settings.data.problem
     if problem.groups is not None and (count := len(set(problem.groups.tolist()))) < 3:
         raise FoldpathError(
-            f"the rows form only {count} group{'s' * (count > 1)}, and three are needed: to fit, "
+            f"the rows form only {counted(count, 'group')}, and three are needed: to fit, "
             "to tune and to test. Name another column with --group, or set data.group=false"
         )
     facts = facts_of(problem, len(problem))
@@ -217,7 +217,7 @@ def _summary(
         {
             "model": names,
             nested.procedure.metric.label: ranked["test_mean"],
-            "95% interval": map(standings.interval_phrase, ranked["test_low"], ranked["test_high"]),
+            "95% interval": map(interval_phrase, ranked["test_low"], ranked["test_high"]),
             **{METRICS[key].label: [measures[name].get(key) for name in names] for key in familiar},
             "against the best": ["", *standing[1:]],
             "splits won": [winners.count(name) for name in names],

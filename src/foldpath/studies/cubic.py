@@ -7,21 +7,15 @@ import pandas as pd
 from pydantic import field_validator
 
 from foldpath.data.truth import Truth
-from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.fits import window_around
-from foldpath.plots.labels import number_label
+from foldpath.plots.figure import Figure, Panel, window_around
+from foldpath.plots.labels import equation, number_label
 from foldpath.plots.marks import BLUE, Line, Points
 from foldpath.settings import Number
-from foldpath.studies.curve_fitting import (
-    CurveSettings,
-    defining_points,
-    equation,
-    powers_of,
-    sample_of,
-    without_rounding,
-)
+from foldpath.studies.curve_fitting import CurveSettings, sample_of
+from foldpath.studies.powers import defining_points, powers_of, without_rounding
+from foldpath.studies.repetition import Rows
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import MSE, Rows
+from foldpath.studies.simulation import MSE
 
 _DRAWN_POINTS = 500
 _RED = "#D62728"

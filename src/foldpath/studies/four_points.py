@@ -6,22 +6,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.fits import window_around
-from foldpath.plots.labels import number_label, shorten
+from foldpath.plots.figure import Figure, Mark, Panel, window_around
+from foldpath.plots.labels import equation, number_label, shorten
 from foldpath.plots.marks import Line, Points, nth_colour
 from foldpath.selection.criteria import is_exact
 from foldpath.settings import Number, Settings
-from foldpath.studies.curve_fitting import (
-    DrawnDimensions,
-    as_problem,
-    count_distinct,
-    equation,
-    polynomials,
-    powers_of,
-    values_at,
-    without_rounding,
-)
+from foldpath.studies.curve_fitting import DrawnDimensions, count_distinct, polynomials, values_at
+from foldpath.studies.powers import as_problem, powers_of, without_rounding
 from foldpath.studies.result import Result
 from foldpath.studies.simulation import fit_and_predict
 

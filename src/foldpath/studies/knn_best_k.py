@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.marks import Line
-from foldpath.studies.knn_protocol import Protocol, error_rates, mean_interval
+from foldpath.studies.knn_protocol import Protocol, error_rates, mean_line
 from foldpath.studies.result import Result
 
 
@@ -13,7 +12,8 @@ def knn_best_k(settings: Protocol, seed: int) -> Result:
     """In each run keep the k with the least error, the smallest if several tie, and average it."""
     errors = error_rates(settings, seed)
     winners = np.array(settings.k)[errors.argmin(axis=2)]
-    mean, low, high = mean_interval(winners.T)
+    line = mean_line(settings.m, winners.T)
+    mean, low, high = np.array([line.y, line.low, line.high])
     table = pd.DataFrame(
         {
             "m": settings.m,
@@ -30,10 +30,6 @@ def knn_best_k(settings: Protocol, seed: int) -> Result:
         f"{each.best_k:.1f} at m = {each.m:,}" for each in ends.itertuples()
     )
     headline += ", on one draw for all k" if settings.shared_sample else ", on a draw for each k"
-    label = f"mean of {settings.runs:,} runs, with its 95% interval"
-    line = Line(
-        settings.m, mean, label if settings.runs > 1 else "one run", marker="o", low=low, high=high
-    )
     top = 1.08 * float(np.nanmax([mean, high]))
     panel = Panel([line], "training points m", "best k", ylim=(0, top), whole_x=True)
     return Result(

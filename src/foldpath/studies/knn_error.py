@@ -4,8 +4,8 @@ import pandas as pd
 from pydantic import field_validator
 
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.marks import Line, Rule, chosen
-from foldpath.studies.knn_protocol import Protocol, error_rates, mean_interval
+from foldpath.plots.marks import Rule, chosen
+from foldpath.studies.knn_protocol import Protocol, error_rates, mean_line
 from foldpath.studies.result import Result
 
 
@@ -22,25 +22,14 @@ class ErrorSettings(Protocol):
 
 def knn_error(settings: ErrorSettings, seed: int) -> Result:
     """Average each k's test error over the runs."""
-    mean, low, high = mean_interval(error_rates(settings, seed)[0])
-    curve = pd.Series(mean, settings.k)
+    line = mean_line(settings.k, error_rates(settings, seed)[0])
+    curve = pd.Series(line.y, settings.k)
     best, least = int(curve.idxmin()), float(curve.min())
     headline = (
         f"With {settings.m[0]:,} training points, the mean test error is least at k = {best}, "
         f"where it is {least:.3f}"
     )
-    label = f"mean of {settings.runs:,} runs, with its 95% interval"
-    marks: list[Mark] = [
-        Line(
-            settings.k,
-            mean,
-            label if settings.runs > 1 else "one run",
-            marker="o",
-            low=low,
-            high=high,
-        ),
-        Rule(y=settings.floor, label="floor set by the noise"),
-    ]
+    marks: list[Mark] = [line, Rule(y=settings.floor, label="floor set by the noise")]
     panel = Panel(
         [*marks, chosen(best, least, "least")], "neighbours k", "test error rate", whole_x=True
     )
@@ -49,7 +38,9 @@ def knn_error(settings: ErrorSettings, seed: int) -> Result:
         findings=[f"{headline}.", *_shape(curve, best), _floor(settings, least)],
         metrics={"best_k": best, "test_error": least, "floor": settings.floor},
         tables={
-            "curve": pd.DataFrame({"k": settings.k, "test_error": mean, "low": low, "high": high})
+            "curve": pd.DataFrame(
+                {"k": settings.k, "test_error": line.y, "low": line.low, "high": line.high}
+            )
         },
         figures={"curve": Figure(headline, [panel], settings.describe())},
         captions={"curve": "Each k's mean test error over the runs, with its 95% interval."},

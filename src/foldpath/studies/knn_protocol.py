@@ -6,15 +6,16 @@ from itertools import product
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
-from scipy.special import stdtrit
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.data.voted_centres import NoisyCentres, Points, coin_seed
 from foldpath.estimators.neighbors import require_rows
 from foldpath.parallel import map_tasks
+from foldpath.plots.marks import Line
 from foldpath.settings import read_values
 from foldpath.solvers.neighbors import Voters
+from foldpath.studies.repetition import Runs, margin
 
 _MOST_FITS = 10_000_000
 
@@ -31,7 +32,7 @@ class Protocol(NoisyCentres):
 
     m: Rising
     k: Rising
-    runs: Annotated[PositiveInt, Field(le=100_000)]
+    runs: Runs
     test_rows: Points
     shared_sample: bool
 
@@ -61,11 +62,11 @@ def error_rates(protocol: Protocol, seed: int) -> Array:
     return np.reshape(errors, (len(protocol.m), protocol.runs, len(protocol.k)))
 
 
-def mean_interval(values: Array) -> tuple[Array, Array, Array]:
-    """The mean over the runs along the first axis, and its 95% interval: NaN for a single run."""
-    mean, runs = values.mean(axis=0), len(values)
-    half = stdtrit(runs - 1, 0.975) * values.std(axis=0, ddof=1) / runs**0.5 if runs > 1 else np.nan
-    return mean, mean - half, mean + half
+def mean_line(x: Sequence[int], values: Array) -> Line:
+    """The mean of `values` over the runs, which are the first axis, with its 95% interval."""
+    mean, half = values.mean(axis=0), margin(values)
+    label = f"mean of {len(values):,} runs, with its 95% interval" if len(values) > 1 else "one run"
+    return Line(x, mean, label, marker="o", low=mean - half, high=mean + half)
 
 
 def _run(protocol: Protocol, seed: int, task: tuple[int, int]) -> Array:

@@ -16,8 +16,8 @@ from foldpath.selection.metrics import METRICS
 from foldpath.selection.problem import Problem
 from foldpath.settings import Number, Positive
 from foldpath.studies.curve_fitting import CurveSettings, polynomials, sample_of
+from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import Rows, check_size
 
 
 class LossesSettings(CurveSettings):

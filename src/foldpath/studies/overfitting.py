@@ -19,20 +19,17 @@ from foldpath.studies.curve_fitting import (
     CurveSettings,
     DrawnDimensions,
     RisingDimensions,
-    drawing_grid,
-    sample_panel,
-    shade_beyond,
     values_at,
 )
+from foldpath.studies.curve_panels import drawing_grid, sample_panel, shade_beyond
+from foldpath.studies.repetition import Rows, Runs, mean_interval
 from foldpath.studies.result import Result
-from foldpath.studies.simulate import error_columns, wild_run_finding
 from foldpath.studies.simulation import (
-    Rows,
-    Runs,
     Simulation,
+    error_columns,
     fit_and_predict,
-    mean_interval,
     run_simulation,
+    wild_run_finding,
 )
 
 _CLOSE_UP = (-3.5, 3.0)

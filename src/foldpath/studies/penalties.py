@@ -13,12 +13,10 @@ from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import listing, number_label
 from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
 from foldpath.settings import Number
-from foldpath.studies.best_subset import few_of
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.penalty_curve import PenaltyCurve
 from foldpath.studies.result import Result
-from foldpath.studies.stepwise import searchable
-from foldpath.studies.subset_chain import Chain
+from foldpath.studies.subset_chain import Chain, few_of, searchable
 
 _MODELS = ("ridge", "lasso")
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.estimators.penalised import Lasso, Ridge
+from foldpath.plots.labels import counted
 from foldpath.selection.paths.penalised import LassoPath, RidgePath
 from foldpath.selection.rules import choose
 from foldpath.solvers.lasso import emptying_penalty
@@ -68,7 +69,7 @@ class PenaltyCurve:
 
     @property
     def inputs(self) -> str:
-        return f"{self.n_attributes:,} {self.scale} attribute{'s' * (self.n_attributes > 1)}"
+        return counted(self.n_attributes, f"{self.scale} attribute")
 
     @property
     def least_total(self) -> int:

@@ -18,14 +18,14 @@ from foldpath.studies.curve_fitting import (
     count_distinct,
     criteria_of,
     polynomials,
-    powers_of,
     sample_of,
-    true_powers,
     values_at,
 )
 from foldpath.studies.polynomial_order_figures import PENALTIES, Order, order_figures
+from foldpath.studies.powers import powers_of, true_powers
+from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import MSE, Rows, check_size, fit_and_predict
+from foldpath.studies.simulation import MSE, fit_and_predict
 
 _METHODS = {
     "train_mse": "training loss",

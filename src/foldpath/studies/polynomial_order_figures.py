@@ -10,7 +10,8 @@ from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, GREY, ORANGE, PURPLE, Line, Rule, chosen
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
-from foldpath.studies.curve_fitting import count_distinct, shade_beyond
+from foldpath.studies.curve_fitting import count_distinct
+from foldpath.studies.curve_panels import shade_beyond
 
 PENALTIES = {"p": "p", "l1": "L1", "l2": "L2"}
 _CHARGED = {"p": "degree", "l1": "Σ|aᵢ|", "l2": "Σaᵢ²"}

@@ -13,7 +13,7 @@ from foldpath.errors import FoldpathError
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import equation, listing, number_label
 from foldpath.plots.marks import ORANGE, Line, chosen
 from foldpath.selection.criteria import CRITERIA, least_mse, rounding_floor
 from foldpath.selection.problem import Problem
@@ -27,20 +27,15 @@ from foldpath.studies.curve_fitting import (
     choices_of,
     count_distinct,
     criteria_of,
-    drawing_grid,
-    equation,
-    padded,
     polynomials,
-    powers_of,
     sample_of,
-    sample_panel,
-    shade_beyond,
-    true_powers,
     values_at,
-    without_rounding,
 )
+from foldpath.studies.curve_panels import drawing_grid, sample_panel, shade_beyond
+from foldpath.studies.powers import padded, powers_of, true_powers, without_rounding
+from foldpath.studies.repetition import Rows, Runs, check_size, repeat
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import MSE, Rows, Runs, check_size, fit_and_predict, repeat
+from foldpath.studies.simulation import MSE, fit_and_predict
 
 
 class QuadraticSettings(CurveSettings):

@@ -18,17 +18,12 @@ from foldpath.plots.ticks import SignedLog
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
 from foldpath.settings import Counts
-from foldpath.studies.curve_fitting import (
-    SURPLUS,
-    CurveSettings,
-    DrawnDegrees,
-    padded,
-    sample_of,
-    true_powers,
-    values_at,
-)
+from foldpath.studies.curve_fitting import CurveSettings, DrawnDegrees, sample_of, values_at
+from foldpath.studies.curve_panels import SURPLUS
+from foldpath.studies.powers import padded, true_powers
+from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
-from foldpath.studies.simulation import MSE, Rows, check_size
+from foldpath.studies.simulation import MSE
 
 _MOST_WORK = 1_000_000_000
 """The terms times the rows of all the fits together."""

@@ -89,9 +89,9 @@ def scatter(settings: ScatterSettings, seed: int) -> Result:
 
 
 def _alone(data: Dataset, column: int, targets: Array) -> _Alone:
-    values = data.problem.X[:, [column]]
-    encoder = ColumnEncoder((0,) * (column in data.problem.categorical), scale=False).fit(values)
-    X = encoder.transform(values)
+    problem = data.problem.column(column)
+    encoder = ColumnEncoder(problem.categorical, scale=False).fit(problem.X)
+    X = encoder.transform(problem.X)
     fit = least_squares(X, targets)
     variance = targets.var(axis=0).sum()
     left = min(1.0, np.sum((fit.predict(X) - targets) ** 2) / len(X) / variance) if variance else 1

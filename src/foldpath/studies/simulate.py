@@ -6,25 +6,18 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from foldpath.arrays import Array
 from foldpath.data.truth import Truth
 from foldpath.errors import FoldpathError
-from foldpath.plots.labels import number_label
+from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.selection.budget import afford
 from foldpath.selection.family import Family, candidates_of
 from foldpath.selection.knob import Facts
 from foldpath.selection.tuning import facts_of
 from foldpath.settings import Settings
+from foldpath.studies.repetition import Rows, Runs, check_size
 from foldpath.studies.result import Result
 from foldpath.studies.simulate_figures import Grid, simulation_figures
-from foldpath.studies.simulation import (
-    Rows,
-    Runs,
-    Simulation,
-    check_size,
-    mean_interval,
-    run_simulation,
-)
+from foldpath.studies.simulation import Simulation, error_columns, run_simulation, wild_run_finding
 
 _PILOT_ROWS = 1000
 _PARTS = ["train_mse", "test_mse", "bias_squared", "variance", "noise"]
@@ -91,34 +84,6 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
     )
 
 
-def error_columns(found: Simulation) -> dict[str, Array]:
-    """A simulation as the columns of a table with a row for each candidate."""
-    low, high = mean_interval(found.test, found.input_error)
-    return {
-        "train_mse": found.train.mean(axis=0),
-        "test_mse": found.test.mean(axis=0),
-        "test_low": low,
-        "test_high": high,
-        "test_median": np.median(found.test, axis=0),
-        "bias_squared": found.bias_squared,
-        "variance": found.variance,
-        "noise": np.full(len(low), found.noise),
-        "bias_resolved": found.bias_resolved,
-    }
-
-
-def wild_run_finding(found: Simulation, index: int, where: str) -> list[str]:
-    """A warning if most of a candidate's mean test error comes from one run among many."""
-    errors = found.test[:, index]
-    if len(errors) < 10 or not errors.max() > errors.sum() / 2 or np.isinf(errors.max()):
-        return []
-    return [
-        f"At {where}, one wild fit makes up {errors.max() / errors.sum():.0%} of the mean test "
-        f"MSE, so that mean changes greatly with the seed. The median is "
-        f"{number_label(np.median(errors))}."
-    ]
-
-
 def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) -> list[str]:
     def parts(index: int) -> str:
         row = curve.iloc[index]
@@ -129,7 +94,7 @@ def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) 
     where = f"least at {grid.phrase(grid.best)}, where it is " if grid.axes else ""
     findings = [
         f"The mean test MSE is {where}{number_label(best.test_mse)} (95% interval "
-        f"{number_label(best.test_low)} to {number_label(best.test_high)}). The noise accounts "
+        f"{interval_phrase(best.test_low, best.test_high)}). The noise accounts "
         f"for {number_label(best.noise)}, {parts(grid.best)}."
     ]
     for index, end in ((0, "simplest"), (last, "most complex")):

@@ -1,7 +1,6 @@
 """The figures of a simulation, for a family with any number of swept parameters."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,12 @@ from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.heat_map import HeatMap
 from foldpath.plots.labels import listing, number_label, shorten
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule, chosen
-from foldpath.plots.validation import value_labels
+from foldpath.plots.validation import scale_of, value_labels
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.family import Family
-from foldpath.selection.knob import Facts
-from foldpath.studies.simulation import Simulation, margin, mean_interval
+from foldpath.selection.knob import Facts, are_numbers
+from foldpath.studies.repetition import margin, mean_interval
+from foldpath.studies.simulation import Simulation
 
 _NAMES = {
     "test_mse": "test MSE",
@@ -63,7 +63,7 @@ class Grid:
         names = []
         for name, values in self.axes.items():
             at, knob = self.cell[name], self.family.knobs.get(name)
-            if knob and _numeric(values) and at in (0, len(values) - 1):
+            if knob and are_numbers(values) and at in (0, len(values) - 1):
                 inner = self.through_best(name)[1 if at == 0 else -2]
                 gains = found.test[:, inner] - found.test[:, self.best]
                 worthwhile = max(margin(gains), _WORTHWHILE * found.test[:, self.best].mean())
@@ -121,7 +121,7 @@ def _along_each(
     panels = []
     for name, values in grid.axes.items():
         rows = curve.iloc[grid.through_best(name)]
-        numeric = _numeric(values)
+        numeric = are_numbers(values)
         x: list[Any] = values if numeric else [shorten(number_label(each), 14) for each in values]
         marks: list[Mark] = []
         for column, colour in colours.items():
@@ -133,7 +133,7 @@ def _along_each(
             marks,
             grid.family.label(name),
             "mean squared error",
-            xscale="log" if numeric and _geometric(values) else "linear",
+            xscale=scale_of(values) if numeric else "linear",
             yscale="log",
             whole_x=all(isinstance(each, int) for each in values),
         )
@@ -162,13 +162,3 @@ def _maps(title: str, grid: Grid, curve: pd.DataFrame) -> Figure:
     ]
     caption = f"Simpler candidates are at the top and the left. {_UNRESOLVED}"
     return Figure(title, panels, caption, panel_size=(2.8 + 0.8 * min(len(columns), 6), 4.0))
-
-
-def _numeric(values: list[Any]) -> bool:
-    return all(isinstance(each, Real) and not isinstance(each, bool) for each in values)
-
-
-def _geometric(values: list[float]) -> bool:
-    """Whether the values are spread more evenly on a log axis than on a linear one."""
-    low, middle, high = np.quantile(values, [0, 0.5, 1])
-    return bool(low > 0 and middle < ((low * high) ** 0.5 + (low + high) / 2) / 2)

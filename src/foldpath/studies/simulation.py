@@ -1,32 +1,24 @@
 """Repeated draws from a known truth, and the errors of every candidate on them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Annotated, Self, TypeVar
+from typing import Self
 
 import numpy as np
-from pydantic import Field
-from scipy.special import stdtrit
 
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
-from foldpath.errors import FoldpathError
 from foldpath.parallel import map_tasks
+from foldpath.plots.labels import number_label
 from foldpath.selection.criteria import least_mse
 from foldpath.selection.metrics import METRICS
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import Candidates
-
-Outcome = TypeVar("Outcome")
-
-Rows = Annotated[int, Field(ge=1, le=1_000_000)]
-Runs = Annotated[int, Field(ge=1, le=100_000)]
+from foldpath.studies.repetition import check_size, mean_interval, seed_batches
 
 MSE = METRICS["mse"]
 
-_MOST_CELLS = 20_000_000
-_MOST_BATCHES = 50
 _CLEAR_OF_NOISE = 3
 """With no bias, the estimate of its square has a deviation of at most √2 · variance / runs."""
 
@@ -87,26 +79,6 @@ class Simulation:
         return self.bias_squared > _CLEAR_OF_NOISE * self.variance / len(self.test)
 
 
-def check_size(**factors: int) -> None:
-    """Refuse a study that would hold an array with the product of these counts, if too many."""
-    if (cells := int(np.prod(list(factors.values()), dtype=object))) > _MOST_CELLS:
-        counts = " × ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in factors.items())
-        raise FoldpathError(
-            f"{counts} is {cells:,} numbers and the limit is {_MOST_CELLS:,}; lower one of them"
-        )
-
-
-def repeat(
-    run: Callable[[np.random.Generator], Outcome],
-    runs: int,
-    seed: np.random.SeedSequence,
-    label: str,
-) -> list[Outcome]:
-    """The outcomes of independent runs, each with a generator of its own."""
-    batches = map_tasks(partial(_run_each, run), _batches(seed, runs, _MOST_BATCHES), label)
-    return [outcome for batch in batches for outcome in batch]
-
-
 def fit_and_predict(candidates: Candidates, sample: Problem, X: Array) -> tuple[Array, Array]:
     """Each candidate's training MSE on `sample`, and its predictions for `X`.
 
@@ -132,8 +104,7 @@ def run_simulation(
     check_size(rows=rows + test_rows, dimensions=truth.dimensions)
     for_queries, for_runs = np.random.SeedSequence(seed).spawn(2)
     queries = Queries.of(truth, test_rows, for_queries)
-    affordable = _MOST_CELLS // (candidates.count * test_rows)
-    batches = _batches(for_runs, runs, min(_MOST_BATCHES, affordable))
+    batches = seed_batches(for_runs, runs, cells=candidates.count * test_rows)
     outcomes = map_tasks(partial(_run_batch, truth, candidates, rows, queries), batches, "runs")
     train, test = np.concatenate([errors for errors, _ in outcomes], axis=1)
     with np.errstate(all="ignore"):
@@ -152,35 +123,32 @@ def run_simulation(
     return Simulation(train, test, bias_squared, variance, noise, input_error, first)
 
 
-def margin(values: Array, shared_error: Array | float = 0) -> Array:
-    """Half the width of a 95% interval for the mean over the runs, which are the first axis.
-
-    `shared_error` is a further standard error that the runs have in common. NaN for a single run.
-    """
-    freedom = len(values) - 1 or np.nan
-    with np.errstate(over="ignore", invalid="ignore"):
-        return stdtrit(freedom, 0.975) * np.hypot(values.std(axis=0) / freedom**0.5, shared_error)
-
-
-def mean_interval(errors: Array, shared_error: Array | float = 0) -> tuple[Array, Array]:
-    """A 95% interval for the mean of positive errors, symmetric in its logarithm."""
-    means = errors.mean(axis=0)
-    with np.errstate(all="ignore"):
-        factor = np.exp(margin(errors / np.where(means > 0, means, 1), shared_error))
-        return means / factor, means * factor
+def error_columns(found: Simulation) -> dict[str, Array]:
+    """A simulation as the columns of a table with a row for each candidate."""
+    low, high = mean_interval(found.test, found.input_error)
+    return {
+        "train_mse": found.train.mean(axis=0),
+        "test_mse": found.test.mean(axis=0),
+        "test_low": low,
+        "test_high": high,
+        "test_median": np.median(found.test, axis=0),
+        "bias_squared": found.bias_squared,
+        "variance": found.variance,
+        "noise": np.full(len(low), found.noise),
+        "bias_resolved": found.bias_resolved,
+    }
 
 
-def _batches(
-    seed: np.random.SeedSequence, runs: int, most: int
-) -> list[list[np.random.SeedSequence]]:
-    seeds, size = seed.spawn(runs), -(-runs // most)
-    return [seeds[start : start + size] for start in range(0, runs, size)]
-
-
-def _run_each(
-    run: Callable[[np.random.Generator], Outcome], seeds: Sequence[np.random.SeedSequence]
-) -> list[Outcome]:
-    return [run(np.random.default_rng(seed)) for seed in seeds]
+def wild_run_finding(found: Simulation, index: int, where: str) -> list[str]:
+    """A warning if most of a candidate's mean test error comes from one run among many."""
+    errors = found.test[:, index]
+    if len(errors) < 10 or not errors.max() > errors.sum() / 2 or np.isinf(errors.max()):
+        return []
+    return [
+        f"At {where}, one wild fit makes up {errors.max() / errors.sum():.0%} of the mean test "
+        f"MSE, so that mean changes greatly with the seed. The median is "
+        f"{number_label(np.median(errors))}."
+    ]
 
 
 def _run_batch(

@@ -7,7 +7,6 @@ import pandas as pd
 
 from foldpath.errors import FoldpathError
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import number_label
 from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
 from foldpath.selection.held_out import HeldOut
 from foldpath.selection.intervals import difference_interval, loss_interval
@@ -110,8 +109,3 @@ def models_figure(models: pd.DataFrame, winner: str, measure: str, title: str) -
         "differences decides that.",
         panel_size=(7.2, 1.0 + 0.34 * len(names)),
     )
-
-
-def interval_phrase(low: float, high: float) -> str:
-    """The ends of an interval in words."""
-    return f"{number_label(low)} to {number_label(high)}"

@@ -1,6 +1,5 @@
 """The `stepwise` trial: forward and backward search by validation error, against the true best."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import pandas as pd
@@ -13,7 +12,7 @@ from foldpath.plots.marks import GREY, ORANGE, Line
 from foldpath.solvers.subset_errors import MAX_ENUMERATED
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.result import Result
-from foldpath.studies.subset_chain import Chain
+from foldpath.studies.subset_chain import Chain, searchable
 
 
 class StepwiseSettings(DesignSettings):
@@ -56,14 +55,6 @@ def stepwise(settings: StepwiseSettings, seed: int) -> Result:
             for search, chain in chains.items()
         },
     )
-
-
-def searchable(design: Design, wanted: Sequence[str] | int) -> Design:
-    """Backward search starts from the full fit, which needs some rows for each attribute."""
-    if not isinstance(wanted, int):
-        design = design.named(wanted)
-        wanted = len(design.names)
-    return design.independent(max(1, min(wanted, len(design.y) // 2)))
 
 
 def _steps(search: str, chain: Chain) -> pd.DataFrame:

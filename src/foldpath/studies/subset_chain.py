@@ -1,5 +1,6 @@
-"""One subset of each size with its errors, as each kind of subset search leaves them."""
+"""Subset search on a design: the attributes that it can take, and the subsets that it leaves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
 from foldpath.plots.figure import Mark
 from foldpath.plots.marks import BLUE, Line, chosen
 from foldpath.selection.criteria import least_mse
-from foldpath.solvers.subset_errors import best_of_each_size, subset_errors
+from foldpath.solvers.subset_errors import MAX_ENUMERATED, best_of_each_size, subset_errors
 from foldpath.solvers.subset_steps import backward_order, forward_order
 from foldpath.studies.design import Design, Scores
 
@@ -79,3 +81,23 @@ class Chain:
         """The least and the greatest error that its curves show."""
         train, middle, errors = self.scores.train, self.scores.validation, self.scores.errors
         return min(train.min(), middle.min()), max(train.max(), (middle + errors).max())
+
+
+def few_of(design: Design, wanted: Sequence[str] | int) -> Design:
+    """The attributes whose subsets are all tried."""
+    design = design if isinstance(wanted, int) else design.named(wanted)
+    count = min(wanted, len(design.names)) if isinstance(wanted, int) else len(design.names)
+    if count > MAX_ENUMERATED:
+        raise FoldpathError(
+            f"study.attributes gives {count:,} columns, and the limit for trying every subset is "
+            f"{MAX_ENUMERATED}; give fewer, or use study=stepwise"
+        )
+    return design.independent(count)
+
+
+def searchable(design: Design, wanted: Sequence[str] | int) -> Design:
+    """Backward search starts from the full fit, which needs some rows for each attribute."""
+    if not isinstance(wanted, int):
+        design = design.named(wanted)
+        wanted = len(design.names)
+    return design.independent(max(1, min(wanted, len(design.y) // 2)))

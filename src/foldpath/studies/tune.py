@@ -17,25 +17,23 @@ from foldpath.plots.figure import Figure
 from foldpath.plots.labels import number_label
 from foldpath.plots.regions import decision_panel
 from foldpath.plots.validation import choice_phrase
-from foldpath.selection.budget import afford, check_family
-from foldpath.selection.family import Family
+from foldpath.selection.budget import afford_alone, check_family
 from foldpath.selection.held_out import Answers, HeldOut
 from foldpath.selection.intervals import loss_interval
 from foldpath.selection.metrics import Metric, metric_for
-from foldpath.selection.nested import MOST_SCORED_ROWS
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
-from foldpath.selection.tuning import Tuned, facts_of, tune_family
-from foldpath.settings import Settings
+from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
 from foldpath.studies.held_out import prediction_figures, quoted_interval, size_metrics
+from foldpath.studies.one_family import OneFamily
 from foldpath.studies.result import Result
 from foldpath.studies.tuned import grid_curve, grid_figure, grid_notes, grid_table
 
 _MOST_DRAWN_ROWS = 1_000
 
 
-class TuneSettings(Settings):
+class TuneSettings(OneFamily):
     """`split` validates the candidates, within the rows that `test` leaves for training.
 
     Without `refit`, the chosen candidate learns from the first fold's training rows alone.
@@ -43,7 +41,6 @@ class TuneSettings(Settings):
     """
 
     data: Dataset
-    model: Family
     split: Split
     test: Split | None
     metric: str | None
@@ -83,9 +80,7 @@ def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
     """The computation of `tune`."""
     problem = settings.data.problem
     metric = metric_for(settings.metric, problem.n_classes)
-    family, notes = afford(settings.model, facts_of(problem, len(problem)), problem.n_classes)
-    if family is None:
-        raise FoldpathError(f"{notes[0]} Set model.limits=[] to try it anyway.")
+    family, notes = afford_alone(settings.model, problem)
     tests = settings.test.divide(problem, seed) if settings.test else []
     if len(tests) > 1:
         raise FoldpathError("study.test must be one hold-out split; study=compare repeats the test")
@@ -96,14 +91,12 @@ def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
         tuned = tune_family(family, training, folds, metric, settings.rule, seed, train=train)
         fitted = training if settings.refit else training.take(folds[0][0])
         model = tuned.fit(fitted, seed)
-        seen = fitted.take(at_most(np.arange(len(fitted)), MOST_SCORED_ROWS, seed))
-        own = Answers.of(model, seen.X, problem.n_classes, metric)
+        train_loss = tuned.train_loss(model, fitted, metric, seed)
         models = [model] if tests else (tuned.fit(problem.take(rows), seed) for rows, _ in folds)
         answers = [
             Answers.of(each, problem.X[held], problem.n_classes, metric)
             for each, (_, held) in zip(models, tests or folds, strict=True)
         ]
-    train_loss = float(metric.loss(seen.y, own.scored_by(metric)))
     held_out = HeldOut(problem, tests or folds, answers)
     return Tuning(tuned, metric, training, folds, model, train_loss, held_out, notes)
 

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import counted, interval_phrase, listing, number_label
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.intervals import Interval, too_few
 from foldpath.selection.nested import Nested
 from foldpath.selection.probes import explained_alone
-from foldpath.studies.standings import interval_phrase
 
 BASELINE = "baseline"
 
@@ -85,7 +84,7 @@ def warnings(data: Dataset, seed: int) -> list[str]:
         )
     counts = np.bincount(data.problem.y) if data.classes else np.empty(0)
     if rare := [
-        f'"{data.classes[code]}" ({counts[code]} row{"s" * int(counts[code] != 1)})'
+        f'"{data.classes[code]}" ({counted(counts[code], "row")})'
         for code in np.flatnonzero(counts < _LEAST_TO_JUDGE)
     ]:
         subject = f"Class {rare[0]} is" if len(rare) == 1 else f"Classes {listing(rare)} are"
