@@ -128,6 +128,14 @@ def test_the_training_files_encoding_gaps_and_zeros_carry_over(train, predict):
         assert rows["prediction"][0] == pytest.approx(12)
 
 
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("Yes", "No"), ("Y", "N")])
+def test_yes_and_no_in_another_programs_words(train, predict, yes, no):
+    train(TRAINING.replace("red", "TRUE").replace("blue", "FALSE"))
+    rows, said = predict(f"size,colour\n2.5,{yes}\n2.5,{no}\n")
+    assert rows["prediction"].round(9).tolist() == [15, 5]
+    assert not said
+
+
 def test_shares_are_not_taken_for_percentages(train, predict):
     train("rate,y\n10%,1\n30%,3\n25%,2.5\n")
     assert "write them with %" in predict("rate\n0.2\n")[1]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from foldpath.data.load import DataSettings, dataset_from_frame, load_dataset
+from foldpath.data.table import Table
 from foldpath.errors import FoldpathError
 
 nan = np.nan
@@ -25,6 +26,9 @@ def account(data):
         (["$5", "($1,200.50)", "-$3", "4"], [5, -1200.5, -3, 4]),
         (["5,5 €", "7 €", "−3 €"], [5.5, 7, -3]),
         (["12%", "0.5 %", "3%"], [12, 0.5, 3]),
+        ([" $ 5.00 ", " $ -   ", " $ (2.50)"], [5, 0, -2.5]),
+        (["3", "-999", "5", "-999"], [3, nan, 5, nan]),
+        (["-700", "-999", "500"], [-700, -999, 500]),
         (["12-", "+4", "1E-3"], [-12, 4, 0.001]),
         (["1", "NA", "?", "", "#DIV/0!", "n/a", "-", "None", "inf", "3"], [1, *[nan] * 8, 3]),
     ],
@@ -34,12 +38,108 @@ def test_spellings_of_numbers(column, cells, values):
     np.testing.assert_array_equal(column(cells).problem.X[:, 0], values)
 
 
-def test_a_mark_that_could_be_either_is_asked_about(column):
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_mark_that_could_be_either_is_asked_about(column, separator):
     cells = ["1,234", "5,678", "9,100"]
     with pytest.raises(FoldpathError, match=r'"1,234" in column "x".*data\.decimal=comma'):
-        column(cells, separator=";")
-    assert column(cells, separator=";", decimal="comma").problem.X[0, 0] == 1.234
-    assert column(cells, separator=";", decimal="point").problem.X[0, 0] == 1234
+        column(cells, separator=separator)
+    assert column(cells, separator=separator, decimal="comma").problem.X[0, 0] == 1.234
+    assert column(cells, separator=separator, decimal="point").problem.X[0, 0] == 1234
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "first"),
+    [
+        (["1,234", "950", "9,100"], ",", 1234),
+        (["$1,234", "$5,678", "$9,101"], ",", 1234),
+        (["1.234", "950", "9.100"], ";", 1234),
+        (["1.234 €", "950 €", "9.100 €"], ",", 1234),
+        (["1.234", "5.678", "9.100"], ",", 1.234),
+        (["1.234", "5", "9.101"], ",", 1.234),
+        (["1.234", "950", "9.100"], "\t", None),
+        (["1.459 €", "1.529 €", "1.609 €"], ",", None),
+    ],
+)
+def test_the_rest_of_a_column_may_show_what_its_mark_is(column, cells, separator, first):
+    if first is None:
+        with pytest.raises(FoldpathError, match="thousands separator"):
+            column(cells, separator=separator)
+    else:
+        assert column(cells, separator=separator).problem.X[0, 0] == first
+
+
+def test_thousands_and_millions_are_multiplied_out_but_kelvins_are_not(column):
+    sizes = list(range(2, 22))
+    for small, large, factor in (("", "K", 1e3), ("k", "M", 1e6), ("K", "K", 1)):
+        data = column([f"{n}{small}" for n in sizes] + [f"{n}.5{large}" for n in sizes])
+        assert data.problem.X[20:, 0].tolist() == [(n + 0.5) * factor for n in sizes]
+        later = Table.of({"x": [f"7{large}"], "z": [0]})
+        assert data.schema.encode(later)[0][0, 0] == 7 * factor
+
+
+def test_a_marker_of_gaps_is_said_and_carries_over_and_can_be_kept(column):
+    cells = ["70.5", "-9999", "-3", "81"]
+    data = column(cells)
+    assert any("-9999 in 1 row is taken as missing" in note for note in data.notes)
+    assert np.isnan(data.schema.encode(Table.of({"x": -9999, "z": 0}))[0][0, 0])
+    assert column(cells, numeric="x").problem.X[1, 0] == -9999
+
+
+@pytest.mark.parametrize("bound", ["<0.05", "> 100", "100+"])
+def test_rows_are_not_left_out_for_the_size_of_their_target(column, bound):
+    cells = [*VARIED, *[bound] * 4]
+    with pytest.raises(FoldpathError, match="would bias the model"):
+        column(cells, target="x")
+    assert len(column(cells, target="x", task="regression").problem.y) == len(VARIED)
+
+
+@pytest.mark.parametrize("labels", [["0", "1"], ["a", "b"], pd.Categorical([5, 10]), [False, True]])
+def test_a_frames_classes_are_its_own_labels(labels):
+    frame = pd.DataFrame({"x": np.arange(10) / 3, "y": pd.Series(labels).repeat(5).array})
+    classes = dataset_from_frame(frame, DataSettings()).classes
+    assert {(each, type(each)) for each in classes} == {
+        (each, type(each)) for each in frame["y"].tolist()
+    }
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%a %b %d %H:%M:%S %Y",
+        "%a %b %d %H:%M:%S UTC %Y",
+        "%d%b%Y:%H:%M:%S",
+        "%Y-%m-%d %H:%M:%S,000",
+        "%Y%m%dT%H%M%SZ",
+        "%Y-%m-%d_%H-%M-%S",
+        "%Y/%m/%d %I:%M:%S %p GMT+0",
+        "%B %d, %Y at %I:%M:%S %p",
+        "%d-%b-%y %I.%M.%S.000000 %p",
+        "%a %b %d %Y %H:%M:%S GMT+0000 (UTC)",
+    ],
+)
+def test_the_timestamps_that_programs_write(read, spelling):
+    stamps = pd.date_range("2024-03-01", periods=40, freq="7777s")
+    frame = pd.DataFrame({"at": stamps.strftime(spelling), "x": 0.5, "y": np.arange(40) / 3})
+    seconds = 1_709_251_200 + 7777 * np.arange(40)
+    assert read(frame.to_csv(index=False)).problem.times.tolist() == seconds.tolist()
+
+
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**6, 10**9])
+def test_unix_times_in_any_unit(column, per_second):
+    data = column([86_400 * day * per_second for day in (19_000, 19_003, 19_001)], "created_at")
+    assert data.problem.X[:, 0].tolist() == [19_000, 19_003, 19_001]
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        (["1970-W02", "1970-W04", "1970-W03"], [4, 18, 11]),
+        (["1970M01", "1970M03", "1970M02"], [0, 59, 31]),
+    ],
+)
+def test_weeks_and_months_of_official_statistics(column, cells, days):
+    assert column(cells).problem.X[:, 0].tolist() == days
 
 
 def test_another_column_settles_the_mark(read):

@@ -89,6 +89,47 @@ def test_a_total_without_a_label_is_known_by_its_sum(read):
     assert read(f"x,y\n{rows},55\n").problem.y.tolist() == list(range(1, 11))
 
 
+def test_a_total_may_stand_first_and_the_rows_keep_their_numbers(read):
+    data = read("x,y\n0.5,55\n" + "".join(f"{at % 3}.5,{at}\n" for at in range(1, 11)))
+    assert data.problem.y.tolist() == list(range(1, 11))
+    assert data.row_numbers.tolist() == list(range(2, 12))
+
+
+def test_statistics_below_a_table_are_no_rows_but_a_man_called_max_is(read):
+    table = "who,x,y\n" + "".join(f"{who},{at % 3},{at}\n" for at, who in enumerate("abcdef"))
+    assert len(read(table + "Mean,1,2.5\nSD,0.9,1.9\nMax,2,5\n").problem.y) == 6
+    assert len(read(table + "Max,2,5\n").problem.y) == 7
+
+
+@pytest.mark.parametrize("stray", ['"big', '"'])
+@pytest.mark.parametrize("row", ["{},{}.5,7\n", "3,{},{}.5\n"])
+@pytest.mark.parametrize("second", [5, 9])
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(read, stray, row, second):
+    rows = [row.format(stray if at in (4, second) else "ok", at) for at in range(20)]
+    with pytest.raises(FoldpathError, match="quote on line 6"):
+        read("a,b,c\n" + "".join(rows))
+
+
+def test_an_address_with_the_commas_of_a_row_is_one_cell(read):
+    rows = [f'"{at % 2} Mill Road, Flat B\nLeeds, UK",{at % 3},{at}.5\n' for at in range(9)]
+    assert len(read("a,b,c\n" + "".join(rows)).problem.y) == 9
+
+
+@pytest.mark.parametrize("second", ["", '"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n'])
+@pytest.mark.parametrize("answers", [("yes", "no"), ("1", "2")])
+def test_a_surveys_questions_are_no_answers(read, second, answers):
+    rows = [",".join(answers[at // step % 2] for step in (1, 2, 3)) + "\n" for at in range(40)]
+    data = read("Q1,Q2,Q3\nDo you smoke?,Do you run?,Are you well?\n" + second + "".join(rows))
+    assert (len(data.problem.y), len(data.classes)) == (40, 2)
+    assert not data.columns["missing"].any()
+
+
+@pytest.mark.parametrize("file", ["table.csv", "table.parquet"])
+def test_a_saved_index_is_neither_an_attribute_nor_the_target(read, file):
+    frame = FRAME.set_axis([70, 3, 512, 41, 9])
+    assert_clean(read(frame.to_csv() if file.endswith("csv") else frame.to_parquet(), file))
+
+
 def test_a_label_called_average_is_no_total(read):
     assert len(read("state,y\ngood,1\naverage,5\npoor,3\naverage,9\n").problem) == 4
 

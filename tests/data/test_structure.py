@@ -69,6 +69,11 @@ def test_repeats_of_a_few_discrete_columns_are_natural():
         ("who", [f"P{at % 30}" for at in SHUFFLED]),
         ("who", [f"{int(at % 12 + 1) * 0xABCDEF0123456789:x}" for at in SHUFFLED]),
         ("id", SHUFFLED % 110),
+        *((name, SHUFFLED % 30) for name in ("USUBJID", "pat_no", "custid", "hhid", "RID", "SKU")),
+        ("subject", SHUFFLED % 6),
+        ("patient_id", SHUFFLED % 30 + 0.1),
+        ("contact", [f"{chr(97 + at % 20)}@example.com" for at in SHUFFLED]),
+        ("who", [f"0{at % 3}-{at % 30:03}" for at in SHUFFLED]),
     ],
 )
 def test_an_identifier_that_repeats_is_a_group(name, values):
@@ -76,6 +81,66 @@ def test_an_identifier_that_repeats_is_a_group(name, values):
     assert kept_whole(data, values)
     assert data.features == ("x",)
     assert "--group" in data.notes[-1]
+
+
+def test_an_identifier_in_a_frames_index_is_a_group_and_other_indexes_are_ignored():
+    assert kept_whole(load(table().set_axis(pd.Index(ROW // 4, name="patient_id"))), ROW // 4)
+    assert load(table().set_axis(pd.Index(ROW % 4, name="band"))).features == ("x",)
+    panel = pd.MultiIndex.from_arrays([ROW % 4, DAYS[ROW // 4]], names=["shop", "day"])
+    assert forward(load(table().set_axis(panel)), ROW // 4)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"chart": SHUFFLED[ROW // 4] * 7},
+        {"litter": ROW // 4 + 1},
+        {"age": SHUFFLED[ROW // 4] % 40 + 20, "height": SHUFFLED[ROW // 4 + 30] / 3 + 150},
+    ],
+    ids=", ".join,
+)
+def test_blocks_of_rows_are_groups_whatever_their_columns_are_called(columns):
+    data = load(table(**columns))
+    assert kept_whole(data, ROW // 4)
+    assert data.features == (*columns, "x")
+    assert free(load(table(**columns), group=False))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"age": ROW // 4 + 20},
+        {"rain": np.where(SHUFFLED < 100, 0, SHUFFLED)},
+        {"dose": SHUFFLED[ROW // 4 % 10]},
+        {"T": ROW * 2.5, "cooking time": ROW * 1.5},
+        {"subject": np.array(["art", "law", "maths", "music", "physics"])[ROW % 5]},
+    ],
+    ids=", ".join,
+)
+def test_sorted_sparse_and_designed_columns_are_neither_groups_nor_times(columns):
+    assert free(load(table(**columns)))
+
+
+def test_replicates_stay_together_though_their_targets_differ():
+    a, b = np.random.default_rng(2).normal(size=(2, 40))[:, SHUFFLED % 40]
+    assert kept_whole(load(table(a=a, b=b), drop="x"), a)
+
+
+@pytest.mark.parametrize(
+    "name", ["Time (s)", "time_ms", "t", "elapsed", "Timestamp", "fiscal_year", "Jahr", "step"]
+)
+def test_a_rising_column_with_a_name_of_time_is_validated_forward(name):
+    assert forward(load(table(**{name: ROW / 2})), ROW)
+
+
+def test_unix_times_need_no_name():
+    assert forward(load(table(logged=1_700_000_000_000 + 500 * ROW)), ROW)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_times_of_day_go_on_past_midnight(way):
+    stamps = pd.date_range("2024-03-01 20:00", periods=N, freq="37min")[::way]
+    assert forward(load(table(Date=stamps.normalize(), Time=stamps.strftime("%H:%M"))), stamps)
 
 
 def test_visits_do_not_hide_their_patients():

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import lru_cache
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,11 @@ MISSING = frozenset(
 NO_VALUE = MISSING | {"none", "nil", "unknown", "n.d.", "nd", "0000-00-00", "9999-12-31"}
 """Missing among numbers or dates. The extra words are ordinary labels of a category."""
 
+FEW_VALUES = 12
+LETTER = r"A-Za-zµÀ-ÖØ-öø-\x{1fff}\x{3040}-\x{d7ff}"
+"""For a class in an RE2 pattern. Arrow compiles one at each call, and `\\pL` takes milliseconds."""
+
+_TEXT, _TO_FLOAT = pa.large_string(), pc.CastOptions.unsafe(pa.float64())
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
 
@@ -34,10 +40,14 @@ def as_cells(column: pd.Series) -> pa.Array:
         column = column.dt.to_timestamp()
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
-    if column.dtype.kind in "iufM" or isinstance(column.dtype, pd.StringDtype):
-        dense = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
-        cells = pa.array(dense, from_pandas=True)
-        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if (text := isinstance(column.dtype, pd.StringDtype)) or column.dtype.kind in "iufM":
+        cells = cast(Any, column.array).__arrow_array__() if text else pa.array(column)
+        if isinstance(cells, pa.ChunkedArray):
+            cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        if text:
+            return cells if cells.type == _TEXT else cells.cast(_TEXT)
         return cells.cast(pa.timestamp("s")) if pa.types.is_date(cells.type) else cells
     objects, absent = column.to_numpy(dtype=object), column.isna().to_numpy()
     if pd.api.types.infer_dtype(present := objects[~absent]) in _NUMERIC:
@@ -45,32 +55,35 @@ def as_cells(column: pd.Series) -> pa.Array:
         numbers[~absent] = present
         if not (np.abs(numbers) > 2**53).any():  # a long identifier would lose digits
             return pa.array(numbers, from_pandas=True)
-    return pa.array([_spelled(cell) for cell in objects], pa.large_string(), mask=absent)
+    return pa.array([_spelled(cell) for cell in objects], _TEXT, mask=absent)
 
 
 def is_text(cells: pa.Array) -> bool:
-    return not (
-        pa.types.is_integer(cells.type)
-        or pa.types.is_floating(cells.type)
-        or pa.types.is_timestamp(cells.type)
-    )
+    return bool(cells.type == _TEXT)
 
 
 def spread(cells: pa.Array, most: int) -> pa.Array:
     """At most `most` cells, from all along the column."""
-    if len(cells) <= most:
-        return cells
-    return cells.take(np.linspace(0, len(cells) - 1, most).astype(np.intp))
+    return cells if len(cells) <= most else cells.take(_places(len(cells), most))
+
+
+@lru_cache(8)
+def _places(length: int, count: int) -> pa.Array:
+    return pa.array(np.linspace(0, length - 1, count).astype(np.intp))
 
 
 def matches(texts: pa.Array, pattern: str) -> Array:
     """Whether the whole of each text fits an RE2 pattern."""
     found = pc.match_substring_regex(texts, f"^(?:{pattern})$")
-    return found.fill_null(False).to_numpy(zero_copy_only=False)
+    return (found.fill_null(False) if found.null_count else found).to_numpy(zero_copy_only=False)
 
 
 def among(texts: pa.Array, options: Any) -> Array:
     return pc.is_in(texts, pa.array(list(options), texts.type)).to_numpy(zero_copy_only=False)
+
+
+def joined(left: Any, right: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(left, right, pa.scalar("", right.type))
 
 
 def fold(texts: pa.Array) -> pa.Array:
@@ -82,7 +95,7 @@ def fold(texts: pa.Array) -> pa.Array:
 
 def to_floats(cells: pa.Array) -> Array:
     """Numbers, or strings that spell them plainly, with NaN for a null."""
-    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return pc.call_function("cast", [cells], _TO_FLOAT).to_numpy(zero_copy_only=False)
 
 
 @dataclass(frozen=True)
@@ -104,7 +117,7 @@ class Words:
     @classmethod
     def of(cls, cells: pa.Array, missing: Sequence[str] = ()) -> Self:
         raw = cells.dictionary_encode(null_encoding="encode")
-        texts = written = raw.dictionary.cast(pa.large_string())
+        texts = written = raw.dictionary.cast(_TEXT)
         texts, codes = texts.fill_null(""), raw.indices.to_numpy()
         if not matches(texts, "[!-~]*").all():
             texts = pc.replace_substring_regex(texts, r"[\s\p{Z}\x00\x{feff}]+", " ")

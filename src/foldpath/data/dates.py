@@ -3,7 +3,6 @@
 An instant is a float: seconds since 1970, in UTC if the text gives a zone.
 """
 
-import re
 from contextlib import suppress
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.cells import NO_VALUE, among, matches, to_floats
+from foldpath.data.cells import LETTER, NO_VALUE, among, joined, matches, to_floats
 from foldpath.data.options import DateOrder
 
 DAY = 86_400.0
@@ -25,15 +24,21 @@ LEVELS = {
 
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 DATE_LIKE = (
-    rf"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{{4}}[-/ 年]?[q\d]|\d[-/ ]\d{{4}}|(?:{_MONTH}).*\d\d).*"
+    r"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{4}[-/ 年]?[qwm\d]|\d[-/ ]\d{4}"
+    rf"|(?:{_MONTH}).*\d\d).*"
 )
 """Fits every date, and few other things."""
 _STAMP = (
-    r"^(?P<day>.*?)(?:[ t,]*(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"^(?P<day>.*?)(?:(?:^|[ t,:_日]+|,? at )"
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|[a-z]{2,3}t)?"
-    r"(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+    r" ?(?:(?P<sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?"
+    r"(?P<year> \d{4})?(?: [a-z]+| \(.*\))?)?$"
 )
-FULL_DATE = r"(?:.*\D)?(?:\d\d?\W+[\pL\d]{1,10}\W+(?:19|20)\d\d|(?:19|20)\d\d\W\d\d?\W\d\d?)\b.*"
+_CLOCK_WITHOUT_COLONS = r"(\d)(?:[t_](\d\d)-?(\d\d)-?(\d\d)| (\d\d)\.(\d\d)\.(\d\d))"
+FULL_DATE = (
+    rf"(?:.*\D)?(?:\d\d?\W+[{LETTER}\d]{{1,10}}\W+(?:19|20)\d\d|(?:19|20)\d\d\W\d\d?\W\d\d?)\b.*"
+)
 """Fits what was surely meant as a date, whether or not it can be read."""
 _REWRITES = (
     (rf"^({_MONTH})-(\d\d)$", r"1 \1 \2"),  # a spreadsheet's month and year
@@ -41,19 +46,20 @@ _REWRITES = (
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
     (rf"({_MONTH})[a-z]*", r" \1 "),
     *((f"q{quarter}", f" {3 * quarter - 2} ") for quarter in (1, 2, 3, 4)),
+    (r"^(\d{4})m(\d\d?)$", r"\1 \2"),
+    (r"^(\d{4})[- ]?w(\d\d?)$", r"\1 w\2 1"),
     (r"[-/., 年月日]+", " "),
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3"),
 )
 _CERTAIN = (
     *("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
-    *("%Y %m", "%m %Y", "%b %Y", "%Y %b"),
+    *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%G w%V %u"),
 )
 _ORDERS: dict[DateOrder, tuple[str, ...]] = {
     "dmy": ("%d %m %Y", "%d %m %y"),
     "mdy": ("%m %d %Y", "%m %d %y"),
     "ymd": ("%y %m %d",),
 }
-_DATE_NAME = re.compile(r"(?:^|[^a-z])(?:date|datetime|timestamp|datum|fecha)(?:$|[^a-z])")
 _SPREADSHEET_EPOCH = 25_569
 
 
@@ -71,9 +77,11 @@ def read_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
     texts = pc.if_else(among(pc.utf8_lower(texts), NO_VALUE), None, texts)
     with suppress(pa.ArrowInvalid):
         return {None: instants_of(texts.cast("timestamp[us]"))}
-    found = pc.extract_regex(pc.utf8_lower(texts), _STAMP)
+    texts = pc.utf8_lower(texts)
+    texts = pc.replace_substring_regex(texts, _CLOCK_WITHOUT_COLONS, r"\1 \2\5:\3\6:\4\7")
+    found = pc.extract_regex(texts, _STAMP)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
-    days = parts["day"].fill_null("?").dictionary_encode()
+    days = joined(parts["day"], parts["year"]).fill_null("?").dictionary_encode()
     codes, clock = days.indices.to_numpy(), _clock(parts)
     if among(days.dictionary, ["", "?"]).all():  # times of day alone
         return {None: np.where(matches(parts["hour"], r"\d+"), clock, np.nan)}
@@ -84,17 +92,12 @@ def share_of_dates(texts: pa.Array) -> float:
     return np.isfinite(next(iter(read_dates(texts).values()))).mean()
 
 
-def names_a_date(name: str) -> bool:
-    return bool(_DATE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
 def numbers_as_dates(numbers: Array) -> Array:
-    """Read 20240131, a spreadsheet's day count, or Unix seconds or milliseconds. Others are NaN."""
+    """Read 20240131, a spreadsheet's day count, or Unix time in any unit. Others are NaN."""
     instants = np.full(len(numbers), np.nan)
     for low, high, unit, epoch in (
         (18_264, 73_051, DAY, _SPREADSHEET_EPOCH),
-        (3e8, 4.2e9, 1, 0),
-        (3e11, 4.2e12, 1e-3, 0),
+        *((3e8 * each, 4.2e9 * each, 1 / each, 0) for each in (1, 1e3, 1e6, 1e9)),
     ):
         inside = (low <= numbers) & (numbers < high)
         instants[inside] = np.round((numbers[inside] - epoch) * unit, 3)
@@ -141,6 +144,7 @@ def _clock(parts: dict[str, pa.Array]) -> Array:
         np.nan_to_num(to_floats(pc.if_else(among(parts[name], [""]), None, parts[name])))
         for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
     )
+    second += to_floats(joined(pa.scalar("0.", parts["fraction"].type), parts["fraction"]))
     halved = among(parts["half"], ["am", "pm"])
     hour = np.where(halved, hour % 12 + 12 * among(parts["half"], ["pm"]), hour)
     zone = np.where(among(parts["sign"], "-"), -1, 1) * (60 * zone_hour + zone_minute)

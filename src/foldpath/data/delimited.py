@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from foldpath.data.cells import matches
@@ -19,7 +20,8 @@ from foldpath.errors import FoldpathError
 
 _SPACE, _GAP, _NONE = " ", "  ", "\x1f"
 """Any run of spaces; two or more, which lets a name hold one; and a file of one column."""
-_SEPARATORS = ("\t", ";", ",", "|", _SPACE, _GAP)
+_MARKS = ("\t", ";", ",", "|")
+_SEPARATORS = (*_MARKS, _SPACE, _GAP)
 _UNDIVIDED = r".*(?:[\t;,|]|\S  +\S|\d +[-\d]).*"
 _NOT_A_TABLE = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
 _HEAD_CHARACTERS = 2**18
@@ -105,12 +107,20 @@ def _separator(lines: list[str], expected: Collection[str]) -> str:
         width = _width(rows)
         if rows and (width > 1 or separator == _NONE):
             even = [row for row in rows if len(row) == width]
+            if separator in _MARKS and len(even) > 0.8 * len(rows) and _is_header(even):
+                return separator
             cells = [cell.strip() for row in even[:: 1 + len(even) * width // 2000] for cell in row]
             undivided = matches(pa.array(cells), f"(?s){_UNDIVIDED}") & ~are_values(cells)
             scores[separator] = len(even) / len(rows) * (1 - 0.9 * undivided.mean())
     if _NONE in scores and lines[0].strip('" \n').lower() not in map(str.lower, expected):
         scores[_NONE] *= 0.1  # one column is always even, and seldom what was meant
     return max(scores, key=scores.__getitem__, default=",")
+
+
+def _is_header(rows: list[list[str]]) -> bool:
+    """Whether the first row holds names with no other separator in them, above some values."""
+    names, last = are_values([cell.strip() for cell in (*rows[0], *rows[-1])]).reshape(2, -1)
+    return bool(last.any() and not names.any() and not matches(pa.array(rows[0]), _UNDIVIDED).any())
 
 
 def _mend_header(rows: list[list[str]], separator: str) -> list[list[str]]:
@@ -209,13 +219,30 @@ def _parse(
             f"{name} has ragged rows: line {line} has {counted(row.actual_columns, 'field')} where "
             f"{width} are expected, in {quote(row.text)}; mend it, or set data.separator"
         )
+    if quoted and (cell := _runaway(table, body, separator)):
+        line = first_line + body.count("\n", 0, max(0, body.find('"' + cell.split("\n")[0])))
+        raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
     if odd:
         return table, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
-    last = table[-1][-1].as_py() if len(table) else ""
-    if "\n" in last.strip() and not body.rstrip().endswith('"'):
-        line = first_line + body.count("\n") - last.count("\n")
-        raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
     return table, []
+
+
+def _runaway(table: pa.Table, body: str, separator: str) -> str:
+    """A cell that swallowed the rows up to the next stray quote or to the end, if one did."""
+    if not len(table) or body.rstrip().count("\n") < len(table):
+        return ""
+    last = table[-1][-1].as_py()
+    if "\n" in last.strip() and not body.rstrip().endswith('"'):
+        return last
+    cells = pa.chunked_array([chunk for column in table.columns for chunk in column.chunks])
+    long = cells.filter(pc.match_substring(cells, "\n"))
+    # An address may by chance have the commas of a row, but not every one, and no bare number.
+    whole = pc.multiply(pc.count_substring(long, "\n"), table.num_columns - 1)
+    mark = f"[\\x{ord(separator):02x}\n]"
+    if pc.all(pc.greater_equal(pc.count_substring(long, separator), whole)).as_py():
+        long = long.filter(pc.match_substring_regex(long, rf"{mark}-?\d[\d.,]*{mark}"))
+        return long[0].as_py() if len(long) and table.num_columns > 1 else ""
+    return ""
 
 
 def _offset(text: str, separator: str, skip: int) -> int:

@@ -92,5 +92,9 @@ def _read_parquet(name: str, data: bytes) -> Table:
         rows = file.read()
     except (pa.ArrowException, OSError) as error:
         raise FoldpathError(f"{name} is damaged ({quote(error)}); save it again") from None
+    # pandas saves its index last, where it would be taken for the target.
+    index = (rows.schema.pandas_metadata or {}).get("index_columns", [])
+    names = rows.column_names
+    rows = rows.select(sorted(range(len(names)), key=lambda at: names[at] not in index))
     # With gaps, integers would otherwise become floats, and a long identifier would lose digits.
     return Table.of(rows.to_pandas(ignore_metadata=True, integer_object_nulls=True), name)

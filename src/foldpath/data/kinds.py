@@ -11,15 +11,25 @@ import pyarrow.compute as pc
 
 from foldpath.arrays import Array
 from foldpath.data import dates
-from foldpath.data.cells import NO_VALUE, Words, among, as_cells, is_text, matches, spread
+from foldpath.data.cells import (
+    FEW_VALUES,
+    NO_VALUE,
+    Words,
+    among,
+    as_cells,
+    is_text,
+    matches,
+    spread,
+)
+from foldpath.data.names import names_a_date
 from foldpath.data.numerals import decimal_mark, plain_numbers, read_numerals
 from foldpath.data.options import DateOrder, Decimal, Spelling
 from foldpath.data.schema import Column, Kind, choose_order, without_gaps
 from foldpath.data.table import Table, counted, listed, quote
 from foldpath.errors import FoldpathError
 
-FEW_VALUES = 12
 _PROBED_WORDS = 200
+_MARKERS = (-999, -9999, -99999, -999999, -99.99, -999.9, -999.25, -9999.9)
 
 
 @dataclass(frozen=True)
@@ -36,12 +46,15 @@ class Reading:
         In sorted order.
     remark : str
         What the user should be told, as a clause.
+    n_strays : int
+        The cells that were neither missing nor readable.
     """
 
     column: Column
     values: Array
     labels: pa.Array | None = None
     remark: str = ""
+    n_strays: int = 0
 
     def but(self, **changes: Any) -> Self:
         return replace(self, column=self.column.model_copy(update=changes))
@@ -51,9 +64,13 @@ def read_columns(
     table: Table, names: Collection[str], kinds: Mapping[str, Kind], spelling: Spelling
 ) -> dict[str, Reading]:
     """Read the named columns, inferring the kind of any that `kinds` does not give."""
-    columns = dict(table.frame[list(names)].items())
-    cells = {name: as_cells(column) for name, column in columns.items()}
-    typed = [name for name in names if isinstance(columns[name].dtype, pd.CategoricalDtype)]
+    wanted, frame = set(names), table.frame
+    columns = frame.items() if len(names) > 1 else [(name, frame[name]) for name in names]
+    cells, typed = {}, []
+    for name, column in columns:
+        if name in wanted:
+            cells[name] = as_cells(column)
+            typed += [name] * isinstance(column.dtype, pd.CategoricalDtype)
     kinds = {**dict.fromkeys(typed, "category"), **kinds}
     numeric = {name: each for name, each in cells.items() if kinds.get(name, "number") == "number"}
     decimal = spelling.decimal or decimal_mark(numeric, table.separator)
@@ -112,13 +129,13 @@ def _read(
     if pa.types.is_timestamp(cells.type):
         return Reading(Column(name=name, kind="date"), dates.instants_of(cells))
     if (plain := plain_numbers(cells, decimal, spelling.missing)) is not None:
-        if kind is None and is_text(cells) and _are_codes(cells, plain):
+        if kind is None and is_text(cells) and _are_codes(name, cells, plain):
             return as_category(name, cells, spelling.missing)
-        infinite = np.isinf(plain).sum()
+        infinite = int(np.count_nonzero(np.isinf(plain)))
         column = Column(name=name, kind="number", decimal=decimal if is_text(cells) else None)
         remark = f"infinity in {counted(infinite, 'row')} is taken as missing" * bool(infinite)
         reading = Reading(column, without_gaps(plain, spelling.missing), remark=remark)
-        return reading if kind else _dated_if_named(reading)
+        return reading if kind else _dated_if_named(_without_marker(reading))
     return _read_words(name, Words.of(cells, spelling.missing), kind, decimal, spelling.missing)
 
 
@@ -141,7 +158,7 @@ def _read_words(
                 raise FoldpathError(
                     f"column {quote(name)} holds no numbers, only {listed(probe[:3])}"
                 )
-            return reading if kind else _dated_if_named(reading)
+            return reading if kind else _dated_if_named(_without_marker(reading))
         if 2 * words.counts[np.isfinite(found.values)].sum() > words.counts[filled].sum():
             others = listed(words.commonest(filled & np.isnan(found.values), 3) or [found.unit])
             remark = f"its numbers are read as labels, since it also holds {others}"
@@ -171,18 +188,18 @@ def _mostly(words: Words, filled: Array, values: Array, *, worded: bool = False)
 
 def _with_strays(column: Column, words: Words, values: Array) -> Reading:
     strays = np.isnan(values) & ~words.spelled(NO_VALUE)
+    n_strays = int(words.counts[strays].sum())
     remarks = [f"{quote(column.unit)} is taken as the unit of its numbers"] * column.unit.isalpha()
     if examples := words.commonest(strays, 10):
         remarks.append(
-            f"what is not a {column.kind} in {counted(words.counts[strays].sum(), 'row')} "
+            f"what is not a {column.kind} in {counted(n_strays, 'row')} "
             f"is taken as missing: {listed(examples[:3])}"
         )
-    return Reading(column, values[words.codes], remark="; ".join(remarks)).but(
-        strays=tuple(examples)
-    )
+    reading = Reading(column, values[words.codes], None, "; ".join(remarks), n_strays)
+    return reading.but(strays=tuple(examples))
 
 
-def _are_codes(cells: pa.Array, numbers: Array) -> bool:
+def _are_codes(name: str, cells: pa.Array, numbers: Array) -> bool:
     """Whether the digits are postal codes with leading zeros, or too many for a float to hold."""
     present = np.flatnonzero(~np.isnan(numbers))
     if not len(present) or len(first := cells[present[0]].as_py()) < 5 or not first.isdecimal():
@@ -190,12 +207,31 @@ def _are_codes(cells: pa.Array, numbers: Array) -> bool:
     probe = cells.take(present[:: 1 + len(present) // _PROBED_WORDS])
     if not matches(probe, rf"\d{{{len(first)}}}" if len(first) < 17 else r"\d{16,}").all():
         return False
-    return len(first) >= 17 or bool(matches(probe, "0.*").any() and np.nanmin(numbers) > 0)
+    if len(first) >= 17:
+        return not names_a_date(name)
+    return bool(matches(probe, "0.*").any() and np.nanmin(numbers) > 0)
+
+
+def _without_marker(reading: Reading) -> Reading:
+    """Take -999 for a gap, if it lies far below all the other numbers."""
+    low = float(np.fmin.reduce(reading.values))
+    if low not in _MARKERS:
+        return reading
+    values = np.where(reading.values == low, np.nan, reading.values)
+    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not (least >= 0 or least - low > 2 * (most - least)):
+        return reading
+    remark = (
+        f"{low:g} in {counted((reading.values == low).sum(), 'row')} is taken as missing; "
+        "data.numeric keeps it"
+    )
+    remark = "; ".join(filter(None, [reading.remark, remark]))
+    return replace(reading, values=values, remark=remark).but(marker=low)
 
 
 def _dated_if_named(reading: Reading) -> Reading:
     """Numbers are dates if the column's name says so and every one of them can be."""
-    if not dates.names_a_date(reading.column.name):
+    if not names_a_date(reading.column.name):
         return reading
     instants = dates.numbers_as_dates(reading.values)
     known = np.isfinite(reading.values)

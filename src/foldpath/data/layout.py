@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.cells import NO_VALUE, matches
+from foldpath.data.cells import LETTER, NO_VALUE, among, as_cells, matches
 from foldpath.data.numerals import NUMERAL
 from foldpath.data.table import Table, counted, distinct_names, quote, tidy_name
 from foldpath.errors import FoldpathError
@@ -19,7 +20,7 @@ from foldpath.errors import FoldpathError
 HEAD_ROWS = 200
 _CLOCK = r"\d\d?:\d\d[\d:.+\-]*(?: ?[A-Za-z]{1,4})?"
 _VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T]{_CLOCK})?|{_CLOCK}"
-_WORDED = r"\d+\pL+"
+_WORDED = rf"\d+[{LETTER}]+"
 """Such as 1st or 2WD, which may as well be a name."""
 
 
@@ -60,7 +61,7 @@ def find_layout(
             'There is no header, so the columns are called "column 1" and so on.'
             + f" If row {start + 1} holds names, set data.header={start + 1}." * (header is None)
         )
-    elif head.holds_units(start):
+    while found is not None and start <= found + 2 and head.holds_units(start):
         notes.append(f"Skipped a row of units or remarks below the header: {head.show(start)}.")
         start += 1
     return Layout(found, start, tuple(notes))
@@ -81,8 +82,8 @@ def finish(name: str, body: pd.DataFrame, header: Sequence[Any] | None, notes: l
         body = body.iloc[np.delete(np.arange(len(body)), unwanted)]
     if body.empty:
         raise FoldpathError(f"{name} has a header and no rows below it")
-    frame = body.set_axis(distinct_names(names), axis=1).reset_index(drop=True)
-    return Table(name, frame, tuple(notes), headed=header is not None)
+    body.columns, body.index = pd.Index(distinct_names(names)), pd.RangeIndex(len(body))
+    return Table(name, body, tuple(notes), headed=header is not None)
 
 
 class _Head:
@@ -127,6 +128,10 @@ class _Head:
             return True
         if row >= self.body[0] or (self.values[row] & self.valued).any():
             return False
+        if not self.valued.any():  # a survey's questions, above its few answers
+            few = [5 * len(set(cells)) <= len(self.written) for cells in self.cells[row + 1 :].T]
+            asked = [" " in cell or cell.startswith("{") for cell in self.cells[row][few]]
+            return sum(asked) > max(1, len(asked) / 2) and not self._recurring(row).any()
         units = (self.words[row] & self.valued).sum()
         labels = self.cells[row][self.words[row] & ~self.valued]
         plain = [label for label in labels if label[0] not in "(["]
@@ -184,7 +189,7 @@ class _Head:
 
 def _equal(column: pd.Series, text: str) -> Array:
     if isinstance(column.dtype, pd.StringDtype):
-        return (column.fillna("").str.strip() == text).to_numpy(dtype=bool)
+        return among(pc.utf8_trim_whitespace(as_cells(column).fill_null("")), [text])
     return np.array([("" if cell is None else str(cell).strip()) == text for cell in column], bool)
 
 
@@ -194,5 +199,6 @@ def _rows_like(body: pd.DataFrame, texts: Sequence[str]) -> Array:
     for at, text in enumerate(texts):
         if not len(rows):
             break
-        rows = rows[_equal(body.iloc[rows if at else slice(None), at], text)]
+        column = body[body.columns[at]]
+        rows = rows[_equal(column.iloc[rows] if at else column, text)]
     return rows

@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
@@ -49,4 +50,15 @@ def load_dataset(settings: DataSettings) -> Dataset:
 
 def dataset_from_frame(frame: Any, settings: DataSettings) -> Dataset:
     """Read a data frame, which holds the target too, as a file's rows would be read."""
-    return replace(prepare(Table.of(frame), settings), name=settings.name)
+    table = Table.of(frame)
+    data = replace(prepare(table, settings), name=settings.name)
+    if not data.classes or settings.positive is not None:
+        return data
+    # Predictions are compared with the caller's own labels, in which "1" is not 1.
+    firsts = data.row_numbers[np.unique(data.problem.y, return_index=True)[1]] - 1
+    given = table.frame[data.target].iloc[firsts].tolist()
+    same = all(
+        isinstance(theirs, str | int) and str(theirs) == str(ours)
+        for theirs, ours in zip(given, data.classes, strict=True)
+    )
+    return replace(data, classes=tuple(given)) if same else data

@@ -13,15 +13,16 @@ from foldpath.data import structure
 from foldpath.data.cells import as_cells
 from foldpath.data.dataset import Dataset
 from foldpath.data.dates import useful_parts
-from foldpath.data.identifiers import FEWEST_GROUPS, ROW_NUMBER, names_an_identifier, why_identifier
+from foldpath.data.identifiers import FEWEST_GROUPS, ROW_NUMBER, why_identifier
 from foldpath.data.kinds import Reading, as_category, read_columns
+from foldpath.data.names import names_an_identifier
 from foldpath.data.options import DataSettings
 from foldpath.data.roles import Roles
 from foldpath.data.schema import Column, Schema
 from foldpath.data.structure import Structure
 from foldpath.data.table import Table, check_size, counted, listed, quote
-from foldpath.data.target import read_target
-from foldpath.data.totals import is_total, without_footer, without_last_row
+from foldpath.data.target import check_strays, read_target
+from foldpath.data.totals import total_row, without_footer, without_row
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
 
@@ -36,8 +37,10 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     table = without_footer(table)
     roles = Roles.of(table, settings)
     readings = read_columns(table, roles.needed, roles.kinds, settings)
-    if is_total(readings[roles.target]):
-        return prepare(without_last_row(table, "it holds the total of those above it"), settings)
+    if (total := total_row(readings[roles.target])) is not None:
+        return prepare(without_row(table, total, "it holds the total of the others"), settings)
+    if roles.target not in roles.kinds:
+        check_strays(readings[roles.target])
     rows, row_notes = _usable_rows(readings, roles)
     target = read_target(readings[roles.target], rows, settings)
     reasons = _left_out(table, readings, roles, rows, settings)
@@ -74,7 +77,7 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         features=tuple(name for name, _, _ in features),
         sources=tuple(source for _, _, source in features),
         categories=categories,
-        row_numbers=pd.Index(rows + 1),
+        row_numbers=pd.Index(table.frame.index.to_numpy()[rows] + 1),
         columns=_account(table, readings, roles, reasons, settings),
         notes=(*notes, *_column_notes(readings, reasons), *split_notes),
         schema=schema,
@@ -105,13 +108,14 @@ def _left_out(
 ) -> dict[str, str]:
     """Why each useless attribute is so. The readings of identifiers are marked as such."""
     reasons = {}
+    first = rows[:64]
     for name in roles.attributes:
         reading = readings[name]
-        if not _varies(reading.values[rows[:64]]) and not _varies(values := reading.values[rows]):
+        if not _varies(reading.values[first]) and not _varies(values := reading.values[rows]):
             reasons[name] = "it is empty" if np.isnan(values[0]) else "it is constant"
         elif name in roles.insisted:
             continue
-        elif reason := why_identifier(reading):
+        elif reason := why_identifier(reading, headed=table.headed):
             reasons[name], readings[name] = reason, reading.but(kind="identifier")
         elif names_an_identifier(name) and reading.labels is None and _few(reading.values):
             readings[name] = as_category(name, as_cells(table.frame[name]), settings.missing)
@@ -124,6 +128,8 @@ def _left_out(
 
 def _varies(values: Array) -> bool:
     """Whether the values differ, a gap being a value."""
+    if values[0] < values[-1] or values[0] > values[-1]:
+        return True
     return bool(values.min() != values.max() and not np.isnan(values).all())
 
 
@@ -138,7 +144,7 @@ def _final(reading: Reading, rows: Array) -> Column:
         return reading.but(labels=tuple(reading.labels.tolist())).column
     values = reading.values if len(rows) == len(reading.values) else reading.values[rows]
     span = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    return reading.but(span=span).column
+    return reading.column.model_copy(update={"span": span})
 
 
 def _structured(
@@ -152,11 +158,13 @@ def _structured(
     elif roles.group is None:
         named = [name for name, each in readings.items() if each.column.kind == "identifier"]
         groups = structure.repeated_identifier({n: readings[n].values[rows] for n in named})
+    attributes = {name: readings[name] for name in roles.attributes}
     if roles.time:
         times = structure.given_times(roles.time, readings[roles.time].values[rows])
     elif roles.time is None:
-        attributes = {name: readings[name] for name in roles.attributes}
         times = structure.date_order(attributes, rows, runs=groups is None)
+    if roles.group is None and times is None:
+        groups = groups or structure.blocks(attributes, rows)
     notes = []
     both_given = roles.group and roles.time
     if (
@@ -196,7 +204,7 @@ def _account(
         reason = "; ".join(filter(None, [part, reasons.get(name), reading.remark]))
         kind = "identifier" if name == roles.group else reading.column.kind
         used = name in attributes and name not in reasons
-        lines.append((name, kind, int(np.isnan(reading.values).sum()), used, reason))
+        lines.append((name, kind, np.count_nonzero(np.isnan(reading.values)), used, reason))
     return pd.DataFrame(lines, columns=["column", "kind", "missing", "used", "reason"])
 
 

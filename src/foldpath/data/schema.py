@@ -17,6 +17,7 @@ from foldpath.errors import FoldpathError
 from foldpath.settings import Settings
 
 Kind = Literal["number", "category", "date", "identifier"]
+_ANSWERS = (("true", "yes", "y", "1"), ("false", "no", "n", "0"))
 
 
 class Column(Settings):
@@ -36,6 +37,8 @@ class Column(Settings):
         Of a category, in the order of their codes.
     strays : tuple of str
         Texts that stood among numbers or dates, and were taken as missing.
+    marker : float, optional
+        A number that was taken as missing, such as -999.
     """
 
     name: str
@@ -47,6 +50,7 @@ class Column(Settings):
     parts: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     strays: tuple[str, ...] = ()
+    marker: float | None = None
 
     @property
     def features(self) -> list[tuple[str, tuple[str, ...] | None]]:
@@ -112,6 +116,8 @@ class Schema(Settings):
                 each, note = _codes(column, Words.of(cells[column.name], missing).as_labels())
             else:
                 each, note = _values(column, cells[column.name], decimal, spelling.dates, missing)
+                if column.marker:
+                    each = np.where(each == column.marker, np.nan, each)
             values.append(each)
             notes += filter(None, [note, _far_out(column, each)])
         return self.matrix(values), notes
@@ -183,6 +189,12 @@ def _codes(column: Column, words: Words) -> tuple[Array, str]:
     exact = pc.index_in(words.texts, labels)
     loose = pc.index_in(_loose(words.texts), _loose(labels))
     codes = to_floats(pc.coalesce(exact, loose))
+    if (
+        len(labels) == 2 and among(fold(labels), sum(_ANSWERS, ())).all()
+    ):  # each program has its own words for yes and no
+        for answer in _ANSWERS:
+            if (ours := np.flatnonzero(among(fold(labels), answer))).size == 1:
+                codes = np.where(np.isnan(codes) & words.spelled(answer), ours[0], codes)
     unseen = np.isnan(codes) & ~words.missing_labels()
     codes = np.where(unseen, len(labels), codes)[words.codes]
     if not unseen.any():

@@ -7,15 +7,19 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.data.identifiers import FEWEST_GROUPS, FEWEST_OWNERS, names_an_identifier
+from foldpath.data.dates import DAY
+from foldpath.data.identifiers import FEWEST_GROUPS, FEWEST_OWNERS
 from foldpath.data.kinds import Reading
+from foldpath.data.names import names_a_time, names_an_identifier
 from foldpath.data.table import counted, listed, quote
 from foldpath.errors import FoldpathError
 
 FEWEST_TIMES = 12
-_COUNTERS = ("time", "day", "week", "month", "quarter", "period")
-_RECENT_DAYS = (32_874, 51_136)
-"""The years 1990 to 2040."""
+_RECENT = ((32_874, 51_136), *((6.3e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))
+"""The years 1990 to 2040, as a spreadsheet's day counts and as Unix times."""
+_OTHER_GROUPS = "Name another column with --group, or set data.group=false."
+_MOST_CHANGES = 0.7
+"""From row to row, in a column that is constant within groups."""
 _BY_CHANCE = 0.25
 """Repeats are natural if shuffling each column apart leaves this share of them."""
 
@@ -61,9 +65,48 @@ def repeated_identifier(identifiers: Mapping[str, Array]) -> Structure | None:
     repeat = "identifier {} repeats" if len(names) == 1 else "identifiers {} repeat"
     note = (
         f"The {repeat.format(listed(names))}, so rows that share one stay together in every split "
-        f"({groups.max() + 1:,} groups). Name another column with --group, or set data.group=false."
+        f"({groups.max() + 1:,} groups). {_OTHER_GROUPS}"
     )
     return Structure(groups, names[0], note)
+
+
+def blocks(readings: Mapping[str, Reading], rows: Array) -> Structure | None:
+    """Groups of neighbouring rows that share numbers which other rows seldom have.
+
+    Such numbers are an identifier under an unknown name, or stand for one, as a patient's age,
+    height and weight do in a table of visits.
+    """
+    steady = {n: each.values[rows] for n, each in readings.items() if _is_steady(each, rows)}
+    if not steady:
+        return None
+    codes = _row_codes(list(steady.values()))
+    n_blocks, n_groups = 1 + np.count_nonzero(np.diff(codes)), codes.max() + 1
+    apart = n_groups >= (0.9 if len(steady) > 1 else 1) * n_blocks
+    if not apart or n_groups > _MOST_CHANGES * len(rows):
+        return None
+    note = (
+        f"The rows come in blocks with the same {listed(list(steady))}, so each block stays "
+        f"together in every split ({n_groups:,} groups). {_OTHER_GROUPS}"
+    )
+    return Structure(codes, next(iter(steady)), note)
+
+
+def _is_steady(reading: Reading, rows: Array) -> bool:
+    """Whether many numbers each fill a run of rows, and not just because the rows are sorted."""
+    head = reading.values[rows[:200]]
+    if reading.column.kind != "number" or np.count_nonzero(head[1:] == head[:-1]) < len(head) / 4:
+        return False
+    values = reading.values[rows]
+    values = values[~np.isnan(values)]
+    steps = np.diff(values)
+    steps = steps[steps != 0]
+    if not FEWEST_GROUPS - 1 <= len(steps) <= _MOST_CHANGES * len(values):
+        return False
+    counts = np.bincount(pd.factorize(values)[0])
+    counting = values[0] in (0, 1) and len(counts) >= 2 * FEWEST_GROUPS and (steps == 1).all()
+    unsorted = 0.2 < (steps > 0).mean() < 0.8
+    varied = len(counts) >= FEWEST_GROUPS and 5 * counts.max() <= len(values)
+    return bool(varied and (unsorted or (counting and not names_a_time(reading.column.name))))
 
 
 def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> Structure | None:
@@ -80,6 +123,10 @@ def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> S
             continue
         steps = np.diff(times[known])
         against = min((steps > 0).sum(), (steps < 0).sum()) / (steps != 0).sum()
+        if name in dated and against <= 0.1 and _are_clock_times(readings[name]):
+            # Times of day alone start again each day.
+            way = np.sign(np.sign(steps).sum())
+            times[known[1:]] += way * DAY * np.cumsum(steps * way < 0)
         some = known[:: 1 + len(known) // 10_000]
         ordered = abs(np.corrcoef(pd.Series(times[some]).rank(), some)[0, 1]) > 0.98
         if ordered or (runs and name in dated and against <= 0.1):
@@ -102,14 +149,22 @@ def compatible(groups: Array, times: Array) -> bool:
 
 
 def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | None, str]:
-    """Groups that also keep identical rows together, or None, and a sentence on those rows."""
-    codes = _row_codes([y, *X.T])
+    """Groups that also keep identical rows together, or None, and a sentence on those rows.
+
+    Rows that differ only in the target are replicates, and give each other away as copies do.
+    """
+    codes = _row_codes(list(X.T))
+    if codes.max() + 1 == len(y):
+        return None, ""
+    copies = _row_codes([y, codes])
+    what = "an earlier one" if copies.max() == codes.max() else "an earlier one but for the target"
+    rare = codes.max() >= 0.99 * (len(y) - 1)
+    if rare or not _can_be_split(codes) or _natural(list(X.T), codes):
+        codes, what = copies, "an earlier one"
     if not (repeats := len(y) - codes.max() - 1):
         return None, ""
-    rng = np.random.default_rng(0)
-    by_chance = len(y) - _row_codes([y, *X.T], rng).max() - 1
-    found = f"{counted(repeats, 'row')} repeat{'s' if repeats == 1 else ''} an earlier one"
-    if by_chance >= _BY_CHANCE * repeats or codes.max() + 1 < FEWEST_GROUPS:
+    found = f"{counted(repeats, 'row')} repeat{'s' if repeats == 1 else ''} {what}"
+    if codes is copies and _natural([y, *X.T], codes):
         return (
             None,
             f"{found}, as is natural with so few distinct values, so they are split freely.",
@@ -124,19 +179,33 @@ def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | No
     )
 
 
+def _natural(columns: list[Array], codes: Array) -> bool:
+    """Whether the repeats among the rows' `codes` are what so few values would give by chance."""
+    by_chance = len(codes) - _row_codes(columns, np.random.default_rng(0)).max() - 1
+    repeats = len(codes) - codes.max() - 1
+    return bool(by_chance >= _BY_CHANCE * repeats or codes.max() + 1 < FEWEST_GROUPS)
+
+
+def _are_clock_times(reading: Reading) -> bool:
+    return reading.column.kind == "date" and bool(np.nanmax(np.abs(reading.values)) < DAY)
+
+
 def _can_be_split(codes: Array) -> bool:
     sizes = np.bincount(codes)
     return bool(len(sizes) >= FEWEST_OWNERS and 2 * sizes.max() <= len(codes))
 
 
 def _may_count_time(reading: Reading) -> bool:
-    """Whether numbers are named as time is, or are the day counts that a spreadsheet shows raw."""
+    """Whether numbers are named as time is, or are recent dates as programs count them."""
     name, values = reading.column.name, reading.values
-    if reading.labels is not None or reading.column.kind == "date" or names_an_identifier(name):
+    if reading.labels is not None or reading.column.kind == "date":
         return False
-    low, high = _RECENT_DAYS
-    recent = not (values[0] < low or (values < low).any() or (values > high).any())
-    return recent or name.lower() in _COUNTERS
+    if names_a_time(name):
+        return True
+    for low, high in _RECENT:
+        if not (values[0] < low or (values < low).any() or (values > high).any()):
+            return not names_an_identifier(name)
+    return False
 
 
 def _group_codes(values: Array) -> Array:

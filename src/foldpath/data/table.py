@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
 
+from foldpath.data.names import names_an_identifier, names_an_owner
 from foldpath.errors import FoldpathError, unknown_name
 
 MAX_BYTES = 2**30
@@ -26,7 +27,7 @@ class Table:
     name : str
         What messages call it.
     frame : DataFrame
-        Its column names are distinct strings.
+        Its column names are distinct strings. Its index counts the rows that were read, from 0.
     notes : tuple of str
         What was guessed or skipped in reading it.
     separator : str
@@ -43,12 +44,23 @@ class Table:
 
     @classmethod
     def of(cls, rows: Any, name: str = "the table") -> Self:
-        """The table of a data frame, or of anything that makes one. Dates in an index count."""
-        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
-        if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
-            label = frame.index.name or "date"
-            frame = frame if label in frame else frame.reset_index(names=label)
-        return cls(name, frame.set_axis(distinct_names(frame.columns), axis=1))
+        """The table of a data frame, or of anything that makes one.
+
+        Dates and identifiers in its index become columns, since the split must respect them.
+        """
+        single = isinstance(rows, Mapping) and not any(
+            map(pd.api.types.is_list_like, rows.values())
+        )
+        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame([rows] if single else rows)
+        frame = frame.set_axis(distinct_names(frame.columns), axis=1)
+        for level in reversed(range(frame.index.nlevels)):
+            keys = frame.index.get_level_values(level)
+            dated = isinstance(keys, pd.DatetimeIndex | pd.PeriodIndex)
+            label = tidy_name(keys.name or "date")
+            wanted = dated or names_an_identifier(label) or names_an_owner(label)
+            if wanted and label not in frame:
+                frame.insert(0, label, keys)
+        return cls(name, frame.reset_index(drop=True))
 
     def find(self, wanted: str) -> str:
         """The column of that name, ignoring case and outer spaces, or at that position from 1."""

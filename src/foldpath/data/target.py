@@ -14,6 +14,7 @@ from foldpath.errors import FoldpathError, unknown_name
 
 MAX_CLASSES = 100
 _LARGEST = 1e100
+_BOUND = re.compile(r"\W*\d.*")
 _CLASS_NAME = re.compile(r"class|label|categor|species|type|kind|cluster|digit|cultivar|variety")
 _AMOUNT_NAME = re.compile(r"count|number|num_|rating|score|quality|stars|grade|price|amount")
 
@@ -27,6 +28,17 @@ class Target:
     note: str
 
 
+def check_strays(reading: Reading) -> None:
+    """Refuse to leave out rows for their targets' size, as "<0.05" or "100+" would have it."""
+    amounts = [text for text in reading.column.strays if _BOUND.fullmatch(text)]
+    if amounts and reading.n_strays > max(1, 0.01 * len(reading.values)):
+        raise FoldpathError(
+            f"the target {quote(reading.column.name)} holds {listed(amounts[:3])} among its "
+            "numbers, and leaving those rows out would bias the model; write them as plain "
+            "numbers, or set data.task=regression to leave them out"
+        )
+
+
 def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target:
     """The target of `rows`, none of which lacks one."""
     name, values = quote(reading.column.name), reading.values[rows]
@@ -37,9 +49,11 @@ def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target
     numeric = reading.labels is None
     if len(distinct) == 1:
         what = "is constant at" if numeric and task != "classification" else "has the single class"
+        gaps = np.isnan(reading.values).sum()
+        fill = f"if its {counted(gaps, 'gap')} mean something, write that in, or " * int(gaps > 1)
         raise FoldpathError(
             f"the target {name} {what} {quote(_labels(reading, distinct)[0])}, so there is nothing "
-            "to learn; choose another with --target"
+            f"to learn; {fill}choose another with --target"
         )
     if numeric and task != "classification":
         if task == "regression" or not _are_classes(reading.column.name, distinct, counts):
