@@ -21,8 +21,10 @@ PATIENCE = 400
 AS_FROM_A_SHELL = {
     "stdout": subprocess.PIPE,
     "stderr": subprocess.STDOUT,
-    # If pytest was started in the background, it ignores Ctrl-C, and its children would too.
-    "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    # In the background or under nohup pytest ignores these, and its children would too.
+    "preexec_fn": lambda: [
+        signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)
+    ],
 }
 NEW_STORE = """
 import sqlite3, sys

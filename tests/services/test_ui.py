@@ -3,6 +3,7 @@
 import re
 import shutil
 import signal
+import socket
 from urllib.parse import urlsplit
 
 import pytest
@@ -33,6 +34,11 @@ def page():
         page.route(re.compile("/mlflow/assistant/"), lambda route: route.abort())
         yield page
         browser.close()
+
+
+def listens(link):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", urlsplit(link).port)) == 0
 
 
 def listed_jobs(page):
@@ -73,6 +79,19 @@ def test_the_link_lands_on_runs_that_can_be_compared_and_opened(module_folder, p
 
     module_folder.kill(server, signal.SIGINT)
     module_folder.finish(server)
+    module_folder.until(lambda: not listens(link))
+
+
+@pytest.mark.parametrize("stop", ["the terminal closes", "it is told to end"])
+def test_the_server_ends_with_the_command(module_folder, stop):
+    server = module_folder.start("ui", "--port=0")
+    link = server.stdout.readline().split()[-1]
+    assert listens(link)
+    if stop == "the terminal closes":
+        module_folder.kill(server, signal.SIGHUP)
+    else:
+        server.terminate()
+    module_folder.until(lambda: not listens(link))
 
 
 def test_a_bare_mlflow_ui_shows_the_same_runs(bare_ui, page):

@@ -1,7 +1,6 @@
 """`foldpath ui`: MLflow's UI on loopback, with a link to the latest runs."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -40,8 +39,7 @@ def main(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 0
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGTERM)
+        server.terminate()
         server.wait()
 
 
@@ -59,7 +57,6 @@ def _serve(address: Address, port: int) -> "subprocess.Popen[bytes]":
         env=os.environ | settings,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        process_group=0,
     )
 
 
