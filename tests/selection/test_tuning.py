@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -13,9 +14,11 @@ from foldpath.selection.budget import afford
 from foldpath.selection.family import Family
 from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.metrics import METRICS
+from foldpath.selection.path import Path, UnsupportedData, registered_paths
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
 from foldpath.selection.tuning import tune_family
+from foldpath.selection.validation import Candidates
 
 LEAVE_ONE_OUT = Split(kind="loo")
 
@@ -147,3 +150,25 @@ def test_a_limit_can_shorten_a_default_grid():
     lasso = family("foldpath.Lasso", {"penalty": "auto"}, knobs={"penalty": knob}, limits=[limit])
     facts = Facts(50, 10, 1)
     assert afford(lasso, facts, 0)[0].axes(facts) == {"penalty": [1, 0.1, 0.01]}
+
+
+def test_a_fold_that_a_path_refuses_to_answer_is_refitted(monkeypatch):
+    class NearPath(Path):
+        sweeps = ("constant",)
+
+        def fit(self, X, y, weights=None):
+            return self
+
+        def predict(self, X):
+            if X.max() > 3:
+                raise UnsupportedData("a row is far away")
+            return np.outer(self.values("constant"), np.ones(len(X)))
+
+    monkeypatch.setitem(registered_paths(), DummyRegressor, NearPath)
+    grid = [{"constant": 1}, {"constant": 3}]
+    candidates = Candidates(DummyRegressor(strategy="constant"), grid)
+    problem = Problem(np.arange(6.0)[:, None], np.zeros(6))
+    folds = Split(folds=3, shuffle=False).divide(problem, 0)
+    found = candidates.validate(problem, folds, METRICS["mse"], train=True)
+    assert found.fold_losses.tolist() == found.train_losses.tolist() == [[1] * 3, [9] * 3]
+    assert candidates.predict(problem.X, problem.y, problem.X).tolist() == [[1] * 6, [3] * 6]

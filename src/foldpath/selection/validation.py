@@ -1,6 +1,6 @@
 """Predictions and cross-validated losses of all of an estimator's candidates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -17,6 +17,8 @@ from foldpath.selection.plan import Group, plan_groups
 from foldpath.selection.problem import Problem
 from foldpath.selection.refit import RefitPath
 from foldpath.selection.splits import Fold
+
+Question = Callable[[Fit], Array]
 
 
 @dataclass(frozen=True)
@@ -70,14 +72,18 @@ class Candidates:
         probabilities: bool = False,
     ) -> list[Array]:
         """`predict`, for each set of training rows."""
+
+        def answer(fit: Fit) -> Array:
+            assert fit.path is not None
+            return respond(fit.path, fit.transform(queries), n_classes, probabilities)
+
         indices: list[list[int]] = [[] for _ in trains]
         parts: list[list[Array]] = [[] for _ in trains]
-        for fit in self._fits(X, y, trains):
-            if fit.path is None:
-                raise FoldpathError(first_line(fit.error)) from fit.error
-            answers = respond(fit.path, fit.transform(queries), n_classes, probabilities)
+        for fit, found in self._ask(answer, X, y, trains):
+            if isinstance(found, Exception):
+                raise FoldpathError(first_line(found)) from found
             indices[fit.fold] += fit.group.indices
-            parts[fit.fold].append(answers)
+            parts[fit.fold].append(found)
         return [
             np.concatenate(own)[np.argsort(order)]
             for own, order in zip(parts, indices, strict=True)
@@ -93,22 +99,20 @@ class Candidates:
         alone = np.count_nonzero(used) == 1
         sums = np.full((len(folds), self.count, 1 + alone), np.nan)
         train_losses = np.full((self.count, len(folds)), np.nan) if train else None
-        failure = ""
-        for fit in self._fits(problem.X, problem.y, [rows for rows, _ in folds]):
-            if fit.path is None:
-                failure = failure or first_line(fit.error)
-                continue
+
+        def score(fit: Fit) -> Array:
             own, held = folds[fit.fold]
-            indices = fit.group.indices
-            try:
-                sums[fit.fold][indices] = _sums(
-                    fit, problem, held, weights[fit.fold], metric, alone
-                )
-                if train_losses is not None:
-                    total = _sums(fit, problem, own, metric.weights(problem.y[own]), metric)[:, 0]
-                    train_losses[indices, fit.fold] = total / len(own)
-            except (ValueError, UnsupportedData) as error:  # some estimators only fail to predict
-                failure = failure or first_line(error)
+            if train_losses is not None:
+                total = _sums(fit, problem, own, metric.weights(problem.y[own]), metric)[:, 0]
+                train_losses[fit.group.indices, fit.fold] = total / len(own)
+            return _sums(fit, problem, held, weights[fit.fold], metric, alone)
+
+        failure = ""
+        for fit, found in self._ask(score, problem.X, problem.y, [rows for rows, _ in folds]):
+            if isinstance(found, Exception):
+                failure = failure or first_line(found)
+            else:
+                sums[fit.fold][fit.group.indices] = found
         with np.errstate(all="ignore"):
             sums = sums.T
             fold_losses = sums[0] / sizes
@@ -121,21 +125,25 @@ class Candidates:
                 errors = np.sqrt(np.maximum(mean_square - losses**2, 0) / (count - 1))
         return Validation(losses, errors, fold_losses, train_losses, failure)
 
-    def _fits(self, X: Array, y: Array, trains: Sequence[Array]) -> Iterator[Fit]:
+    def _ask(
+        self, question: Question, X: Array, y: Array, trains: Sequence[Array]
+    ) -> Iterator[tuple[Fit, Array | Exception]]:
+        """Each fit with its answer or its error. Where a path has no answer, refits stand in."""
         for fit in fit_groups(self.groups, X, y, trains):
-            rows = trains[fit.fold]
-            if fit.path is not None:
-                yield fit
+            rows, found = trains[fit.fold], _answer(question, fit)
+            if not isinstance(found, Exception):
+                yield fit, found
             elif is_classifier(fit.group.estimator) and np.ptp(y[rows]) == 0:
                 # Many classifiers refuse a single class, where the only answer is that class.
                 constant = RefitPath(DummyClassifier(), [{}] * len(fit.group.indices))
-                constant.fit(X[rows], y[rows])
-                yield replace(fit, head=(), path=constant, error=None)
+                fit = replace(fit, head=(), path=constant.fit(X[rows], y[rows]), error=None)
+                yield fit, _answer(question, fit)
             elif fit.group.path_type is RefitPath:
-                yield fit
+                yield fit, found
             else:
                 for refit in fit_groups(_refitted(fit.group), X, y, [rows]):
-                    yield replace(refit, fold=fit.fold)
+                    refit = replace(refit, fold=fit.fold)
+                    yield refit, _answer(question, refit)
 
 
 def held_out_weights(y: Array, folds: Sequence[Fold], metric: Metric) -> list[Array]:
@@ -163,6 +171,15 @@ def respond(model: Path | BaseEstimator, X: Array, n_classes: int, probabilities
     full = np.zeros((*seen.shape[:-1], n_classes))
     full[..., model.classes_] = seen[..., : len(model.classes_)]
     return full
+
+
+def _answer(question: Question, fit: Fit) -> Array | Exception:
+    if fit.error is not None:
+        return fit.error
+    try:
+        return question(fit)
+    except (ValueError, UnsupportedData) as error:  # some estimators only fail to predict
+        return error
 
 
 @np.errstate(over="ignore", invalid="ignore")
