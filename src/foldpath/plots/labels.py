@@ -47,11 +47,6 @@ def listing(items: Iterable[object]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 point" or "1,200 points"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def interval_phrase(low: float, high: float) -> str:
     """The ends of an interval in words."""
     return f"{number_label(low)} to {number_label(high)}"

@@ -8,9 +8,10 @@ import numpy as np
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import counted, number_label, shorten
+from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import GREY, nth_colour
 from foldpath.plots.regions import tint
+from foldpath.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

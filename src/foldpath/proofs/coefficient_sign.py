@@ -9,12 +9,13 @@ from pydantic import Field
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import counted, formula, number_label
+from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import BLUE, RED, Line, Points
 from foldpath.proofs.inputs import Coordinate, between, written_as
 from foldpath.settings import Number, Settings
 from foldpath.solvers.least_squares import least_squares
 from foldpath.studies.result import Result
+from foldpath.words import counted
 
 Weights = Annotated[tuple[Coordinate, Coordinate], written_as("w1", "w2")]
 

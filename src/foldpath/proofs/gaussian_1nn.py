@@ -11,7 +11,7 @@ from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
 from foldpath.estimators.neighbors import NeighborsClassifier
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import counted, number_label
+from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, RED, Line, Rule
 from foldpath.plots.regions import decision_panel
 from foldpath.proofs.inputs import (
@@ -27,6 +27,7 @@ from foldpath.settings import Settings
 from foldpath.solvers.kernel_ridge import gaussian, squared_distances
 from foldpath.solvers.shifted import solve_shifted
 from foldpath.studies.result import Result
+from foldpath.words import counted
 
 _MOST_ROWS, _MOST_QUERIES = 500, 5000
 _MOST_CONDITION = 1e10

@@ -9,13 +9,14 @@ from pydantic import AfterValidator, BeforeValidator
 from foldpath.arrays import Array
 from foldpath.estimators.penalised import Ridge
 from foldpath.plots.figure import Figure, Mark, Panel, Scale, window_around
-from foldpath.plots.labels import counted, number_label
+from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREY, ORANGE, Line, Points, Rule, nth_colour
 from foldpath.proofs.inputs import Coordinate, between, columns_of
 from foldpath.settings import Settings, read_values
 from foldpath.solvers.kernel_ridge import rounding_of
 from foldpath.solvers.least_squares import least_squares
 from foldpath.studies.result import Result
+from foldpath.words import counted
 
 _VANISHING = 1e-150
 """As its penalty vanishes, ridge regression becomes the shortest least-squares fit."""

@@ -10,13 +10,14 @@ from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.svm import LinearSVM
 from foldpath.plots.figure import Figure, Mark, Panel, window_around
-from foldpath.plots.labels import counted, formula, number_label
+from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import BLACK, GREY, RED, Line, Points, Rule
 from foldpath.plots.regions import decision_panel
 from foldpath.proofs.inputs import SIGN_NAMES, Coordinate, Point, SignedPoint, between, columns_of
 from foldpath.settings import Number, Settings
 from foldpath.solvers.svm import hinge_objective, signed_rows
 from foldpath.studies.result import Result
+from foldpath.words import counted
 
 _MOST_ROWS = 500
 _TOLERANCE = 1e-15

@@ -13,6 +13,7 @@ from foldpath.errors import FoldpathError
 from foldpath.selection.path import Candidate
 from foldpath.selection.rules import choose
 from foldpath.selection.splitter import Folds
+from foldpath.words import counted
 
 _SIMPLER_WHEN_HIGHER = """
     alpha ccp_alpha l1_ratio l2_regularization min_child_weight min_impurity_decrease
@@ -64,7 +65,7 @@ def usable_candidates(
         if not np.isfinite(results[f"split{number}_test_{metric}"]).any():
             raise NoBestCandidate(
                 f"no candidate is best, because the score is undefined on fold {number}, which "
-                f"holds out {len(held)} row{'s' * (len(held) != 1)}; if that is too few (R² needs "
+                f"holds out {counted(len(held), 'row')}; if that is too few (R² needs "
                 "two, AUC every class) use fewer folds or another scoring"
             )
     raise NoBestCandidate(

@@ -10,7 +10,7 @@ from pydantic import PositiveInt, model_validator
 
 from foldpath.arrays import at_most
 from foldpath.parallel import map_tasks
-from foldpath.plots.labels import counted, interval_phrase, number_label, shorten
+from foldpath.plots.labels import interval_phrase, number_label, shorten
 from foldpath.selection.budget import afford_alone, check_family, settle
 from foldpath.selection.family import Family
 from foldpath.selection.intervals import difference_interval
@@ -23,6 +23,7 @@ from foldpath.studies.design import RegressionData
 from foldpath.studies.one_family import OneFamily
 from foldpath.studies.result import Child, Result
 from foldpath.studies.verdict import BASELINE
+from foldpath.words import counted
 
 _MSE = METRICS["mse"]
 _MOST_SHOWN = 25

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from foldpath.data.dataset import Dataset
 from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError, unknown_name
-from foldpath.plots.labels import counted, interval_phrase, number_label
+from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.selection.budget import afford, check_family, settle
 from foldpath.selection.family import Family
 from foldpath.selection.intervals import loss_interval, too_few
@@ -26,6 +26,7 @@ from foldpath.studies.explanation import Explanation, coefficient_table, explain
 from foldpath.studies.result import Child, Result
 from foldpath.studies.tuned import grid_curve, grid_figure, grid_notes, grid_table
 from foldpath.studies.verdict import BASELINE
+from foldpath.words import counted
 
 _CAPTIONS = {
     "summary": "Each family's error on held-out rows, the best first.",

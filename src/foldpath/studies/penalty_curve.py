@@ -8,11 +8,11 @@ import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.estimators.penalised import Lasso, Ridge
-from foldpath.plots.labels import counted
 from foldpath.selection.paths.penalised import LassoPath, RidgePath
 from foldpath.selection.rules import choose
 from foldpath.solvers.lasso import emptying_penalty
 from foldpath.studies.design import Design
+from foldpath.words import counted
 
 
 @dataclass(frozen=True)
