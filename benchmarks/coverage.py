@@ -75,16 +75,13 @@ def main():
     )
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.runs)
-    print(
-        "| target | rows | covered | median width ÷ loss | called too few | covered, of the rest |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| target | rows | covered | median width ÷ loss | called too few |")
+    print("|---|--:|--:|--:|--:|")
     for target in TARGETS:
         for n_rows in options.rows:
             task = partial(judge, target, n_rows, options.default_families)
             covered, width, few = np.array(map_tasks(task, seeds, target)).T
-            rest = "" if few.all() else f"{covered[few == 0].mean():.1%}"
-            cells = f"{covered.mean():.1%} | {np.median(width):.2f} | {few.mean():.0%} | {rest}"
+            cells = f"{covered.mean():.1%} | {np.median(width):.2f} | {few.mean():.1%}"
             print(f"| {target} | {n_rows:,} | {cells} |", flush=True)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ import psutil
 from benchmarks.race import Answer, Run
 from foldpath.arrays import Array
 
+FOLDPATH = str(Path(sys.executable).with_name("foldpath"))
 _POLL_SECONDS = 0.01
 
 _R_FRAME = """

@@ -5,14 +5,13 @@ Run it as `python -m benchmarks.scale`. It prints a Markdown table.
 
 import argparse
 import json
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.processes import command
+from benchmarks.processes import FOLDPATH, command
 from benchmarks.race import Answer
 
 
@@ -34,7 +33,6 @@ def read_loss(folder, output):
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.scale", description=__doc__)
     parser.add_argument("rows", type=int, nargs="*", default=[1_000, 10_000, 100_000, 1_000_000])
-    foldpath = str(Path(sys.executable).with_name("foldpath"))
     sizes = parser.parse_args().rows
     print("| task | rows | seconds | peak MB | test loss |\n|---|--:|--:|--:|--:|")
     for task in ("regression", "two classes"):
@@ -42,7 +40,7 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "table.csv")
                 table(n_rows, task != "regression").to_csv(path, index=False)
-                run = command([foldpath, str(path), "hydra.run.dir=run"], read_loss)()
+                run = command([FOLDPATH, str(path), "hydra.run.dir=run"], read_loss)()
             cells = f"{run.seconds:.1f} | {run.peak_bytes / 1e6:,.0f} | {run.error:.3g}"
             print(f"| {task} | {n_rows:,} | {cells} |", flush=True)
 

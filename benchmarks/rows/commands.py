@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks import programs
-from benchmarks.processes import command
+from benchmarks.processes import FOLDPATH, command
 from benchmarks.race import Answer, Peer, Race, row
 from foldpath.cli.binding import bind
 from foldpath.cli.composer import Composer
@@ -16,7 +16,6 @@ from foldpath.cli.request import read_request
 from foldpath.selection.splits import Split
 from foldpath.selection.tuning import facts_of
 
-FOLDPATH = str(Path(sys.executable).with_name("foldpath"))
 PROGRAMS = Path(programs.__file__).parent
 _MODELS = "study.models=[linear,ridge,lasso,subset,kernel_ridge,knn,tree]"
 # scikit-learn's kernel ridge has no intercept, and its trees break ties in another way.
