@@ -172,13 +172,24 @@ def test_a_given_group_is_no_attribute_and_its_case_does_not_matter():
         {"sold": DAYS},
         {"sold": DAYS[::-1].strftime("%d/%m/%Y")},
         {"sold": DAYS[ROW // 4]},
+        {"sold": DAYS[ROW // 20]},
         {"sold": DAYS[ROW % 40], "shop": ROW // 40},
         {"sold": DAYS[np.r_[1, 0, 2:60, 70, 60:70, 71:N]]},
         {"sold": 44562 + ROW},
         {"week": ROW // 2},
         {"Year": 2000 + ROW // 12, "Month": ROW % 12 + 1},
     ],
-    ids=["rising", "falling", "tied", "stacked", "nearly", "day counts", "weeks", "calendar"],
+    ids=[
+        "rising",
+        "falling",
+        "tied",
+        "waves",
+        "stacked",
+        "nearly",
+        "day counts",
+        "weeks",
+        "calendar",
+    ],
 )
 def test_rows_in_date_order_are_validated_forward(columns):
     data, first = load(table(**columns)), next(iter(columns.values()))

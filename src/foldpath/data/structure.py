@@ -15,6 +15,8 @@ from foldpath.data.table import counted, listed, quote
 from foldpath.errors import FoldpathError
 
 FEWEST_TIMES = 12
+_FEWEST_WAVES = 5
+"""Fewer dates will do if no row is out of place."""
 _RECENT = ((32_874, 51_136), *((6.3e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))
 """The years 1990 to 2040, as a spreadsheet's day counts and as Unix times."""
 _OTHER_GROUPS = "Name another column with --group, or set data.group=false."
@@ -119,17 +121,21 @@ def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> S
     counters = {n: each.values[rows] for n, each in readings.items() if _may_count_time(each)}
     for name, times in [*dated.items(), *counters.items()]:
         known = np.flatnonzero(~np.isnan(times))
-        if len(known) < 0.95 * len(times) or len(pd.unique(times[known])) < FEWEST_TIMES:
+        if len(known) < 0.95 * len(times):
             continue
         steps = np.diff(times[known])
-        against = min((steps > 0).sum(), (steps < 0).sum()) / (steps != 0).sum()
+        rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        against = min(rises, falls) / max(1, rises + falls)
+        waves = name in dated and not against and rises + falls + 1 >= _FEWEST_WAVES
+        if not waves and len(pd.unique(times[known])) < FEWEST_TIMES:
+            continue
         if name in dated and against <= 0.1 and _are_clock_times(readings[name]):
             # Times of day alone start again each day.
-            way = np.sign(np.sign(steps).sum())
+            way = np.sign(rises - falls)
             times[known[1:]] += way * DAY * np.cumsum(steps * way < 0)
         some = known[:: 1 + len(known) // 10_000]
         ordered = abs(np.corrcoef(pd.Series(times[some]).rank(), some)[0, 1]) > 0.98
-        if ordered or (runs and name in dated and against <= 0.1):
+        if waves or ordered or (runs and name in dated and against <= 0.1):
             note = (
                 f"The rows are in order of {quote(name)}, so each model is validated only on later "
                 "rows. Name another column with --time, or set data.time=false."
@@ -156,7 +162,7 @@ def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | No
     codes = _row_codes(list(X.T))
     if codes.max() + 1 == len(y):
         return None, ""
-    copies = _row_codes([y, codes])
+    copies = _row_codes([codes, y])
     what = "an earlier one" if copies.max() == codes.max() else "an earlier one but for the target"
     rare = codes.max() >= 0.99 * (len(y) - 1)
     if rare or not _can_be_split(codes) or _natural(list(X.T), codes):
