@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from foldpath.cli.parser import Parser
 from foldpath.data.options import Spelling
 from foldpath.errors import FoldpathError
+from foldpath.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +29,6 @@ def main(argv: Sequence[str]) -> int:
 
     from rich.console import Console
 
-    from foldpath.data.table import counted
     from foldpath.report.terminal import plain
 
     for note in notes:

@@ -15,8 +15,9 @@ import pyarrow.csv
 from foldpath.data.cells import matches
 from foldpath.data.layout import HEAD_ROWS, Layout, are_values, find_layout, finish
 from foldpath.data.options import Spelling
-from foldpath.data.table import Table, check_size, counted, quote
+from foldpath.data.table import Table, check_size, quote
 from foldpath.errors import FoldpathError
+from foldpath.words import counted
 
 _SPACE, _GAP, _NONE = " ", "  ", "\x1f"
 """Any run of spaces; two or more, which lets a name hold one; and a file of one column."""

@@ -25,8 +25,9 @@ from foldpath.data.names import names_a_date
 from foldpath.data.numerals import decimal_mark, plain_numbers, read_numerals
 from foldpath.data.options import DateOrder, Decimal, Spelling
 from foldpath.data.schema import Column, Kind, choose_order, without_gaps
-from foldpath.data.table import Table, counted, listed, quote
+from foldpath.data.table import Table, listed, quote
 from foldpath.errors import FoldpathError
+from foldpath.words import counted
 
 _PROBED_WORDS = 200
 _MARKERS = (-999, -9999, -99999, -999999, -99.99, -999.9, -999.25, -9999.9)

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from foldpath.arrays import Array
 from foldpath.data.cells import LETTER, NO_VALUE, among, as_cells, matches
 from foldpath.data.numerals import NUMERAL
-from foldpath.data.table import Table, counted, distinct_names, quote, tidy_name
+from foldpath.data.table import Table, distinct_names, quote, tidy_name
 from foldpath.errors import FoldpathError
+from foldpath.words import counted
 
 HEAD_ROWS = 200
 _CLOCK = r"\d\d?:\d\d[\d:.+\-]*(?: ?[A-Za-z]{1,4})?"

@@ -20,11 +20,12 @@ from foldpath.data.options import DataSettings
 from foldpath.data.roles import Roles
 from foldpath.data.schema import Column, Schema
 from foldpath.data.structure import Structure
-from foldpath.data.table import Table, check_size, counted, listed, quote
+from foldpath.data.table import Table, check_size, listed, quote
 from foldpath.data.target import check_strays, read_target
 from foldpath.data.totals import total_row, without_footer, without_row
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
+from foldpath.words import counted
 
 _MOST_REMARKS = 8
 

@@ -12,9 +12,10 @@ from foldpath.data import dates
 from foldpath.data.cells import NO_VALUE, Words, among, as_cells, fold, is_text, to_floats
 from foldpath.data.numerals import decimal_mark, plain_numbers, read_numerals
 from foldpath.data.options import DateOrder, Decimal, Spelling
-from foldpath.data.table import Table, counted, listed, match_name, quote
+from foldpath.data.table import Table, listed, match_name, quote
 from foldpath.errors import FoldpathError
 from foldpath.settings import Settings
+from foldpath.words import counted
 
 Kind = Literal["number", "category", "date", "identifier"]
 _ANSWERS = (("true", "yes", "y", "1"), ("false", "no", "n", "0"))

@@ -11,8 +11,9 @@ from foldpath.data.dates import DAY
 from foldpath.data.identifiers import FEWEST_GROUPS, FEWEST_OWNERS
 from foldpath.data.kinds import Reading
 from foldpath.data.names import names_a_time, names_an_identifier
-from foldpath.data.table import counted, listed, quote
+from foldpath.data.table import listed, quote
 from foldpath.errors import FoldpathError
+from foldpath.words import counted
 
 FEWEST_TIMES = 12
 _FEWEST_WAVES = 5
@@ -124,7 +125,7 @@ def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> S
         if len(known) < 0.95 * len(times):
             continue
         steps = np.diff(times[known])
-        rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
         against = min(rises, falls) / max(1, rises + falls)
         waves = name in dated and not against and rises + falls + 1 >= _FEWEST_WAVES
         if not waves and len(pd.unique(times[known])) < FEWEST_TIMES:

@@ -141,8 +141,3 @@ def listed(texts: Sequence[Any], last: str = "and", most: int = 6) -> str:
     if len(texts) > most:
         parts.append(f"{len(texts) - most:,} more")
     return f" {last} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

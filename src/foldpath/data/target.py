@@ -9,8 +9,9 @@ import numpy as np
 from foldpath.arrays import Array
 from foldpath.data.kinds import Reading
 from foldpath.data.options import DataSettings
-from foldpath.data.table import counted, listed, match_name, quote
+from foldpath.data.table import listed, match_name, quote
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.words import counted
 
 MAX_CLASSES = 100
 _LARGEST = 1e100

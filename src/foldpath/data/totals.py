@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from foldpath.data.kinds import Reading
-from foldpath.data.table import Table, counted, listed, quote
+from foldpath.data.table import Table, listed, quote
+from foldpath.words import counted
 
 _MOST_ROWS = 10
 _LABEL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean):?")
