@@ -32,7 +32,7 @@ def test_compare_on_arrays_writes_nothing_and_gives_a_model(line, tmp_path, monk
 
 def test_every_way_to_give_the_target_means_the_same(line):
     X, y = line
-    frame = pd.DataFrame(X, columns=["a", "target"], index=np.arange(60)[::-1])
+    frame = pd.DataFrame(X, columns=["a", "target"], index=np.arange(100, 160)[::-1])
     whole = frame.assign(y=y)
     expected = foldpath.compare(X, y, **QUICK).metrics
     for given in [

@@ -63,7 +63,7 @@ def compare(
     X : data frame or array of shape (n_rows, n_columns)
         It may hold text, categories, dates and missing values.
     y : array of shape (n_rows,), or the name of a column of `X`
-        Rows are matched by position, never by index.
+        Rows are matched by position. The same index in another order is refused.
     seed : int
         Determines every random draw.
     models : sequence of str or mapping, optional
@@ -134,6 +134,7 @@ def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
         if given is None or given is False or isinstance(given, str):
             settings[role] = given
             continue
+        _check_order(X, given, role)
         column = _column(given, len(frame), role)
         name = str(role if column.name is None or isinstance(column.name, int) else column.name)
         # If X holds the same column, then that is the one meant, and it is no attribute as well.
@@ -143,6 +144,17 @@ def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
             settings["drop"].append(name)
         frame[name], settings[role] = column, name
     return dataset_from_frame(frame, DataSettings.parse(settings))
+
+
+def _check_order(X: Any, values: Any, role: str) -> None:
+    """Rows that carry the same labels in two orders could be matched in two ways."""
+    if isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame):
+        ours, theirs = X.index, values.index
+        if not ours.equals(theirs) and len(ours) == len(theirs) and ours.isin(theirs).all():
+            raise FoldpathError(
+                f"the {role} has the index of X in another order; pass it with .loc[X.index] "
+                "to match the rows by label, or with .to_numpy() to match them by position"
+            )
 
 
 def _column(values: Any, n_rows: int, role: str) -> pd.Series:

@@ -81,8 +81,8 @@ def test_no_group_is_on_both_sides_of_any_split_inner_or_outer(monkeypatch):
     X, y = table()
     divide, sizes = Split.divide, []
 
-    def watched(split, problem, seed):
-        folds = divide(split, problem, seed)
+    def watched(split, problem, seed, **options):
+        folds = divide(split, problem, seed, **options)
         subject = problem.X[:, 2]
         assert all(set(subject[rows]).isdisjoint(subject[held]) for rows, held in folds)
         sizes.append(len(problem))
@@ -141,6 +141,25 @@ def test_one_unusual_last_day_does_not_become_the_whole_future():
     result = foldpath.compare(days.to_frame("day"), sales, models=["tree"], explain=False)
     later = pd.DataFrame({"day": pd.to_datetime(["2020-08-01"])})
     assert result.model.predict(later)[0] == pytest.approx(100, rel=0.15)
+
+
+@pytest.mark.parametrize("counts", [[60] + [1] * 60, [100, 10, 10], [40, 40, 40]])
+def test_rows_that_crowd_into_the_first_time_can_still_be_split_twice(counts):
+    times = np.repeat(np.arange(len(counts)), counts)
+    result = foldpath.compare(*table(), time=times, models=["linear"], explain=False)
+    assert times[result.tables["predictions"]["row"] - 1].min() >= 2
+
+
+@pytest.mark.parametrize("role", ["groups", "time"])
+def test_two_groups_or_times_are_too_few(role):
+    with pytest.raises(FoldpathError, match="three are needed"):
+        foldpath.compare(*table(), **{role: np.arange(120) // 60})
+
+
+def test_a_target_in_another_order_is_not_matched_by_guesswork():
+    X, y = table()
+    with pytest.raises(FoldpathError, match="another order"):
+        foldpath.compare(X.sort_values("a"), y)
 
 
 def test_one_se_chooses_a_simpler_model():

@@ -124,7 +124,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         if input_features is None:
             unnamed = [f"x{column}" for column in range(self.n_features_in_)]
             input_features = getattr(self, "feature_names_in_", unnamed)
-        names = [input_features[column] for column in self.numeric_]
+        names = [input_features[column] for column in self.numeric_.tolist()]
         names += [f"{input_features[column]} is missing" for column in self.gapped_]
         for column, levels in zip(self.categorical, self.levels_, strict=True):
             labels = dict(enumerate((categories or {}).get(column, ())))
@@ -148,7 +148,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
             if reset:
                 self.n_features_in_ = X.shape[1]
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             if X.shape[1] == self.n_features_in_:
                 return X
         if reset:

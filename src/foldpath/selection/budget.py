@@ -10,6 +10,7 @@ from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
+from foldpath.words import counted
 from foldpath.selection.tuning import facts_of
 
 _LEAST_PERIOD = 4
@@ -63,6 +64,16 @@ def check_family(family: Family, problem: Problem, metric: Metric) -> None:
         raise FoldpathError(
             f"model {family.name} gives no probabilities for the {metric.label}; set metric=error"
         )
+
+
+def check_nestable(problem: Problem) -> None:
+    """Raise if the groups or the times are too few to split twice."""
+    for noun, codes in (("group", problem.groups), ("time", problem.times)):
+        if codes is not None and (count := len(np.unique(codes))) < 3:
+            raise FoldpathError(
+                f"the rows have only {counted(count, noun)}, and three are needed: to fit, to tune "
+                f"and to test. Name another column with --{noun}, or set data.{noun}=false"
+            )
 
 
 def settle(split: Split, default: Split, problems: Sequence[Problem], room: int = 1) -> Split:

@@ -48,13 +48,16 @@ class Split(Settings):
     def n_folds(self) -> int:
         return self.folds or 10
 
-    def divide(self, problem: Problem, seed: int) -> list[Fold]:
-        """The folds, each side in the table's own row order."""
+    def divide(self, problem: Problem, seed: int, *, nested: bool = False) -> list[Fold]:
+        """The folds, each side in the table's own row order.
+
+        With `nested`, every training set spans at least two times, so that it can be split again.
+        """
         ordered = problem.times is not None or not self.shuffle or self.kind == "loo"
         if ordered and self.repeats > 1:
             raise FoldpathError("this split has nothing random to repeat; set its repeats to 1")
         if problem.times is not None:
-            return self._forward(problem, problem.times)
+            return self._forward(problem, problem.times, spare=int(nested))
         rng = np.random.default_rng(seed)
         folds = []
         for _ in range(self.repeats):
@@ -130,12 +133,12 @@ class Split(Settings):
         labels[order[: np.clip(taken, 1, len(sizes) - 1)]] = -1
         return labels
 
-    def _forward(self, problem: Problem, times: Array) -> list[Fold]:
+    def _forward(self, problem: Problem, times: Array, spare: int) -> list[Fold]:
         distinct, rank, counts = np.unique(times, return_inverse=True, return_counts=True)
         periods = self.n_folds + 1 if self.kind == "kfold" else 2
-        _require(periods, len(distinct), "distinct times")
+        _require(periods + spare, len(distinct), "distinct times")
         if self.kind == "loo":
-            starts = np.arange(1, len(distinct))
+            starts = np.arange(1 + spare, len(distinct))
         else:
             steps = np.arange(1, periods)
             wanted = steps * len(times) / periods
@@ -143,7 +146,7 @@ class Split(Settings):
                 wanted = np.array([self._train_rows(len(times))])
             starts = np.searchsorted(np.cumsum(counts), wanted, "right")
             # However the rows crowd together in time, every period keeps a time of its own.
-            slack = np.maximum.accumulate(np.clip(starts - steps, 0, len(distinct) - periods))
+            slack = np.maximum.accumulate(np.clip(starts - steps, spare, len(distinct) - periods))
             starts = steps + slack
         folds = []
         for start, end in zip(starts, [*starts[1:], len(distinct)], strict=True):

@@ -64,7 +64,7 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     split = settings.split
     if problem.times is not None and split.repeats > 1:  # time allows no random splits
         split = settle(Split(), Split(folds=split.repeats), [problem], settings.inner.n_folds + 1)
-    folds = split.divide(problem, seed)
+    folds = split.divide(problem, seed, nested=True)
     procedure = Procedure(settings.inner, _MSE, settings.rule, seed)
     nested = compare_nested([family], problem, folds, procedure)
 

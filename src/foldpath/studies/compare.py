@@ -10,7 +10,7 @@ from foldpath.data.dataset import Dataset
 from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.plots.labels import interval_phrase, number_label
-from foldpath.selection.budget import afford, check_family, settle
+from foldpath.selection.budget import afford, check_family, check_nestable, settle
 from foldpath.selection.family import Family
 from foldpath.selection.intervals import loss_interval, too_few
 from foldpath.selection.metrics import METRICS, metric_for
@@ -26,7 +26,6 @@ from foldpath.studies.explanation import Explanation, coefficient_table, explain
 from foldpath.studies.result import Child, Result
 from foldpath.studies.tuned import grid_curve, grid_figure, grid_notes, grid_table
 from foldpath.studies.verdict import BASELINE
-from foldpath.words import counted
 
 _CAPTIONS = {
     "summary": "Each family's error on held-out rows, the best first.",
@@ -102,16 +101,12 @@ def compare(settings: CompareSettings, seed: int) -> Result:
 def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[str]]:
     """The nested comparison, fitted to the table's size, and notes on how it was done."""
     problem = settings.data.problem
-    if problem.groups is not None and (count := len(set(problem.groups.tolist()))) < 3:
-        raise FoldpathError(
-            f"the rows form only {counted(count, 'group')}, and three are needed: to fit, "
-            "to tune and to test. Name another column with --group, or set data.group=false"
-        )
+    check_nestable(problem)
     facts = facts_of(problem, len(problem))
     afforded = [afford(family, facts, problem.n_classes) for family in settings.families]
     size = [each for each in settings.sizes if len(problem) > each.rows][-1]
     outer = settle(settings.split, size.outer, [problem], room=3)
-    folds = outer.divide(problem, seed)
+    folds = outer.divide(problem, seed, nested=True)
     inner = settle(settings.inner, size.inner, [problem.take(rows) for rows, _ in folds[:10]])
     metric = metric_for(settings.metric, problem.n_classes)
     held_out_weights(problem.y, folds, metric)  # fails now if the metric is undefined

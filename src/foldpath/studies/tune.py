@@ -81,7 +81,7 @@ def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
     problem = settings.data.problem
     metric = metric_for(settings.metric, problem.n_classes)
     family, notes = afford_alone(settings.model, problem)
-    tests = settings.test.divide(problem, seed) if settings.test else []
+    tests = settings.test.divide(problem, seed, nested=True) if settings.test else []
     if len(tests) > 1:
         raise FoldpathError("study.test must be one hold-out split; study=compare repeats the test")
     training = problem.take(tests[0][0]) if tests else problem
