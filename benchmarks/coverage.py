@@ -81,7 +81,7 @@ def main():
         for n_rows in options.rows:
             task = partial(judge, target, n_rows, options.default_families)
             covered, width, few = np.array(map_tasks(task, seeds, target)).T
-            cells = f"{covered.mean():.1%} | {np.median(width):.2f} | {few.mean():.1%}"
+            cells = f"{covered.mean():.1%} | {np.median(width):.2f} | {few.mean():.0%}"
             print(f"| {target} | {n_rows:,} | {cells} |", flush=True)
 
 

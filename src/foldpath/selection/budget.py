@@ -10,8 +10,8 @@ from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
-from foldpath.words import counted
 from foldpath.selection.tuning import facts_of
+from foldpath.words import counted
 
 _LEAST_PERIOD = 4
 """The fewest rows in a period of forward validation whose number of folds is left open."""
