@@ -6,7 +6,10 @@ The cost is about 4n³/3 operations for each kernel, and less for a smooth one. 
 digits are lost, as they are by any method once K has been rounded.
 
 Nyström's method keeps only m landmarks in the expansion. That is ridge regression on the features
-L⁻¹k(landmarks, x), where LLᵀ is the landmarks' own kernel matrix, and costs O(nm²).
+L⁻¹k(landmarks, x), where LLᵀ is the landmarks' own kernel matrix, and costs O(nm²). Half
+of that is the product with L⁻¹, which keeps the features' sums of products from losing digits. The
+last columns of a pivoted L are often well conditioned, and their part of L⁻¹ is then applied once,
+to the sums.
 """
 
 from collections.abc import Sequence
@@ -28,7 +31,9 @@ _EPS = np.finfo(float).eps
 _GOLDEN = (5**0.5 - 1) / 2
 _LEAST_EXPONENT = -100.0
 _LEAST_PIVOT = 1e-12
-_MOST_DIFFERENCED = 12
+_LEVEL_PIVOTS = 30.0
+"""The ratio within which the last diagonal entries of L count as well conditioned."""
+_MOST_DIFFERENCED = 8
 _CANCELLED = 1e-4
 _STRIP = 48
 
@@ -53,13 +58,10 @@ def squared_distances(X: Array, centres: Array) -> Array:
     if X.shape[1] <= _MOST_DIFFERENCED:
         return cdist(X, centres, "sqeuclidean")
     middle = centres.mean(axis=0)
-    right = centres - middle
-    left = right if X is centres else X - middle
-    sizes = np.einsum("ij,ij->i", left, left)
-    distances = left @ right.T
-    distances *= -2
-    distances += sizes[:, None]
-    distances += np.einsum("ij,ij->i", right, right)
+    left, right = X - middle, centres - middle
+    sizes, own = np.einsum("ij,ij->i", left, left), np.einsum("ij,ij->i", right, right)
+    left = np.column_stack([left, sizes, np.ones(len(left))])
+    distances = left @ np.column_stack([-2 * right, np.ones(len(right)), own]).T
     # The product is fast, but cancels for points that are much nearer each other than the middle.
     rows, others = divmod(np.flatnonzero(distances < _CANCELLED * sizes[:, None]), len(centres))
     for block in row_blocks(len(rows), X.shape[1]):
@@ -68,10 +70,11 @@ def squared_distances(X: Array, centres: Array) -> Array:
     return distances
 
 
-def gaussian(distances: Array, rate: float) -> Array:
+def gaussian(distances: Array, rate: float, out: Array | None = None) -> Array:
     """exp(−rate·distances), kept clear of the subnormal numbers that slow arithmetic down."""
-    kernel = distances * -rate
-    np.maximum(kernel, _LEAST_EXPONENT, out=kernel)
+    kernel = np.multiply(distances, -rate, out=out)
+    if kernel.min(initial=0) < _LEAST_EXPONENT:
+        kernel.clip(_LEAST_EXPONENT, 0, out=kernel)
     return np.exp(kernel, out=kernel)
 
 
@@ -199,18 +202,28 @@ def _nystrom(
     """Ridge regression on the features of the landmarks, built a block of rows at a time."""
     factor, order, rank, _ = lapack.dpstrf(K.T, _LEAST_PIVOT, lower=True, overwrite_a=True)
     kept = order[:rank] - 1
-    inverse = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+    factor, pivots = np.tril(factor[:rank, :rank]), factor.diagonal()[:rank]
+    inverse = lapack.dtrtri(factor, lower=True)[0]
+    steep = int(np.count_nonzero(pivots > _LEVEL_PIVOTS * pivots[-1]))
+    first, rest = slice(steep), slice(steep, rank)
     sums: list[Moments] = []
     for block in row_blocks(len(X), max(rank, X.shape[1])):
-        kernel = gaussian(squared_distances(X[block], centres[kept]), rate)
-        features = blas.dtrmm(1.0, inverse, kernel.T, lower=True, overwrite_b=True).T
+        cells = np.empty((rank + Y.shape[1], block.stop - block.start))
+        gaussian(squared_distances(centres[kept], X[block]), rate, out=cells[:rank])
+        cells[rank:] = Y[block].T
+        if steep:
+            head, tail = cells[first].T, cells[rest].T
+            blas.dtrmm(1.0, inverse[first, first].T, head, side=1, overwrite_b=True)
+            blas.dgemm(-1.0, head, factor[rest, first].T, 1.0, tail, overwrite_c=True)
         own = None if weights is None else weights[block]
-        sums = [combine([*sums, moments_of(np.hstack([features, Y[block]]), own, fit_intercept)])]
+        sums = [combine([*sums, moments_of(cells.T, own, fit_intercept)])]
     total, origin, offset, products = sums[0]
+    means = origin + offset
+    for each in (products, products.T, means[:, None]):
+        each[rest] = blas.dtrmm(1.0, inverse[rest, rest], each[rest], lower=True)
     coef = SmoothFirst(hopeful=False).solve(
         products[:rank, :rank], products[:rank, rank:], shifts, 4 * _EPS * total
     )
     dual = np.zeros((*coef.shape[:2], len(centres)))
     dual[..., kept] = coef @ inverse
-    means = origin + offset
     return dual, means[rank:] - coef @ means[:rank]

@@ -6,7 +6,7 @@ step of an eigendecomposition, and the rest is not needed. A few shifts are chea
 method, at n³/3 each.
 
 Lanczos's method builds the same kind of T a row at a time, starting from b, and can stop as soon as
-the residual is down to rounding. That takes about one step for each eigenvalue above the least
+the residual is negligible. That takes about one step for each eigenvalue above the least
 shift, which for a smooth kernel is a small part of n.
 
 All three are backward stable. They lose the digits of the condition number of A + sI, or with
@@ -22,6 +22,10 @@ _EPS = np.finfo(float).eps
 _MOST_FACTORED = 4
 _PANEL = 16
 _LEAST_FOR_LANCZOS = 200
+_NEGLIGIBLE = 1e-10
+"""A residual of this share of b's spread is as good as none: x is exact for a b that near."""
+_HOPELESS = 1e9
+"""A residual this many times too large at half time is not going to be small enough in time."""
 _WORTH_STARTING, _WORTH_FINISHING = 0.25, 0.4
 """Lanczos steps as shares of n. The whole reduction costs about as much as 0.3n of them."""
 
@@ -111,7 +115,7 @@ def _by_reduction(
     def reflect(vectors: Array, trans: str) -> Array:
         # With little room LAPACK takes the reflections one at a time, which suits few vectors.
         count = vectors.shape[1]
-        room = count if count <= _PANEL else _PANEL * count + 65 * 64
+        room = count if count <= 2 * _PANEL else _PANEL * count + 65 * 64
         vectors[1:] = lapack.dormqr("L", trans, reflectors, scalars, vectors[1:], room)[0]
         return vectors
 
@@ -131,11 +135,12 @@ def _by_lanczos(A: Array, b: Array, shifts: Array) -> tuple[Array | None, bool]:
     basis, diagonal, beside = np.empty((most + 1, len(b))), np.empty(most), np.empty(most)
     basis[0] = b / size
     rounding = _EPS * A.trace() / len(A) ** 0.5
+    negligible = _NEGLIGIBLE * len(b) ** 0.5 * float(basis[0].std())
     # For the least shift, which converges last: ‖residual‖/‖b‖, and a bound below on ‖x‖/‖b‖.
     residual, reach, pivot, link = 1.0, 0.0, 1.0, 0.0
     for k in range(most):
         known, last = basis[: k + 1].T, basis[k]
-        vector = blas.dsymv(1.0, A.T, last, -link, basis[max(0, k - 1)], lower=True)
+        vector = blas.dsymv(1.0, A.T, last, -link, basis[k and k - 1])
         diagonal[k] = middle = blas.ddot(last, vector)
         blas.daxpy(last, vector, a=-middle)
         # Without this, rounding brings back the directions that are already solved.
@@ -146,7 +151,10 @@ def _by_lanczos(A: Array, b: Array, shifts: Array) -> tuple[Array | None, bool]:
         beside[k] = link = blas.dnrm2(vector)
         reach += residual * residual / pivot
         residual *= link / pivot
-        if residual <= rounding * reach:
+        enough = max(rounding * reach, negligible)
+        if k == most // 2 and residual > _HOPELESS * enough:
+            break
+        if residual <= enough:
             first = size * np.eye(k + 1, 1)
             small = _tridiagonal(diagonal[: k + 1], beside[:k], first, shifts)
             # A narrower kernel needs more steps, unless it was the least eigenvalue and not the
@@ -161,8 +169,8 @@ def _tridiagonal(diagonal: Array, beside: Array, B: Array, shifts: Array) -> Arr
     solutions = np.full((len(shifts), B.shape[1], len(diagonal)), np.nan)
     if len(diagonal) == 1:
         return B.T / (diagonal + shifts[:, None, None])
-    for index, shift in enumerate(shifts.tolist()):
-        *_, solution, failed = lapack.dptsv(diagonal + shift, beside, B)
+    for index, shifted in enumerate(diagonal + shifts[:, None]):
+        *_, solution, failed = lapack.dptsv(shifted, beside, B)
         if not failed:
             solutions[index] = solution.T
     return solutions
