@@ -6,7 +6,8 @@ column whose coefficient reaches 0 on the way, and on arriving admits the column
 optimality conditions. Every walk lowers the objective, so no set of signs comes back.
 
 The factor is updated in O(k²) as a column comes or goes. The gradient is taken from the residual,
-not from XᵀX, so each walk also corrects the rounding errors of the last.
+not from XᵀX, so each walk also corrects the rounding errors of the last. Only after a walk that is
+cut short is it known without that: it has shrunk by the share of the way that was gone.
 """
 
 from typing import NamedTuple
@@ -41,6 +42,8 @@ class State(NamedTuple):
     factor : array of shape (capacity, capacity)
         Its lower triangle L has LLᵀ = XᵀX + l2·I on the active columns.
     work : array of shape (4, max(n_rows, n_columns))
+    slopes, owed : arrays of shape (n_columns,)
+        The active columns' downhill gradient, and the changes that `residual` has yet to follow.
     """
 
     columns: Array
@@ -52,6 +55,8 @@ class State(NamedTuple):
     active: Array
     factor: Array
     work: Array
+    slopes: Array
+    owed: Array
 
 
 @entry
@@ -62,7 +67,7 @@ def descend(
 
     `factor` must be right for the first `factored` of the `k` active columns. `size` is ‖y‖.
     """
-    columns, _, lengths, residual, coef, signs, active, factor, work = state
+    columns, _, lengths, residual, coef, signs, active, factor, work, slopes, _ = state
     step, noise, corrections = work[0], _TOLERANCE * size, 0
     waiting, k = k, factored
     for at in range(factored, waiting):
@@ -76,18 +81,24 @@ def descend(
         settled = True
         for at in range(k):
             j = active[at]
-            step[at] = _dot(columns[j], residual, len(residual)) - l1 * signs[j] - l2 * coef[j]
-            settled &= abs(step[at]) <= noise * lengths[j] + _TOLERANCE * l2 * abs(coef[j])
+            slopes[j] = _dot(columns[j], residual, len(residual)) - l1 * signs[j] - l2 * coef[j]
+            settled &= abs(slopes[j]) <= noise * lengths[j] + _TOLERANCE * l2 * abs(coef[j])
         if settled:
             corrections = 0
             k, changed = _admit(state, k, l1, l2, noise)
             if not changed:
                 return k, FULL if k == len(factor) < len(coef) else SOLVED
             continue
-        _forward(factor, step, k)
-        _backward(factor, step, k)
-        before = k
-        k = _walk(state, k, 1.0)[0]
+        before, walked, left = k, -1, 1.0
+        while walked != k:
+            for at in range(k):
+                step[at] = left * slopes[active[at]]
+            _forward(factor, step, k)
+            _backward(factor, step, k)
+            walked = k
+            k, gone = _walk(state, k, 1.0)
+            left *= 1 - gone
+        _follow(state)
         corrections = corrections + 1 if k == before else 0
         if corrections > _MOST_CORRECTIONS:
             break
@@ -97,7 +108,7 @@ def descend(
 @inner
 def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[int, bool]:
     """Bring in the columns that break the optimality conditions most, at a coefficient of 0."""
-    columns, _, lengths, residual, _, signs, _, factor, work = state
+    columns, _, lengths, residual, _, signs, _, factor, work, _, _ = state
     excess, before = work[1], k
     for j in range(len(signs)):
         excess[j] = 0.0
@@ -139,7 +150,7 @@ def _append(state: State, k: int, j: int, l2: float) -> bool:
 
     In that case its coefficients on them are left in `work[0]`.
     """
-    columns, gram, lengths, residual, _, _, active, factor, work = state
+    columns, gram, lengths, residual, _, _, active, factor, work, _, _ = state
     row, n_rows = factor[k], len(residual)
     for at in range(k):
         i = active[at]
@@ -179,7 +190,8 @@ def _exchange(state: State, k: int, j: int, sign: float) -> bool:
     if saved < 1 + 1e-9:
         return False
     state.coef[j], signs[j] = sign * _walk(state, k, np.inf)[1], sign
-    _add(state.residual, -state.coef[j], state.columns[j], len(state.residual))
+    state.owed[j] = state.coef[j]
+    _follow(state)
     return True
 
 
@@ -189,7 +201,7 @@ def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
 
     Return the number of active columns and the distance gone.
     """
-    columns, _, _, residual, coef, signs, active, factor, work = state
+    _, _, _, _, coef, signs, active, factor, work, _, owed = state
     step, leaving = work[0], -1
     for at in range(k):
         j = active[at]
@@ -197,7 +209,7 @@ def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
             distance, leaving = abs(coef[j] / step[at]), at
     for at in range(k if distance > 0 else 0):
         coef[active[at]] += distance * step[at]
-        _add(residual, -distance * step[at], columns[active[at]], len(residual))
+        owed[active[at]] += distance * step[at]
     if leaving < 0:
         return k, distance
     coef[active[leaving]], signs[active[leaving]] = 0.0, 0.0
@@ -215,6 +227,16 @@ def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
         row[at] = np.hypot(carried, old[at + 1])
         cosines[at], sines[at] = carried / row[at], old[at + 1] / row[at]
     return k - 1, distance
+
+
+@inner
+def _follow(state: State) -> None:
+    """Bring the residual up to date with the walks since it last was."""
+    columns, residual, owed = state.columns, state.residual, state.owed
+    for j in range(len(owed)):
+        if owed[j] != 0:
+            _add(residual, -owed[j], columns[j], len(residual))
+            owed[j] = 0.0
 
 
 @inner

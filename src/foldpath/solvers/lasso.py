@@ -5,6 +5,7 @@ whole path costs about as much as one Cholesky factorisation. Any rows with the 
 products give the same solutions. A tall table is therefore replaced by a square root of its
 moments, and the work after that does not depend on its number of rows. If the chosen columns turn
 out too nearly dependent for that, the rows are reduced by orthogonal transformations instead.
+One fit to a table that is nearly square works on its rows, and needs only the products it keeps.
 
 A solution is accepted only when it meets the optimality conditions to rounding.
 """
@@ -24,6 +25,8 @@ from foldpath.solvers.ridge import ridge
 from foldpath.solvers.shifted import cholesky
 
 _FIRST_CAPACITY = 128
+_SQUARISH = 3
+"""Within this ratio of sides, a path repays all the sums of products, and a single fit does not."""
 _LEAST_PIVOT = 1e-3
 _NO_GRAM = np.empty((0, 0))
 _RANGE = 1e140
@@ -54,13 +57,19 @@ def elastic_net(data: TrainingSet, l1: Array, l2: Array, relative: bool = False)
     if not sparse.all():
         coef[~sparse] = ridge(data, l2[~sparse]).coef.reshape(-1, *coef.shape[1:])
     solve = partial(_solve, l1[sparse], l2[sparse], data.total if relative else None, split)
-    if not data.tall:
+    n_rows, single = len(data.rows), coef.size == split
+    if not data.tall or (single and n_rows < _SQUARISH * split):
         cells, origin, offset = data.centred()
-        coef[sparse] = solve(cells)
+        gram = _NO_GRAM
+        if not single and split < _SQUARISH * n_rows:
+            with np.errstate(over="ignore", invalid="ignore"):
+                gram = cells[:, :split].T @ cells[:, :split]
+        coef[sparse] = solve(cells, gram)
         return data.functions(coef, origin, offset)
     _, origin, offset, products = data.moments
     try:
-        coef[sparse] = solve(_square_root(products), np.ascontiguousarray(products[:split, :split]))
+        gram = np.ascontiguousarray(products[:split, :split])
+        coef[sparse] = solve(_square_root(products), gram, squared=True)
     except _Inaccurate:
         reduced = reduce_rows(*data.table())
         cells = np.hstack([reduced.columns * reduced.scales, reduced.targets])
@@ -83,9 +92,18 @@ def _square_root(products: Array) -> Array:
 
 
 def _solve(
-    l1: Array, l2: Array, total: float | None, split: int, cells: Array, gram: Array = _NO_GRAM
+    l1: Array,
+    l2: Array,
+    total: float | None,
+    split: int,
+    cells: Array,
+    gram: Array = _NO_GRAM,
+    squared: bool = False,
 ) -> Array:
-    """Coefficients of shape (n_penalties, n_targets, n_columns) for the rows [X Y]."""
+    """Coefficients of shape (n_penalties, n_targets, n_columns) for the rows [X Y].
+
+    If `squared`, the rows were made from sums of products, and hold no more digits than those.
+    """
     if max(cells.max(initial=0), -cells.min(initial=0), 1 / l1.min()) > _RANGE:
         raise FoldpathError(
             f"the lasso takes values up to {_RANGE:g} and penalties down to {1 / _RANGE:g}; "
@@ -99,7 +117,7 @@ def _solve(
         unit = 1.0 if total is None else np.sqrt(y @ y / total)
         for ratio in np.unique(ratios):
             members = np.flatnonzero(ratios == ratio)
-            follower = _Follower(columns, gram, y)
+            follower = _Follower(columns, gram, y, squared)
             for index in members[np.argsort(-l1[members])]:
                 coef[index, target] = follower.minimise(unit * l1[index], l2[index])
     return coef
@@ -108,11 +126,12 @@ def _solve(
 class _Follower:
     """Solves for one pair of penalties after another, each starting from the last solution."""
 
-    def __init__(self, columns: Array, gram: Array, y: Array) -> None:
+    def __init__(self, columns: Array, gram: Array, y: Array, squared: bool) -> None:
         from foldpath.solvers.active_set import State  # Numba is slow to import
 
         count = len(columns)
         self.y, self.size, self.k = y, float(np.sqrt(y @ y)), 0
+        self.squared = squared
         self.dual: DualNewton | None = None
         self.state = State(
             columns,
@@ -124,6 +143,8 @@ class _Follower:
             active=np.zeros(count, dtype=np.intp),
             factor=np.zeros((min(count, _FIRST_CAPACITY),) * 2),
             work=np.zeros((4, max(columns.shape))),
+            slopes=np.zeros(count),
+            owed=np.zeros(count),
         )
 
     def minimise(self, l1: float, l2: float) -> Array:
@@ -135,7 +156,8 @@ class _Follower:
         self.k, outcome = descend(self.state, self.k, factored, l1, l2, self.size)
         while outcome == FULL:
             columns, k = self.state.columns, self.k
-            if l2 and k > len(self.y) / 2 and len(columns) > len(self.y) and not self.dual:
+            wide = len(columns) > 1.5 * len(self.y)
+            if l2 and k > len(self.y) / 2 and wide and not self.dual:
                 self.dual = DualNewton(columns, self.y, self.state.residual)
                 return self.minimise(l1, l2)
             more = min(k // 2, len(columns) - k)
@@ -147,7 +169,7 @@ class _Follower:
     def _check(self, stalled: bool) -> None:
         state = self.state
         pivots = state.factor.diagonal()[: self.k] / state.lengths[state.active[: self.k]]
-        if len(state.gram) and (stalled or pivots.min(initial=1) < _LEAST_PIVOT):
+        if self.squared and (stalled or pivots.min(initial=1) < _LEAST_PIVOT):
             raise _Inaccurate
         if stalled:
             warnings.warn(
