@@ -99,6 +99,7 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
     X, y = table()
     noise = foldpath.compare(X, np.random.default_rng(1).normal(size=120), **QUICK)
     assert noise.findings[0].startswith("No model clearly beats the baseline")
+    assert not said(noise, "leans")
     level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5)
     assert said(level, "cannot tell")
     assert not said(level, "beats the baseline")
@@ -148,6 +149,13 @@ def test_rows_that_crowd_into_the_first_time_can_still_be_split_twice(counts):
     times = np.repeat(np.arange(len(counts)), counts)
     result = foldpath.compare(*table(), time=times, models=["linear"], explain=False)
     assert times[result.tables["predictions"]["row"] - 1].min() >= 2
+
+
+def test_leaving_out_each_time_in_turn_starts_from_the_third(tmp_path):
+    X, y = table(15)
+    X.assign(day=pd.date_range("2020-01-01", periods=15), y=y).to_csv(path := tmp_path / "t.csv")
+    result = foldpath.run(str(path), "split=loo", "study.models=[linear]")
+    assert result.tables["predictions"]["row"].tolist() == list(range(3, 16))
 
 
 @pytest.mark.parametrize("role", ["groups", "time"])

@@ -92,7 +92,8 @@ class Split(Settings):
         return self.stratify
 
     def _train_rows(self, n_rows: int) -> int:
-        count = round(self.train * n_rows if self.train < 1 else self.train)
+        share = min(max(self.train * n_rows, 1), n_rows - 1)
+        count = round(share if self.train < 1 else self.train)
         if not 0 < count < n_rows:
             raise FoldpathError(
                 f"cannot train on {count:,} of {n_rows:,} rows and hold out the rest; "

@@ -168,6 +168,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
     }
     beside = {METRICS[name].label: overall[name] for name in familiar}
     choice, *standing = verdict.ranking_findings(nested, differences)
+    learned = BASELINE in differences["model"][differences["clearly_worse"]].tolist()
     residuals = None if data.classes else held_out.y - held_out.predictions
     return Result(
         title=f"Which model best predicts {data.target} in {data.name}?",
@@ -176,7 +177,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
             *standing,
             *verdict.error_findings(nested, test, baseline, beside),
             *verdict.warnings(data, nested.procedure.seed),
-            *explanation.findings,
+            *(explanation.findings if learned else ()),
         ],
         metrics={
             **answers.size_metrics(data),
