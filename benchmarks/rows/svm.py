@@ -1,4 +1,4 @@
-"""The linear SVM, which has no path: each cost is a descent of its own."""
+"""The linear SVM, along its costs."""
 
 import numpy as np
 from sklearn.svm import SVC

@@ -45,6 +45,20 @@ def test_the_objective_is_within_a_thousandth_of_svc(name, C):
     assert ours.objectives_[-1] == pytest.approx(found, rel=1e-6)
 
 
+@pytest.mark.parametrize("C", [1e-5, 1e-3, 0.01, 1e4])
+@pytest.mark.parametrize("kind", ["plain", "rare", "repeated", "rank 2"])
+def test_a_wide_table_gets_the_plane_of_svc(kind, C):
+    X, y = drawn(40, 60, shift=2.0 * (kind == "rare"))
+    if kind == "repeated":
+        X[:10] = X[10:20]
+    if kind == "rank 2":
+        X, C = X[:, :2] @ X[:2], min(C, 1)
+    ours, peer = LinearSVM(C).fit(X, y), SVC(C=C, kernel="linear", tol=1e-8).fit(X, y)
+    assert np.linalg.norm(ours.coef_ - peer.coef_) < 1e-3 * np.linalg.norm(peer.coef_)
+    assert ours.intercept_ == pytest.approx(peer.intercept_, abs=1e-3)
+    assert ours.n_iter_ == 1 or kind in ("repeated", "rank 2")
+
+
 def test_the_subgradient_matches_finite_differences_away_from_the_corners():
     X, y = drawn(40, 3)
     for plane in np.random.default_rng(1).normal(size=(5, 4)):

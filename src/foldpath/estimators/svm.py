@@ -1,6 +1,7 @@
 """A linear support vector machine for two classes."""
 
 import warnings
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
-from foldpath.solvers.svm import fit_steepness, train_svm
+from foldpath.solvers.svm import Descent, fit_steepness, train_svm
 
 _LARGEST = 1e120
 
@@ -25,6 +26,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 
     The second of the two classes is y = +1, and a point on the boundary belongs to it. The
     intercept b is not penalised. Where a whole interval of b is best, it takes the middle.
+    With more columns than rows, one step that solves the dual problem is usually enough.
 
     Parameters
     ----------
@@ -63,28 +65,35 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         self._validate_params()
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if (count := len(self.classes_)) != 2:
+        self.classes_, signs, (descent,) = self.descents(X, y, [float(self.C)])
+        self.coef_, self.intercept_ = descent.coef[None], np.array([descent.intercept])
+        self.objectives_, self.n_iter_ = descent.objectives, len(descent.objectives) - 1
+        self.steepness_ = fit_steepness(X @ descent.coef + descent.intercept, signs)
+        return self
+
+    def descents(
+        self, X: Array, y: Array, costs: Sequence[float]
+    ) -> tuple[Array, Array, list[Descent]]:
+        """The classes, the rows' signs and a fit for each cost. The estimator is left as it is."""
+        classes, codes = np.unique(y, return_inverse=True)
+        if (count := len(classes)) != 2:
             # scikit-learn's estimator checks look for the first sentence, word for word.
             raise FoldpathError(
                 f"Only binary classification is supported. The labels have {count} "
                 f"class{'es' * (count > 1)} and the linear SVM needs two; "
                 "give it two-valued labels, or choose another model"
             )
-        if (largest := np.abs(X).max()) > min(_LARGEST, _LARGEST / self.C**0.5):
+        if (largest := np.abs(X).max()) > min(_LARGEST, _LARGEST / max(costs) ** 0.5):
             raise FoldpathError(
-                f"values up to {largest:.3g} with C = {self.C:.3g} would overflow the linear SVM; "
-                "rescale the columns, or lower C"
+                f"values up to {largest:.3g} with C = {max(costs):.3g} would overflow the "
+                "linear SVM; rescale the columns, or lower C"
             )
         signs = 2.0 * codes - 1
-        descent = train_svm(X, signs, float(self.C), float(self.tol), int(self.max_iter))
-        if not descent.converged:
+        found = list(train_svm(X, signs, costs, float(self.tol), int(self.max_iter)))
+        if not all(each.converged for each in found):
             message = f"LinearSVM was still descending after {self.max_iter} steps; raise max_iter"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        self.coef_, self.intercept_ = descent.coef[None], np.array([descent.intercept])
-        self.objectives_, self.n_iter_ = descent.objectives, len(descent.objectives) - 1
-        self.steepness_ = fit_steepness(X @ descent.coef + descent.intercept, signs)
-        return self
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return classes, signs, found
 
     def decision_function(self, X: Any) -> Array:
         """wᵀx + b for each row."""

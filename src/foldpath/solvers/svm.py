@@ -5,8 +5,12 @@ Steps straight down the subgradient zigzag across the hinge's corners, and need 
 stretches, after each one, along the jump in the subgradient, which is the direction across the
 corner. Its error falls geometrically in practice, whatever C and the columns' units: it takes
 some tens of steps for each of the r = min(n, p) unknowns, at O(n r) a step.
+
+With more columns than rows the optimality conditions can usually be solved outright (see
+`svm_dual`), which leaves nothing to descend.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +20,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from foldpath.arrays import Array
+from foldpath.solvers.svm_dual import guess_multipliers
 
 _STRETCH = 2.5
 _LONGER, _SHORTER = 1.2, 0.7
@@ -57,17 +62,41 @@ def hinge_objective(plane: Array, rows: Array, C: float) -> tuple[float, Array]:
     return value, subgradient
 
 
-def train_svm(X: Array, signs: Array, C: float, tol: float, max_steps: int) -> Descent:
-    """Minimise `hinge_objective` for both `signs` ±1, until steps change it by `tol`·‖w‖²."""
-    # The best w lies in the span of the centred rows, and turning the axes keeps its length.
+def train_svm(
+    X: Array, signs: Array, costs: Sequence[float], tol: float, max_steps: int
+) -> Iterator[Descent]:
+    """For each C, minimise `hinge_objective` for both `signs` ±1, to within `tol`·‖w‖²."""
     centre = X.mean(axis=0)
-    left, lengths, axes = svd(X - centre, full_matrices=False, check_finite=False)
-    turned = left * lengths
-    scales = 1 / np.sqrt(np.append(1 + C * lengths**2, C * len(X)))
-    plane, objectives, converged = _descend(signed_rows(turned, signs), C, scales, tol, max_steps)
-    coef = plane[:-1] @ axes
-    level = middle_intercept(turned @ plane[:-1], signs)
-    return Descent(coef, float(level - coef @ centre), np.array(objectives), converged)
+    centred, axes = X - centre, None
+    products = centred @ centred.T if len(X) <= X.shape[1] else None
+    for C in costs:
+        found = None if products is None else _solve_outright(centred, products, signs, C, tol)
+        if found is None:
+            if axes is None:
+                # The best w lies in the span of the rows, and turning the axes keeps its length.
+                left, lengths, axes = svd(centred, full_matrices=False, check_finite=False)
+                rows = signed_rows(left * lengths, signs)
+            scales = 1 / np.sqrt(np.append(1 + C * lengths**2, C * len(X)))
+            plane, objectives, converged = _descend(rows, C, scales, tol, max_steps)
+            found = plane[:-1] @ axes, objectives, converged
+        coef, objectives, converged = found
+        intercept = middle_intercept(centred @ coef, signs) - coef @ centre
+        yield Descent(coef, float(intercept), np.array(objectives), converged)
+
+
+def _solve_outright(
+    centred: Array, products: Array, signs: Array, C: float, tol: float
+) -> tuple[Array, list[float], bool] | None:
+    """The dual's answer as a descent of one step, or None if its duality gap is too large."""
+    shares = guess_multipliers(products, signs, C)
+    coef = shares @ centred
+    scores = centred @ coef
+    level = middle_intercept(scores, signs)
+    shortfalls = 1 - signs * (scores + level)
+    hinges = C * np.maximum(shortfalls, 0)
+    gap = (hinges - signs * shares * shortfalls).sum() + abs(level * shares.sum())
+    objectives = [C * len(signs), float(coef @ coef / 2 + hinges.sum())]
+    return (coef, objectives, True) if gap <= tol * (coef @ coef) else None
 
 
 def middle_intercept(scores: Array, signs: Array) -> float:

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn import linear_model
 from sklearn.kernel_ridge import KernelRidge
 
-from foldpath import ElasticNet, GaussianKernelRidge, Lasso, Logistic, Ridge
+from foldpath import ElasticNet, GaussianKernelRidge, Lasso, LinearSVM, Logistic, Ridge
 
 PENALTIES = [1e-4, 1e-3, 0.01, 0.1, 1, 100]
 
@@ -22,6 +22,7 @@ CASES = [
     (GaussianKernelRidge(landmarks=15, fit_intercept=False, sigma=3), {"gamma": PENALTIES}),
     (GaussianKernelRidge(), {"gamma": [1e-7, *PENALTIES], "sigma": [0.05, 2]}, X, y),
     (Logistic(), {"penalty": [1e-6, *PENALTIES]}),
+    (LinearSVM(), {"C": [1e-3, 0.1, 10]}),
     (linear_model.Ridge(), {"alpha": [1e-9, *PENALTIES]}),
     (linear_model.Ridge(solver="svd", fit_intercept=False), {"alpha": [0.01, 1]}),
     (linear_model.Lasso(), {"alpha": [0.01, 0.1, 1]}),
