@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn import linear_model
 from sklearn.datasets import load_digits
-from sklearn.model_selection import LeaveOneOut
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.preprocessing import scale
 
 import foldpath
@@ -115,9 +115,11 @@ def _logistic(X: Array, y: Array, Cs: Array) -> Race:
         return run
 
     ours = _ours(linear_model.LogisticRegression(), {"C": Cs}, X, y, folds, scoring)
+    grid = GridSearchCV(linear_model.LogisticRegression(), {"C": Cs}, cv=folds, scoring=scoring)
     return Race(
         ours,
         [
+            Peer("`GridSearchCV`", searching(grid, X, y), 2, 10 * _UNCONVERGED),
             Peer("`LogisticRegressionCV`", theirs(), 2, 10 * _UNCONVERGED),
             Peer("`LogisticRegressionCV(tol=1e-8)`", theirs(tol=1e-8, max_iter=10_000), 2, 1e-5),
         ],
