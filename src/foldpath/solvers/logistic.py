@@ -100,18 +100,16 @@ def _minimise(loss: LogLoss, curvature: Curvature, W: Array, stiffness: Array) -
         return value + float(np.vdot(pull, W)) / 2, gradient + pull
 
     value, gradient = objective(W)
-    rough, anchored, fresh = loss.rough, False, False
+    rough, anchored = loss.rough, False  # how `gradient` was found
+    fresh = False  # whether the whole Hessian has been formed next to the minimum
     curvature.start(stiffness)
     promises: list[float] = []
     for count in range(_MOST_STEPS):
         step = curvature.step(gradient)
         promise = float(np.vdot(step, gradient))
         gaining = 0 < promise < max(promises[-3:], default=np.inf)
-        stuck = (
-            fresh or count == _MOST_ROUGH_STEPS or (promise <= _ROUNDING * value and not gaining)
-        )
-        if loss.rough and stuck:
-            loss.sharpen()
+        if fresh or count == _MOST_ROUGH_STEPS or (promise <= _ROUNDING * value and not gaining):
+            loss.sharpen()  # single precision may be what is in the way
         near = promise <= _ANCHOR * value and _small(step, W, _ANCHOR)
         if rough and (not loss.rough or (near and not anchored)):
             W = W - step if near else W

@@ -25,7 +25,7 @@ def guess_multipliers(products: Array, signs: Array, C: float) -> Array:
     # As Σβᵢ = 0 this changes nothing, but it gives back the rank that centring took.
     K = products + size / len(products)
     low, high = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
-    shares, before = np.zeros(len(K)), None
+    shares, before = np.zeros(len(K)), np.empty(0)
     for _ in range(_MOST_ROUNDS):
         feasible = _project(shares + (signs - K @ shares) / size, low, high)
         sides = np.sign(feasible - low) + np.sign(feasible - high)
