@@ -3,12 +3,22 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """Tests run side by side, and thread pools that share cores spend their time waiting."""
+    import sklearn  # noqa: F401  (loads the pools that are to be limited)
+
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")
