@@ -82,3 +82,9 @@ def test_two_rows_of_a_class_do_not_settle_its_half_of_a_balanced_error():
     y, balanced = (np.arange(1000) < 2).astype(int), METRICS["balanced_error"]
     found = loss_interval(answered(y, y, n_classes=2).losses(balanced), balanced)
     assert found.high >= stats.binomtest(0, 2).proportion_ci().high / 2
+
+
+def test_one_large_group_does_not_cancel_the_evidence_of_many_small_ones():
+    y, groups = np.arange(600) % 2, np.maximum(np.arange(600) - 200, 0)
+    found = loss_interval(answered(y, y, n_classes=2, groups=groups).losses(ERROR), ERROR)
+    assert found.high == pytest.approx(stats.binomtest(0, 400).proportion_ci().high, rel=0.05)

@@ -213,6 +213,13 @@ def test_duplicate_wines_do_not_flatter_boosting(shared_tables):
     assert errors[["linear", "boosting"]].tolist() == pytest.approx([0.43, 0.43], abs=0.025)
 
 
+def test_common_rows_do_not_link_repeated_patients_into_one_group(shared_tables):
+    cancer = shared_tables / "breast-cancer-wisconsin.with-header.data"
+    found = foldpath.run(str(cancer), "study.models=[logistic]", "study.explain=false").metrics
+    assert found["baseline_loss"] == pytest.approx(458 * 241 / 699**2, rel=0.01)
+    assert found["test_high"] < 3 * found["test_loss"]
+
+
 @pytest.mark.slow
 def test_a_time_series_is_validated_forward(shared_tables):
     bikes = shared_tables / "SeoulBikeData.resaved.csv"

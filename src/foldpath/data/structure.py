@@ -23,6 +23,8 @@ _RECENT = ((32_874, 51_136), *((6.3e8 * unit, 2.2e9 * unit) for unit in (1, 1e3,
 _OTHER_GROUPS = "Name another column with --group, or set data.group=false."
 _MOST_CHANGES = 0.7
 """From row to row, in a column that is constant within groups."""
+_MOST_LINKED = 0.15
+"""The share of the rows that duplicates may join into one group."""
 _BY_CHANCE = 0.25
 """Repeats are natural if shuffling each column apart leaves this share of them."""
 
@@ -176,13 +178,19 @@ def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | No
             None,
             f"{found}, as is natural with so few distinct values, so they are split freely.",
         )
+    but = ""
     if groups is not None:
-        codes = _joined(groups.values, codes)
-        if not _can_be_split(codes):
+        joined = _joined(groups.values, codes)
+        # Common rows can link group after group, into one that no fold has room for.
+        most = max(_MOST_LINKED * len(y), np.bincount(groups.values).max())
+        linked = np.bincount(joined)[joined] > most
+        codes = pd.factorize(np.where(linked, -1 - groups.values, joined))[0]
+        if linked.all() or not _can_be_split(codes):
             return None, f"{found}, across so many groups that they cannot also be kept together."
+        but = ", except those that would link too many groups" * bool(linked.any())
     return codes, (
-        f"{found}, so duplicate rows stay together in every split. Set data.group=false to split "
-        "them freely."
+        f"{found}, so duplicate rows stay together in every split{but}. Set data.group=false to "
+        "split them freely."
     )
 
 

@@ -92,8 +92,8 @@ def _unit_deviations(losses: Losses) -> Array:
 
 
 def _effective_units(losses: Losses) -> float:
-    """The number of equal units that would tell as much as these, of unequal weights (Kish)."""
-    weights = np.bincount(losses.units, losses.weights)
+    """The number of units, less what weighting a rare class costs (Kish's effective size)."""
+    weights = np.bincount(losses.units, losses.weights) / np.maximum(np.bincount(losses.units), 1)
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
