@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-pytest.importorskip("psutil")
 sys.path.append(str(Path(__file__).resolve().parents[2]))
 
 from benchmarks import runner
