@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import foldpath
-from benchmarks.processes import command
+from benchmarks.processes import FOLDPATH, command
 from benchmarks.race import Answer, Peer, Race, row
 from foldpath.data.load import DataSettings, load_dataset
 from foldpath.tracking.saved_model import save_model
@@ -122,8 +122,7 @@ def _predicting(n_rows: int) -> Race:
     def first_rows(where: Path, output: str, keep: object = folder) -> Answer:
         return Answer(error=pd.read_csv(where / "out.csv", nrows=100)["prediction"].mean())
 
-    program = str(Path(sys.executable).with_name("foldpath"))
-    ours = command([program, "predict", model, new, "--output", "out.csv"], first_rows)
+    ours = command([FOLDPATH, "predict", model, new, "--output", "out.csv"], first_rows)
     script = command([sys.executable, "-c", _SCRIPT, pickled, new], first_rows)
     return Race(ours, [Peer("a pandas script with a pickled pipeline", script, 2)])
 

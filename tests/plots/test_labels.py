@@ -1,7 +1,8 @@
 import pytest
 
-from foldpath.plots.labels import formula, listing, number_label
+from foldpath.plots.labels import formula, number_label
 from foldpath.plots.validation import value_labels
+from foldpath.words import listing
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,12 @@ import pandas as pd
 
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.heat_map import HeatMap
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.plots.marks import Estimates, Line, chosen
 from foldpath.settings import read_number
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import REPORT, RunDirectory
+from foldpath.words import listing
 
 _SEED = "seed"
 _MOST_DRAWN = 4

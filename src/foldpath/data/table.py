@@ -10,6 +10,7 @@ import pandas as pd
 
 from foldpath.data.names import names_an_identifier, names_an_owner
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.words import listing
 
 MAX_BYTES = 2**30
 MAX_COLUMNS = 5_000
@@ -140,4 +141,4 @@ def listed(texts: Sequence[Any], last: str = "and", most: int = 6) -> str:
     parts = [quote(text) for text in texts[:most]]
     if len(texts) > most:
         parts.append(f"{len(texts) - most:,} more")
-    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return listing(parts, last)

@@ -1,7 +1,7 @@
 """Numbers and names written for people, in figures and in sentences."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -39,12 +39,6 @@ def shorten(text: str, width: int = 40) -> str:
     if len(text) <= width:
         return text
     return f"{text[: width - width // 3 - 1]}…{text[-(width // 3) :]}"
-
-
-def listing(items: Iterable[object]) -> str:
-    """The items as a phrase: "a, b and c"."""
-    words = [str(item) for item in items]
-    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
 
 
 def interval_phrase(low: float, high: float) -> str:

@@ -9,10 +9,11 @@ import numpy as np
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Mark, Panel, Scale
 from foldpath.plots.heat_map import HeatMap
-from foldpath.plots.labels import listing, number_label, raised
+from foldpath.plots.labels import number_label, raised
 from foldpath.plots.marks import GREY, Estimates, Line, chosen
 from foldpath.selection.knob import are_numbers
 from foldpath.selection.tuning import Tuned
+from foldpath.words import listing
 
 
 def choice_phrase(tuned: Tuned) -> str:

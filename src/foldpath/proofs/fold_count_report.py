@@ -3,9 +3,10 @@
 import pandas as pd
 
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule
 from foldpath.studies.result import Result
+from foldpath.words import listing
 
 
 def fold_count_result(

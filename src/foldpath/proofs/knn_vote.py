@@ -9,13 +9,14 @@ from pydantic import BeforeValidator
 from foldpath.arrays import Array
 from foldpath.estimators.neighbors import NeighborsClassifier
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import listing, number_label, shorten
+from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import BLACK, Line, Points, Text
 from foldpath.plots.regions import decision_panel
 from foldpath.proofs.inputs import Coordinate, Point, between, written_as
 from foldpath.settings import Counts, Settings
 from foldpath.solvers.neighbor_search import NeighborSearch
 from foldpath.studies.result import Result
+from foldpath.words import listing
 
 _MOST_SHOWN = 6
 _MOST_NUMBERED = 20

@@ -9,14 +9,14 @@ import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import formula, listing, number_label
+from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import ORANGE, Line
 from foldpath.plots.regions import class_points, tint
 from foldpath.proofs.inputs import SIGN_NAMES, Point, between, exactly
 from foldpath.proofs.separation import separate
 from foldpath.settings import Settings
 from foldpath.studies.result import Result
-from foldpath.words import counted
+from foldpath.words import counted, listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,12 +9,12 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import listing, raised
+from foldpath.plots.labels import raised
 from foldpath.plots.marks import BLUE, ORANGE, RED, Points, Text
 from foldpath.proofs.mole_board import Clearing, clear, flips
 from foldpath.settings import Settings, read_values
 from foldpath.studies.result import Result
-from foldpath.words import counted
+from foldpath.words import counted, listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,9 +1,9 @@
 """Questions put to a tuned family on held-out rows: which columns matter, and would more rows?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import call
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -44,18 +44,17 @@ def probe(
 ) -> Probes:
     """Refit each outer split's choice for `family`, on all its training rows and on shares."""
     folds = range(len(nested.folds))
-    # The smallest fit comes first, as workers start only once one task has been timed.
-    tasks: list[Callable[[], Any]] = [
-        partial(_on_share, nested, family, share, fold) for share in shares for fold in folds
-    ]
-    rising = [partial(_rises, nested, family, column_sets, fold) for fold in folds]
-    tasks[1:1] = rising
-    done: list[Any] = map_tasks(call, tasks, "probing")
-    rises, answers = done[1 : 1 + len(folds)], done[:1] + done[1 + len(folds) :]
+    # The smallest fit comes first, as workers start only once one task has been timed. The fits
+    # on all the rows, whose share is None, come next, as they take the longest.
+    first, *rest = product(shares, folds)
+    tasks: list[tuple[float | None, int]] = [first, *product([None], folds), *rest]
+    done = map_tasks(partial(_probe, nested, family, column_sets), tasks, "probing")
+    found = dict(zip(tasks, done, strict=True))
+    rises = [found[None, fold] for fold in folds]
     smaller = {
-        share: HeldOut(nested.problem, nested.folds, own)
-        for at, share in enumerate(shares)
-        if all(own := answers[at * len(folds) : (at + 1) * len(folds)])
+        share: HeldOut(nested.problem, nested.folds, answers)
+        for share in shares
+        if all(answers := [found[share, fold] for fold in folds])
     }
     weights = held_out_weights(nested.problem.y, nested.folds, nested.procedure.metric)
     return Probes(np.array(rises)[[each.any() for each in weights]], smaller)
@@ -78,6 +77,15 @@ def explained_alone(problem: Problem, seed: int) -> Array:
     if problem.n_classes:
         return 1 - (steps != 0).mean(axis=0) / (1 - np.sum((np.bincount(y) / len(y)) ** 2))
     return 1 - (steps**2).mean(axis=0) / (2 * y.var())
+
+
+def _probe(
+    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], task: tuple[Any, int]
+) -> Any:
+    share, fold = task
+    if share is None:
+        return _rises(nested, family, column_sets, fold)
+    return _on_share(nested, family, share, fold)
 
 
 def _on_share(nested: Nested, family: str, share: float, fold: int) -> Answers | None:

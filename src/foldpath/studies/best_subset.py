@@ -10,7 +10,7 @@ from foldpath.arrays import Array
 from foldpath.plots.close_up import error_panel
 from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.plots.marks import GREY, Line
 from foldpath.selection.criteria import CRITERIA, aic, bic, least_mse, mallows_cp
 from foldpath.selection.rules import choose
@@ -23,6 +23,7 @@ from foldpath.solvers.subset_errors import (
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.result import Result
 from foldpath.studies.subset_chain import Chain, few_of
+from foldpath.words import listing
 
 _MOST_LISTED = 1_024
 

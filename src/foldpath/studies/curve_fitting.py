@@ -9,12 +9,13 @@ from pydantic import AfterValidator, field_validator
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
 from foldpath.estimators.basis import MAX_DEGREE, BasisRegressor
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.selection.criteria import aic, bic, least_mse, mallows_cp
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import choose
 from foldpath.selection.validation import Candidates
 from foldpath.settings import Counts, Degrees, Settings
+from foldpath.words import listing
 
 _MOST_PANELS = 24
 

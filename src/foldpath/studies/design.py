@@ -12,13 +12,14 @@ from foldpath.arrays import Array, row_blocks
 from foldpath.data.dataset import Dataset
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
-from foldpath.plots.labels import listing, shorten
+from foldpath.plots.labels import shorten
 from foldpath.selection.splits import Split
 from foldpath.settings import Settings
 from foldpath.solvers.least_squares import LinearFit, Reduced, reduce_rows
 from foldpath.solvers.subset_errors import held_out_rows
 from foldpath.solvers.subset_steps import forward_order
 from foldpath.solvers.subsets import fit_subsets
+from foldpath.words import listing
 
 _MOST_NAMED = 6
 

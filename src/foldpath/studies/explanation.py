@@ -7,12 +7,13 @@ import pandas as pd
 
 from foldpath.data.dataset import Dataset
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import listing, number_label, shorten
+from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Estimates, Line, Rule
 from foldpath.selection.intervals import difference_interval, loss_interval
 from foldpath.selection.nested import Nested
 from foldpath.selection.probes import Probes, probe
 from foldpath.studies.held_out import quoted_interval
+from foldpath.words import listing
 
 _SHARES = (0.125, 0.25, 0.5)
 _MOST_DRAWN = 15

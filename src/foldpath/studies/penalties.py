@@ -10,13 +10,14 @@ from pydantic import Field, PositiveInt
 from foldpath.arrays import Array
 from foldpath.plots.close_up import error_panel
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
 from foldpath.settings import Number
 from foldpath.studies.design import Design, DesignSettings
 from foldpath.studies.penalty_curve import PenaltyCurve
 from foldpath.studies.result import Result
 from foldpath.studies.subset_chain import Chain, few_of, searchable
+from foldpath.words import listing
 
 _MODELS = ("ridge", "lasso")
 

@@ -8,7 +8,7 @@ from pydantic import PositiveInt, model_validator
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
-from foldpath.plots.labels import listing, number_label
+from foldpath.plots.labels import number_label
 from foldpath.selection.criteria import CRITERIA
 from foldpath.selection.problem import Problem
 from foldpath.studies.curve_fitting import (
@@ -26,6 +26,7 @@ from foldpath.studies.powers import powers_of, true_powers
 from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
 from foldpath.studies.simulation import MSE, fit_and_predict
+from foldpath.words import listing
 
 _METHODS = {
     "train_mse": "training loss",

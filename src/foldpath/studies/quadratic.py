@@ -13,7 +13,7 @@ from foldpath.errors import FoldpathError
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.labels import equation, listing, number_label
+from foldpath.plots.labels import equation, number_label
 from foldpath.plots.marks import ORANGE, Line, chosen
 from foldpath.selection.criteria import CRITERIA, least_mse, rounding_floor
 from foldpath.selection.problem import Problem
@@ -36,6 +36,7 @@ from foldpath.studies.powers import padded, powers_of, true_powers, without_roun
 from foldpath.studies.repetition import Rows, Runs, check_size, repeat
 from foldpath.studies.result import Result
 from foldpath.studies.simulation import MSE, fit_and_predict
+from foldpath.words import listing
 
 
 class QuadraticSettings(CurveSettings):

@@ -11,12 +11,13 @@ from foldpath.arrays import Array, at_most
 from foldpath.data.dataset import Dataset
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import listing, shorten
+from foldpath.plots.labels import shorten
 from foldpath.plots.marks import BLUE, RED, Line, Points
 from foldpath.plots.ticks import Ticks
 from foldpath.settings import Settings
 from foldpath.solvers.least_squares import LinearFit, least_squares
 from foldpath.studies.result import Result
+from foldpath.words import listing
 
 _JITTER = 0.25
 _WEAK = 0.05

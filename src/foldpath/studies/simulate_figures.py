@@ -10,7 +10,7 @@ from foldpath.arrays import Array
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.heat_map import HeatMap
-from foldpath.plots.labels import listing, number_label, shorten
+from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule, chosen
 from foldpath.plots.validation import scale_of, value_labels
 from foldpath.selection.criteria import rounding_floor
@@ -18,6 +18,7 @@ from foldpath.selection.family import Family
 from foldpath.selection.knob import Facts, are_numbers
 from foldpath.studies.repetition import margin, mean_interval
 from foldpath.studies.simulation import Simulation
+from foldpath.words import listing
 
 _NAMES = {
     "test_mse": "test MSE",

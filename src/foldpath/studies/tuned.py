@@ -8,10 +8,10 @@ import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure
-from foldpath.plots.labels import listing
 from foldpath.plots.validation import validation_figure
 from foldpath.selection.metrics import Metric
 from foldpath.selection.tuning import Tuned
+from foldpath.words import listing
 
 
 def grid_table(

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
-from foldpath.plots.labels import interval_phrase, listing, number_label
+from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.intervals import Interval, too_few
 from foldpath.selection.nested import Nested
 from foldpath.selection.probes import explained_alone
-from foldpath.words import counted
+from foldpath.words import counted, listing
 
 BASELINE = "baseline"
 
