@@ -57,13 +57,13 @@ def lasso_wide() -> Race:
 @row("Logistic regression, 20,000 × 200, 20 penalties, 5 folds")
 def logistic() -> Race:
     X, y = correlated(20_000, 200)
-    return _logistic(X, y > 0, np.geomspace(1e-4, 1e2, 20))
+    return _logistic(X, y > 0, np.geomspace(1e4, 1e-2, 20))
 
 
 @row("Logistic regression, digits, 1,797 × 64, 10 classes, 10 penalties, 5 folds")
 def logistic_digits() -> Race:
     X, y = load_digits(return_X_y=True)
-    return _logistic(scale(X), y, np.geomspace(1e-4, 1e4, 10))
+    return _logistic(scale(X), y, np.geomspace(1e4, 1e-4, 10))
 
 
 def _ridge_cv(X: Array, y: Array, alphas: Array, **options: Any) -> Run:
@@ -102,20 +102,22 @@ def _lasso(X: Array, y: Array, reach: float) -> Race:
     )
 
 
-def _logistic(X: Array, y: Array, Cs: Array) -> Race:
+def _logistic(X: Array, y: Array, alphas: Array) -> Race:
     folds, scoring = shuffled_folds(len(y), 5), "neg_log_loss"
-    shared = {"l1_ratios": (0,), "cv": folds, "scoring": scoring, "use_legacy_attributes": False}
+    shared = {"cv": folds, "scoring": scoring}
 
     def theirs(**options: Any) -> Run:
         def run() -> Answer:
-            search = linear_model.LogisticRegressionCV(Cs=Cs, **shared, **options).fit(X, y)
+            search = linear_model.LogisticRegressionCV(alphas=alphas, **shared, **options).fit(X, y)
             losses = -search.scores_.mean(axis=0).ravel()
             return Answer(int(losses.argmin()), losses.min())
 
         return run
 
-    ours = _ours(linear_model.LogisticRegression(), {"C": Cs}, X, y, folds, scoring)
-    grid = GridSearchCV(linear_model.LogisticRegression(), {"C": Cs}, cv=folds, scoring=scoring)
+    ours = _ours(linear_model.LogisticRegression(), {"alpha": alphas}, X, y, folds, scoring)
+    grid = GridSearchCV(
+        linear_model.LogisticRegression(), {"alpha": alphas}, cv=folds, scoring=scoring
+    )
     return Race(
         ours,
         [

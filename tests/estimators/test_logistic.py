@@ -18,7 +18,7 @@ def test_it_is_a_scikit_learn_estimator():
 def test_the_penalty_is_on_the_documented_scale(labels, fit_intercept):
     ours = Logistic(0.01, fit_intercept).fit(X, labels)
     theirs = LogisticRegression(
-        C=1 / (2 * 150 * 0.01), fit_intercept=fit_intercept, solver="newton-cholesky", tol=1e-13
+        alpha=2 * 150 * 0.01, fit_intercept=fit_intercept, solver="newton-cholesky", tol=1e-13
     ).fit(X, labels)
     assert ours.coef_ == pytest.approx(theirs.coef_, abs=1e-7)
     assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=1e-6)

@@ -32,7 +32,7 @@ def test_a_lasso_that_would_stop_early_is_delivered_converged(model, name):
 
 def test_unscaled_logistic_regression_is_delivered_converged():
     X, y = load_breast_cancer(return_X_y=True)
-    search = PathSearchCV(LogisticRegression(), {"C": [1, 100]}, cv=2).fit(X, y)
+    search = PathSearchCV(LogisticRegression(), {"alpha": [1, 0.01]}, cv=2).fit(X, y)
     newton = LogisticRegression(**search.best_params_, solver="newton-cholesky", tol=1e-12)
     assert_allclose(search.predict_proba(X), newton.fit(X, y).predict_proba(X), atol=1e-4)
 

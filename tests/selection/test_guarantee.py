@@ -93,13 +93,13 @@ def test_an_estimator_with_no_path_fails():
 
 def test_wrong_decision_values_fail_though_the_labels_are_right(check):
     class Doubles(RefitPath):
-        sweeps = ("C",)
+        sweeps = ("alpha",)
 
         def decision_function(self, X):
             return 2 * super().decision_function(X)
 
     with pytest.raises(AssertionError, match="differs"):
-        check(Doubles, LogisticRegression(), {"C": [1, 2]})
+        check(Doubles, LogisticRegression(), {"alpha": [1, 2]})
 
 
 def test_a_converged_path_must_converge(check):

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.callback.tests._utils import RecordingCallback
+from sklearn.callback._testing.callbacks import RecordingCallback
 from sklearn.datasets import make_classification, make_regression
 from sklearn.exceptions import FitFailedWarning
 from sklearn.kernel_ridge import KernelRidge
@@ -65,7 +65,8 @@ def use_path(monkeypatch, fit):
 
 
 @pytest.mark.parametrize(
-    ("estimator", "grid"), [(Ridge(), {"alpha": [0.1, 1]}), (LogisticRegression(), {"C": [0.1, 1]})]
+    ("estimator", "grid"),
+    [(Ridge(), {"alpha": [0.1, 1]}), (LogisticRegression(), {"alpha": [1, 10]})],
 )
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
@@ -349,7 +350,7 @@ def test_out_of_fold_predictions_are_for_the_folds_that_were_scored(solver):
 def test_out_of_fold_probabilities_keep_a_column_for_an_unseen_class():
     labels = np.array(["b", "c"] * 29 + ["a", "a"])
     search = PathSearchCV(
-        LogisticRegression(), {"C": [0.1, 1]}, cv=TimeSeriesSplit(2), return_predictions=True
+        LogisticRegression(), {"alpha": [1, 10]}, cv=TimeSeriesSplit(2), return_predictions=True
     ).fit(X, labels)
     assert_array_equal(search.oof_rows_, np.arange(20, 60))
     assert_array_equal(search.oof_probabilities_[:, 0], 0)
@@ -365,7 +366,27 @@ def test_out_of_fold_probabilities_keep_a_column_for_an_unseen_class():
 def test_scores_made_of_counts_tie_as_scikit_learns_do(scoring):
     X, y = make_classification(80, 5, flip_y=0.2, random_state=0)
     model = LogisticRegression(solver="newton-cholesky", tol=1e-12)
-    agreeing(model, {"C": np.geomspace(0.01, 100, 8)}, X, y, rtol=0, scoring=scoring)
+    agreeing(model, {"alpha": np.geomspace(0.01, 100, 8)}, X, y, rtol=0, scoring=scoring)
+
+
+@pytest.mark.parametrize(
+    ("grid", "reason"),
+    [
+        ({"alpha": [0.1, 3, 50]}, ""),
+        ({"C": [0.02, 0.3, 10]}, ""),
+        ([{"alpha": [0.1, 3]}, {"C": [0.02, 10]}], ""),
+        ({"alpha": [1, 3], "C": [0.02, 10]}, "both alpha and C are set"),
+        ({"alpha": [0, 1, 3]}, "without a penalty there may be no solution"),
+        ({"alpha": [1, 3], "dual": [False, True]}, "dual=True needs liblinear"),
+    ],
+)
+@pytest.mark.filterwarnings(
+    "ignore:.*was deprecated", "ignore::sklearn.exceptions.FitFailedWarning"
+)
+def test_logistic_regression_takes_alpha_or_its_inverse(grid, reason):
+    X, y = make_classification(80, 5, flip_y=0.3, random_state=0)
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-12)
+    assert reasons(agreeing(model, grid, X, y, rtol=1e-5, scoring="neg_log_loss")) == reason
 
 
 @pytest.mark.slow

@@ -80,7 +80,7 @@ ESTIMATORS = {
             "fit_intercept": BOTH,
             "class_weight": [None, "balanced"],
         },
-        {"C": [0.003, 0.1, 1, 20]},
+        {"alpha": [300, 10, 1, 0.05]},
     ),
     KernelRidge: (
         {

@@ -84,7 +84,9 @@ def test_probabilities_keep_their_columns_when_a_fold_lacks_a_class():
 
 def test_a_fold_with_one_class_predicts_that_class():
     problem = Problem(np.arange(4.0)[:, None], np.array([0, 0, 0, 1]), 2)
-    logistic = family("sklearn.linear_model.LogisticRegression", {"C": [1e-9, 1e-8]}, "classifier")
+    logistic = family(
+        "sklearn.linear_model.LogisticRegression", {"alpha": [1e9, 1e8]}, "classifier"
+    )
     assert tuned(logistic, problem, metric="error").losses == pytest.approx([1 / 4, 1 / 4])
 
 

@@ -17,7 +17,7 @@ from foldpath.arrays import Array
 from foldpath.selection.guarantee import BrokenGuarantee, Comparison
 from foldpath.selection.plan import Group, plan_groups
 
-Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+type Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 _FOLDS = 3
 

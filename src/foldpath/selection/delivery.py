@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
 from foldpath.selection.engine import fit_groups
-from foldpath.selection.path import Candidate, Path
+from foldpath.selection.path import Candidate, Path, is_fault
 from foldpath.selection.plan import Group
 from foldpath.selection.serving import Service, fit_weights
 
@@ -28,7 +28,7 @@ class Chosen:
     @classmethod
     def of(
         cls, estimator: BaseEstimator, candidate: Candidate, index: int, service: Service
-    ) -> "Chosen":
+    ) -> Chosen:
         """The candidate with this `index` in the search that the `service` is for."""
         for group in service.groups:
             assert group.path_type is not None
@@ -52,6 +52,8 @@ class Chosen:
             return model
         weights = fit_weights(model, arguments, len(y))
         (fit,) = fit_groups([self.group], X, np.asarray(y), [np.arange(len(y))], weights)
+        if fit.error and is_fault(self.group.path_type, fit.error):
+            raise fit.error
         vars(last).update(fit.path.solution(0) if fit.path else {})
         given, last.warm_start = last.warm_start, True
         model.fit(*data, **arguments)

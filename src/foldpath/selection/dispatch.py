@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import effective_n_jobs
 from sklearn import config_context, get_config
@@ -13,8 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from foldpath.selection.path import Path
 from foldpath.selection.plan import Group
 
-Task = tuple[list[Group], range]
-Found = TypeVar("Found")
+type Task = tuple[list[Group], range]
 
 _START_SECONDS = 2.0
 """About what it costs to start processes that import scikit-learn."""
@@ -34,7 +33,7 @@ def divide_work(groups: Sequence[Group], n_folds: int, n_jobs: int | None) -> It
         yield from ((each, part) for part in (parts if separable else [range(n_folds)]))
 
 
-def run_tasks(
+def run_tasks[Found](
     work: Callable[[Task], Found],
     tasks: Sequence[Task],
     n_jobs: int | None,
@@ -58,7 +57,7 @@ def run_tasks(
         return [probe.result(), *rest]
 
 
-def _configured(config: dict[str, Any], work: Callable[[Task], Found], task: Task) -> Found:
+def _configured[Found](config: dict[str, Any], work: Callable[[Task], Found], task: Task) -> Found:
     """scikit-learn's settings belong to a thread."""
     with config_context(**config):
         return work(task)

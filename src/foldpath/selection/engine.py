@@ -10,7 +10,15 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier
 
 from foldpath.arrays import Array
-from foldpath.selection.path import Input, Path, UnsupportedData, UnsupportedKind, take_rows
+from foldpath.errors import FoldpathError
+from foldpath.selection.path import (
+    Input,
+    Path,
+    UnsupportedData,
+    UnsupportedKind,
+    as_bad_input,
+    take_rows,
+)
 from foldpath.selection.plan import Group
 
 _PLAIN: Any = ("C_CONTIGUOUS", "WRITEABLE")
@@ -35,7 +43,8 @@ class Fit:
     def preprocess(self, X: Any) -> Any:
         """Other rows, passed through the steps before the last, which may overwrite them."""
         for step in self.head:
-            X = step.transform(X)
+            with as_bad_input():
+                X = step.transform(X)
         return X
 
 
@@ -44,7 +53,8 @@ def fit_groups(
 ) -> Iterator[Fit]:
     """Fit each group's path on each set of training rows, holding one fit at a time.
 
-    Every group must have a `path_type`. `weights` go to the last step alone.
+    Every group must have a `path_type`. `weights` go to the last step alone. An error is handed to
+    the caller, who must raise it if it `is_fault` and ordinary fits succeed.
     """
     by_head: dict[int, list[Group]] = {}
     for group in groups:
@@ -91,10 +101,11 @@ def _fit_piped(
 ) -> Iterator[Fit]:
     head = [clone(step) for step in groups[0].head]
     try:
-        for step in head:
-            fits_and_transforms = hasattr(step, "fit_transform")
-            X = step.fit_transform(X, y) if fits_and_transforms else step.fit(X, y).transform(X)
-    except Exception as error:
+        with as_bad_input():
+            for step in head:
+                fits_and_transforms = hasattr(step, "fit_transform")
+                X = step.fit_transform(X, y) if fits_and_transforms else step.fit(X, y).transform(X)
+    except FoldpathError as error:
         yield from (Fit(fold, group, head, None, error) for group in groups)
         return
     for group in groups:
@@ -126,7 +137,7 @@ def as_matrix(X: Any, accepts: frozenset[Input]) -> Any:
     if issparse(X) and "sparse" not in accepts:
         raise UnsupportedKind("the path takes no sparse input")
     if not hasattr(X, "dtype") and not hasattr(X, "dtypes"):
-        X = np.asarray(X)
+        X = _as_array(X)
     if "unconverted" in accepts:
         return X.tocsr() if issparse(X) else X
     if not all(map(_is_number, [X.dtype] if hasattr(X, "dtype") else set(X.dtypes))):
@@ -134,13 +145,20 @@ def as_matrix(X: Any, accepts: frozenset[Input]) -> Any:
     if issparse(X):
         X = X.tocsr().astype(np.float64, copy=False)
     else:
-        X = np.require(np.asarray(X, dtype=np.float64), requirements=_PLAIN)
+        X = np.require(_as_array(X, np.float64), requirements=_PLAIN)
     if X.ndim != 2 or 0 in X.shape:
         raise UnsupportedData("the input is not a matrix with rows and columns")
     values = X.data if issparse(X) else X
     if not np.isfinite(values).all() and ("missing" not in accepts or np.isinf(values).any()):
         raise UnsupportedData("the input has missing or infinite values")
     return X
+
+
+def _as_array(X: Any, dtype: type | None = None) -> Array:
+    try:
+        return np.asarray(X, dtype)
+    except (TypeError, ValueError) as error:
+        raise UnsupportedData("the input is not a matrix of plain numbers") from error
 
 
 def _is_number(dtype: Any) -> bool:

@@ -15,7 +15,7 @@ from foldpath.selection.plan import Group, seeded
 from foldpath.selection.refit import RefitPath, UnconvertedRefitPath
 from foldpath.selection.splitter import Folds
 
-Answers = dict[str, Array]
+type Answers = dict[str, Array]
 
 TOLERANCES = {"exact": 1e-6, "converged": 1e-4, "ties": 1e-6}
 """Relative to the target's spread for predictions, and to 1 for the scores of classes."""

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from foldpath.arrays import Array
 from foldpath.settings import Number, Settings
 
-Fact = Literal["rows", "columns", "root_columns", "target_sd"]
+type Fact = Literal["rows", "columns", "root_columns", "target_sd"]
 
 
 @dataclass(frozen=True)

@@ -3,22 +3,29 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+import sklearn
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
 from foldpath.arrays import Array
+from foldpath.errors import FoldpathError, first_line
 from foldpath.selection import paths
+from foldpath.selection.parameters import Understood
 
-Candidate = Mapping[str, Any]
-Guarantee = Literal["exact", "converged", "ties"]
-Input = Literal["weights", "targets", "missing", "sparse", "unconverted"]
+type Candidate = Mapping[str, Any]
+type Guarantee = Literal["exact", "converged", "ties"]
+type Input = Literal["weights", "targets", "missing", "sparse", "unconverted"]
+
+_TESTED_SKLEARN = "1.10."
+"""In another release the private names that paths use may be gone, which is no fault of theirs."""
 
 
 class UnsupportedData(Exception):
@@ -52,6 +59,9 @@ class Path(ABC):
         The input it takes beyond a finite float64 matrix and one unweighted target. With
         "unconverted" it gets data frames and arrays of any type as they are, and unchecked, to
         pass to the estimator's own `fit`.
+    understands : mapping or None
+        For a path of another library's estimator, the parameters that it sweeps, honours or may
+        ignore. A candidate that sets any other is refitted. None stands for all.
     classes_ : array of shape (n_classes,)
         For a classifier, the sorted labels of the training rows. Set by `fit`.
     n_queries : int
@@ -61,6 +71,7 @@ class Path(ABC):
     sweeps: ClassVar[tuple[str, ...]]
     guarantee: ClassVar[Guarantee] = "exact"
     accepts: ClassVar[frozenset[Input]] = frozenset()
+    understands: ClassVar[Understood | None] = None
     classes_: Array
     n_queries = 0
 
@@ -127,12 +138,43 @@ def take_rows(X: Any, rows: Array | slice) -> Any:
     return X[rows] if type(X) is np.ndarray else _safe_indexing(X, rows)
 
 
-PathType = TypeVar("PathType", bound=type[Path])
+def is_fault(path_type: type[Path] | None, error: Exception) -> bool:
+    """Whether an error is a bug in a built-in path, unless an ordinary fit fails too.
+
+    Refusals are not, nor is anything that a user's path raises.
+    """
+    if path_type is None or isinstance(error, UnsupportedData | FoldpathError | MemoryError):
+        return False
+    return _is_built_in(path_type) and (path_type.understands is None or _sklearn_is_tested())
+
+
+def refit_reason(error: Exception) -> str:
+    """An error as the reason for refitting."""
+    deliberate = isinstance(error, UnsupportedData | FoldpathError)
+    return first_line(error) if deliberate else f"{type(error).__name__}: {first_line(error)}"
+
+
+@contextmanager
+def as_bad_input() -> Iterator[None]:
+    """For running the user's objects and settings alone, whose errors are no fault of a path."""
+    try:
+        yield
+    except Exception as error:
+        raise FoldpathError(first_line(error)) from error
+
+
+def _is_built_in(path_type: type[Path]) -> bool:
+    return path_type.__module__.startswith(paths.__name__)
+
+
+def _sklearn_is_tested() -> bool:
+    return bool(sklearn.__version__.startswith(_TESTED_SKLEARN))
+
 
 _registered: dict[type, type[Path]] = {}
 
 
-def register_path(*estimator_types: type) -> Callable[[PathType], PathType]:
+def register_path[PathType: type[Path]](*estimator_types: type) -> Callable[[PathType], PathType]:
     """Class decorator that makes a `Path` the solver for these exact estimator types.
 
     A subclass of the estimator does not inherit the path, because it may fit differently.
@@ -141,7 +183,7 @@ def register_path(*estimator_types: type) -> Callable[[PathType], PathType]:
     def register(path_type: PathType) -> PathType:
         if not issubclass(path_type, Path) or not hasattr(path_type, "sweeps"):
             raise TypeError(f"{path_type.__name__} must subclass Path and name its `sweeps`")
-        built_in = path_type.__module__.startswith(paths.__name__)
+        built_in = _is_built_in(path_type)
         for each in estimator_types:
             if not (built_in and each in _registered):  # a user's path replaces a built-in one
                 _registered[each] = path_type
@@ -167,4 +209,8 @@ def _import_paths(name: str) -> None:
     """Import the built-in paths whose files hold a name. All of them would take half a second."""
     for file in files(paths).iterdir():
         if file.name.endswith(".py") and name in re.findall(r"\w+", file.read_text("utf-8")):
-            import_module(f"{paths.__name__}.{file.name.removesuffix('.py')}")
+            try:
+                import_module(f"{paths.__name__}.{file.name.removesuffix('.py')}")
+            except ImportError as error:
+                if _sklearn_is_tested() or not (error.name or "").startswith("sklearn."):
+                    raise

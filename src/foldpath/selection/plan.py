@@ -9,9 +9,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils._param_validation import InvalidParameterError, validate_parameter_constraints
 
-from foldpath.selection.path import Candidate, Path, path_for
+from foldpath.selection.parameters import not_understood, understood
+from foldpath.selection.path import Candidate, Path, as_bad_input, is_fault, path_for, refit_reason
 
 ALONE = "one candidate has no work to share"
+PIPELINE_PARAMETERS = understood("steps memory verbose transform_input")
 _FIXED_TIES = "the path may break ties differently; set random_state=None, or allow_ties=True"
 
 
@@ -58,7 +60,7 @@ def plan_groups(
     breaking them is then a valid fit, and elsewhere only with `allow_ties`. With `gainful`, a path
     is taken only for several candidates, and a group without one holds just indices and a reason.
     """
-    heads: dict[Hashable, list[BaseEstimator]] = {}
+    heads: dict[Hashable, tuple[list[BaseEstimator], str]] = {}
     lasts: dict[Hashable, BaseEstimator] = {}
     checked: dict[Hashable, str | None] = {}
     groups = []
@@ -69,15 +71,17 @@ def plan_groups(
             groups.append(Group((), estimator, None, reason, [*kin.swept], [*kin.swept.values()]))
             continue
         if head_key not in heads:
-            heads[head_key] = _head(estimator, kin.early) if type(estimator) is Pipeline else []
+            heads[head_key] = (
+                _head(estimator, kin.early) if type(estimator) is Pipeline else ([], "")
+            )
         if last_key not in lasts:
-            lasts[last_key] = clone(kin.last).set_params(**clone(kin.looped, safe=False))
-        head, last = heads[head_key], lasts[last_key]
+            lasts[last_key] = _with_parameters(kin.last, kin.looped)
+        (head, unknown), last = heads[head_key], lasts[last_key]
         tied = path_type and path_type.guarantee == "ties" and not allow_ties
         fixed = _FIXED_TIES if tied and getattr(last, "random_state", 0) is not None else ""
         parts: dict[str, Group] = {}
         for index, swept in kin.swept.items():
-            reason = _refusal(path_type, last, swept, checked) or fixed
+            reason = _refusal(path_type, last, swept, checked) or unknown or fixed
             if reason not in parts:
                 parts[reason] = Group(head, last, None if reason else path_type, reason)
             parts[reason].add(index, swept)
@@ -102,7 +106,8 @@ def _sorted(
         own = {k.removeprefix(prefix): v for k, v in candidate.items() if k.startswith(prefix)}
         early = {k: v for k, v in candidate.items() if not k.startswith(prefix) and k != name}
         sweeps = path_type.sweeps if path_type else tuple(own)
-        swept = {k: own.pop(k) if k in own else getattr(last, k) for k in sweeps}
+        present = [k for k in sweeps if k in own or hasattr(last, k)]  # one may have been removed
+        swept = {k: own.pop(k) if k in own else getattr(last, k) for k in present}
         key = settings_key(early), (id(last), settings_key(own))
         if key not in found:
             found[key] = _Kin(early, last, own)
@@ -138,24 +143,41 @@ def _refusal(
         return "the pipeline has no fixed last step to sweep"
     if path_type is None:
         return f"{type(estimator).__name__} has no path"
+
+    def check(values: Candidate) -> str:
+        known = path_type.understands
+        unknown = "" if known is None else not_understood(known, type(estimator), values)
+        return invalid_value(estimator, values) or unknown
+
     if id(estimator) not in checked:
         shared = estimator.get_params(deep=False)
-        checked[id(estimator)] = invalid_value(
-            estimator, {name: value for name, value in shared.items() if name not in swept}
-        )
+        checked[id(estimator)] = check({k: v for k, v in shared.items() if k not in swept})
     complaint = checked[id(estimator)]
     for name, value in swept.items():
         key: Any = (type(estimator), name, _identity(value))
         if key not in checked:
-            checked[key] = invalid_value(estimator, {name: value})
+            checked[key] = check({name: value})
         complaint = complaint or checked[key]
-    return complaint or path_type.unsupported(estimator, swept) or ""
+    try:
+        return complaint or path_type.unsupported(estimator, swept) or ""
+    except Exception as error:
+        if is_fault(path_type, error):
+            raise
+        return refit_reason(error)
 
 
-def _head(pipeline: Pipeline, parameters: Candidate) -> list[BaseEstimator]:
+def _head(pipeline: Pipeline, parameters: Candidate) -> tuple[list[BaseEstimator], str]:
+    """The steps before the last, and why running them in turn would differ from it, if so."""
     if parameters:
-        pipeline = clone(pipeline).set_params(**clone(parameters, safe=False))
-    return [step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough")]
+        pipeline = _with_parameters(pipeline, parameters)
+    own = pipeline.get_params(deep=False) | {"memory": None}  # any directory's name will do
+    steps = [step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough")]
+    return steps, not_understood(PIPELINE_PARAMETERS, Pipeline, own)
+
+
+def _with_parameters(estimator: BaseEstimator, parameters: Candidate) -> BaseEstimator:
+    with as_bad_input():
+        return clone(estimator).set_params(**clone(parameters, safe=False))
 
 
 def settings_key(parameters: Candidate) -> Hashable:

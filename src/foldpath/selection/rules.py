@@ -7,7 +7,7 @@ import numpy as np
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 
-Rule = Literal["min", "one_se"]
+type Rule = Literal["min", "one_se"]
 
 _ROUNDING = 1e-12
 

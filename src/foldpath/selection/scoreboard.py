@@ -11,11 +11,12 @@ import numpy as np
 from foldpath.arrays import Array
 from foldpath.selection.dispatch import Task
 from foldpath.selection.engine import Fit, as_matrix, fit_groups, prepare
-from foldpath.selection.path import UnsupportedData, take_rows
+from foldpath.selection.path import UnsupportedData, is_fault, refit_reason, take_rows
 from foldpath.selection.plan import Group
 from foldpath.selection.scorers import Scored, row_scorers
 from foldpath.selection.serving import Service
 from foldpath.selection.splitter import Folds
+from foldpath.selection.winner import raised
 
 _SIDES = ("test_scores", "train_scores")
 
@@ -24,7 +25,8 @@ _SIDES = ("test_scores", "train_scores")
 class Entry:
     """One group's `scores` on one fold, of shape (n_sides, n_scorers, n_candidates).
 
-    The candidates that are `failed` must be refitted, for the given `reason`.
+    The candidates that are `failed` must be refitted, for the given `reason`. A `fault` is
+    the path's error, which is a bug unless one of those refits fails too.
     """
 
     indices: list[int]
@@ -33,6 +35,7 @@ class Entry:
     seconds: tuple[float, float]
     failed: Array
     reason: str
+    fault: Exception | None = None
 
 
 class Scoreboard:
@@ -44,6 +47,7 @@ class Scoreboard:
         self.seconds = np.zeros((2, n_candidates, n_folds))
         self.refits: dict[tuple[int, int], str] = {}
         """Why each (candidate, fold) that no path served has to be refitted."""
+        self.faults: list[Entry] = []
 
     def enter(self, entries: Sequence[Entry]) -> None:
         """Record paths' scores. A path's time is shared equally among its candidates."""
@@ -53,6 +57,16 @@ class Scoreboard:
             self.seconds[:, indices, fold] = np.array(entry.seconds)[:, None] / len(indices)
             for position in np.flatnonzero(entry.failed):
                 self.refits[indices[position], fold] = entry.reason
+            if entry.fault:
+                self.faults.append(entry)
+
+    def raise_faults(self, outcomes: Mapping[tuple[int, int], Mapping[str, Any]]) -> None:
+        """Raise the error of a built-in path that failed where all of its refits succeeded."""
+        for entry in self.faults:
+            refits = [outcomes[index, entry.fold] for index in entry.indices]
+            if entry.fault and not any(map(raised, refits)):
+                entry.fault.add_note("This is a bug in foldpath: GridSearchCV makes these fits.")
+                raise entry.fault
 
     def enter_left_out(self, group: Group, service: Service, X: Any, folds: Folds) -> bool:
         """Record all the folds of leave-one-out at once, if the group has a closed form for it."""
@@ -63,8 +77,10 @@ class Scoreboard:
         try:
             path, matrix, y = prepare(group, X, service.y, service.weights)
             predictions = path.leave_one_out(matrix, y, service.weights)
-        except Exception:  # fold by fold, the cause is recorded
-            return False
+        except Exception as error:
+            if is_fault(group.path_type, error):
+                raise
+            return False  # fold by fold, the cause is recorded
         rows = np.concatenate(folds.held)
         for scores, scorer in zip(self.scores[0], scorers, strict=True):
             scores[group.indices] = scorer(y, predictions)[:, rows]
@@ -95,7 +111,7 @@ def score_paths(
     groups, numbers = task
     entries = []
     if not groups[0].head and groups[0].path_type:
-        with suppress(Exception):  # once for all folds. Each fold records a refusal itself
+        with suppress(UnsupportedData):  # once for all folds. Each fold records a refusal itself
             X = as_matrix(X, groups[0].path_type.accepts)
     trains = folds.trains[numbers.start : numbers.stop]
     fits = fit_groups(groups, X, service.y, trains, service.weights)
@@ -116,7 +132,9 @@ def score_paths(
             seconds = (fitted - began, time.perf_counter() - fitted)
             entry = Entry(indices, fold, scores, seconds, failed, "the path has no finite answer")
         except Exception as error:
-            entry = Entry(indices, fold, np.nan, (0, 0), np.ones(len(indices), bool), _why(error))
+            fault = error if is_fault(fit.group.path_type, error) else None
+            failed = np.ones(len(indices), bool)
+            entry = Entry(indices, fold, np.nan, (0, 0), failed, refit_reason(error), fault)
         entries.append(entry)
         inputs = inputs if fit.head else []
         del fit  # or it would be held while the next is fitted
@@ -134,8 +152,3 @@ def _score(
         for X, rows in zip(inputs, sides, strict=True)
     ]
     return np.array([scores for scores, _ in found]), np.any([each for _, each in found], axis=0)
-
-
-def _why(error: Exception) -> str:
-    message = str(error).strip().partition("\n")[0]
-    return message if isinstance(error, UnsupportedData) else f"{type(error).__name__}: {message}"

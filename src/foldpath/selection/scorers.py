@@ -15,11 +15,11 @@ from sklearn.utils.metadata_routing import _routing_enabled, process_routing
 from sklearn.utils.validation import _check_method_params, _check_response_method
 
 from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
-from foldpath.selection.path import Path, UnsupportedData, take_rows
+from foldpath.selection.path import Path, UnsupportedData, refit_reason, take_rows
 from foldpath.selection.tallies import ROW_MEANS, Tally, class_tally, regression_tally
 from foldpath.selection.whole_scores import whole_score
 
-Blocks = Callable[[], Iterable[tuple[slice, Array]]]
+type Blocks = Callable[[], Iterable[tuple[slice, Array]]]
 
 _OWN_SCORES = {
     "sklearn.base.RegressorMixin.score": "r2",
@@ -147,7 +147,10 @@ class Scored:
                 return scorer._sign * found
             answering = _Answering(path, answers, measure.method)
             y = take_rows(self.given, self.rows)
-            return np.asarray(scorer(answering, self.X, y, **arguments)).item()
+            try:
+                return np.asarray(scorer(answering, self.X, y, **arguments)).item()
+            except Exception as error:  # a worker passes it on, and the user's type may not pickle
+                raise ValueError(refit_reason(error)) from error
 
         return score
 

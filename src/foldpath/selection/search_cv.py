@@ -220,6 +220,7 @@ return_train_score
             print(f"{each['fits']} fits: {each['solver']} ({each['reason'] or each['guarantee']})")
         cells = [(index, fold) for index in service.reasons for fold in range(len(folds))]
         outcomes = self._refits(sorted([*cells, *board.refits]), plan, X, y, scorers, routed)
+        board.raise_faults(outcomes)
         for cell, outcome in outcomes.items():
             board.enter_refit(*cell, outcome)
         self._outcomes = outcomes

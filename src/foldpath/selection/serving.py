@@ -16,7 +16,8 @@ from sklearn.utils.metadata_routing import _routing_enabled, get_routing_for_obj
 from sklearn.utils.multiclass import type_of_target
 
 from foldpath.arrays import BLOCK_CELLS, Array
-from foldpath.selection.path import Candidate, UnsupportedData
+from foldpath.errors import FoldpathError
+from foldpath.selection.path import Candidate, UnsupportedData, as_bad_input
 from foldpath.selection.plan import ALONE, Group, plan_groups
 from foldpath.selection.scorers import Measure, measure_for, name_scorers
 from foldpath.selection.shared_steps import Steps, can_share, earlier_steps
@@ -54,11 +55,12 @@ def plan_search(search: Any, y: Any) -> Plan:
     """Sort a search's candidates, at a cost that is small beside one fit of each."""
     estimator, scoring, candidates = search.estimator, search.scoring, []
     try:
-        candidates = list(ParameterGrid(search.param_grid))
+        with as_bad_input():
+            candidates = list(ParameterGrid(search.param_grid))
         _check_search(search, len(candidates), y)
         groups = plan_groups(estimator, candidates, allow_ties=search.allow_ties, gainful=True)
         steps = earlier_steps(estimator, candidates)
-    except Exception as error:  # scikit-learn reports bad settings in its own words
+    except (UnsupportedData, FoldpathError) as error:  # scikit-learn will report bad settings
         everything = Group((), estimator, None, str(error), list(range(len(candidates))))
         return Plan(candidates, [everything], [()] * len(candidates))
     # A function may return one score or several, which only scikit-learn's own search finds out.
@@ -109,9 +111,11 @@ def _check_search(search: Any, n_candidates: int, y: Any) -> None:
         raise UnsupportedData(ALONE)
     if y is None:
         raise UnsupportedData("there is no target")
-    steps = search.estimator.steps if type(search.estimator) is Pipeline else ()
-    if steps:
-        search.estimator._validate_steps()
+    steps = ()
+    if type(search.estimator) is Pipeline:
+        with as_bad_input():
+            search.estimator._validate_steps()
+        steps = search.estimator.steps
     if any(map(_has_callbacks, [search, search.estimator, *(step for _, step in steps)])):
         raise UnsupportedData(_CALLBACKS)
     if get_config()["array_api_dispatch"]:
@@ -162,6 +166,8 @@ def fit_weights(
     name = "sample_weight"
     if type(estimator) is Pipeline and not _routing_enabled():
         name = f"{estimator.steps[-1][0]}__{name}"
+    if type(estimator) is Pipeline and arguments.keys() & set(estimator.transform_input or ()):
+        raise UnsupportedData("the pipeline transforms a fit parameter")
     if others := sorted(arguments.keys() - {name}):
         raise UnsupportedData(f"a path does not take the fit parameter {others[0]}")
     return _weights(arguments.get(name), n_rows)

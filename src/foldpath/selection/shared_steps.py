@@ -12,9 +12,9 @@ from sklearn.pipeline import Pipeline
 from foldpath.selection.path import Candidate
 from foldpath.selection.plan import settings_key
 
-Cell = tuple[int, int]
+type Cell = tuple[int, int]
 """The index of a candidate, and of a fold."""
-Steps = tuple[int, ...]
+type Steps = tuple[int, ...]
 """A number for each earlier step, equal where that step and all before it have equal settings."""
 
 

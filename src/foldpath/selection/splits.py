@@ -12,7 +12,7 @@ from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
 from foldpath.settings import Positive, Settings
 
-Fold = tuple[Array, Array]
+type Fold = tuple[Array, Array]
 """The training rows and the held-out rows."""
 
 

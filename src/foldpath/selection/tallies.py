@@ -15,7 +15,7 @@ from sklearn import metrics
 from foldpath.arrays import Array
 from foldpath.selection.metrics import METRICS
 
-Sums = Callable[[Array, Array, Array | None], Array]
+type Sums = Callable[[Array, Array, Array | None], Array]
 
 
 @dataclass(frozen=True)

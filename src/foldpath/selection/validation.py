@@ -12,13 +12,13 @@ from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError, first_line
 from foldpath.selection.engine import Fit, as_matrix, fit_groups
 from foldpath.selection.metrics import Metric
-from foldpath.selection.path import Candidate, Path, UnsupportedData
+from foldpath.selection.path import Candidate, Path, UnsupportedData, is_fault
 from foldpath.selection.plan import Group, plan_groups
 from foldpath.selection.problem import Problem
 from foldpath.selection.refit import RefitPath
 from foldpath.selection.splits import Fold
 
-Question = Callable[[Fit], Array]
+type Question = Callable[[Fit], Array]
 
 
 @dataclass(frozen=True)
@@ -141,9 +141,14 @@ class Candidates:
             elif fit.group.path_type is RefitPath:
                 yield fit, found
             else:
+                fault = is_fault(fit.group.path_type, found)
                 for refit in fit_groups(_refitted(fit.group), X, y, [rows]):
                     refit = replace(refit, fold=fit.fold)
-                    yield refit, _answer(question, refit)
+                    answer = _answer(question, refit)
+                    fault = fault and not isinstance(answer, Exception)
+                    yield refit, answer
+                if fault:
+                    raise found
 
 
 def held_out_weights(y: Array, folds: Sequence[Fold], metric: Metric) -> list[Array]:
@@ -179,6 +184,11 @@ def _answer(question: Question, fit: Fit) -> Array | Exception:
     try:
         return question(fit)
     except (ValueError, UnsupportedData) as error:  # some estimators only fail to predict
+        return error
+    except Exception as error:
+        path_type = fit.group.path_type
+        if path_type is RefitPath or is_fault(path_type, error):
+            raise
         return error
 
 

@@ -37,7 +37,9 @@ def whole_score(
     if len(classes) > 2 and against_rest and options in (_REST, _REST | {"average": "weighted"}):
         members = y == classes[:, None]
         sizes = members.sum(axis=1) if "average" in options else None
-        return lambda scores: np.average([*map(_area_under_roc, members, scores.T)], weights=sizes)
+        return lambda scores: np.average(
+            [*map(_area_under_roc, members, scores.T, strict=True)], weights=sizes
+        )
     return None
 
 

@@ -44,6 +44,15 @@ def has_failed(outcome: Mapping[str, Any], metric: str) -> bool:
     return outcome["fit_error"] is not None or isinstance(score, Substitute)
 
 
+def raised(outcome: Mapping[str, Any]) -> bool:
+    """Whether one of scikit-learn's fits, or any of its scoring, may have raised."""
+    sides = [outcome[side] for side in ("test_scores", "train_scores") if side in outcome]
+    scores = [s for each in sides for s in (each.values() if isinstance(each, dict) else [each])]
+    return bool(outcome["fit_error"]) or any(
+        isinstance(s, Substitute) or np.isnan(s) for s in scores
+    )
+
+
 def lacks_a_score(outcome: Mapping[str, Any]) -> bool:
     """Whether any of the scores of one of scikit-learn's fits is NaN."""
     scores = outcome["test_scores"]

@@ -35,9 +35,10 @@ CASES = [
         X[:60],
         y[:60],
     ),
-    (linear_model.LogisticRegression(), {"C": [0.01, 1, 100]}),
+    (linear_model.LogisticRegression(), {"alpha": [0.01, 1, 100]}),
+    (linear_model.LogisticRegression(), {"C": [0.01, 100]}),
     (
         linear_model.LogisticRegression(fit_intercept=False),
-        {"C": [1], "class_weight": ["balanced", {7: 3}]},
+        {"alpha": [1], "class_weight": ["balanced", {7: 3}]},
     ),
 ]

@@ -21,10 +21,10 @@ def path_of(estimator, name, values):
     [
         (linear_model.Lasso(tol=1e-13), "alpha", y),
         (linear_model.Lasso(tol=1e-13), "alpha", np.c_[y, -y[::-1]]),
-        (linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-13), "C", y > 0),
+        (linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-13), "alpha", y > 0),
         (
             linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-13),
-            "C",
+            "alpha",
             y.argsort() % 3,
         ),
     ],
@@ -46,7 +46,7 @@ def test_leave_one_out_scales_the_penalty_by_the_rows_left_and_refits_an_outlier
 
 @pytest.mark.parametrize(
     ("estimator", "name"),
-    [(linear_model.Lasso(), "alpha"), (linear_model.LogisticRegression(), "C")],
+    [(linear_model.Lasso(), "alpha"), (linear_model.LogisticRegression(), "alpha")],
 )
 def test_a_very_sparse_table_is_not_filled_in(estimator, name):
     with pytest.raises(UnsupportedData, match="too sparse"):

@@ -3,11 +3,11 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldpath.arrays import Array
-from foldpath.selection.path import Candidate, Path, register_path
+from foldpath.selection.parameters import understood
+from foldpath.selection.path import Path, register_path
 
 
 @register_path(DummyRegressor)
@@ -15,11 +15,8 @@ class MeanPath(Path):
     """The training mean."""
 
     sweeps = ()
+    understands = understood("constant quantile", strategy="mean")
     accepts = frozenset({"weights", "missing"})
-
-    @classmethod
-    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
-        return None if estimator.strategy == "mean" else 'the path is for strategy="mean"'
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
         self.mean = np.average(y, weights=weights)
@@ -34,11 +31,8 @@ class FrequencyPath(Path):
     """The classes' frequencies in the training rows."""
 
     sweeps = ()
+    understands = understood("constant random_state", strategy="prior")
     accepts = frozenset({"weights", "missing"})
-
-    @classmethod
-    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
-        return None if estimator.strategy == "prior" else 'the path is for strategy="prior"'
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)

@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.estimators.kernel_ridge import GaussianKernelRidge, rates_of
+from foldpath.selection.parameters import understood
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
 from foldpath.solvers.kernel_ridge import (
     Expansion,
@@ -46,6 +47,10 @@ class SklearnKernelRidgePath(Path):
     """One reduction of the kernel matrix of each `gamma`, for every `alpha`."""
 
     sweeps = ("alpha", "gamma")
+    understands = understood(
+        "alpha gamma degree coef0 kernel_params",
+        kernel="linear rbf laplacian cosine chi2 poly polynomial additive_chi2 sigmoid precomputed",
+    )
     accepts = frozenset({"weights", "targets"})
 
     @classmethod

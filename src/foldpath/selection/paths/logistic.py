@@ -10,6 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from foldpath.arrays import Array
 from foldpath.estimators.logistic import Logistic, logistic_fits
+from foldpath.selection.parameters import understood
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
 from foldpath.selection.paths.penalised import filled_in
 from foldpath.solvers.log_loss import class_scores, probabilities
@@ -50,21 +51,33 @@ class LogisticPath(Path):
 
 @register_path(LogisticRegression)
 class SklearnLogisticPath(LogisticPath):
-    """Warm starts from the smallest `C` up, to the solution that scikit-learn approaches."""
+    """Warm starts from the largest `alpha` down, to the solution that scikit-learn approaches."""
 
-    sweeps = ("C",)
+    sweeps = ("alpha", "C")
+    understands = understood(
+        "alpha l1_ratio tol fit_intercept random_state max_iter verbose warm_start",
+        C="deprecated",
+        dual="deprecated",
+        intercept_scaling="deprecated",
+        class_weight="balanced",
+        solver="auto lbfgs liblinear newton-cd newton-cd-gram newton-cg newton-cholesky sag saga",
+    )
     guarantee = "converged"
     accepts = LogisticPath.accepts | {"sparse"}
 
     @classmethod
     def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
-        if estimator.penalty not in ("deprecated", "l2") or estimator.l1_ratio not in (0, None):
+        if candidate.get("C", "deprecated") != "deprecated" and candidate["alpha"] != 1:
+            return "both alpha and C are set"
+        if estimator.l1_ratio != 0:
             return "the path takes only a squared penalty"
-        if estimator.solver == "liblinear" or estimator.dual:
+        if estimator.solver == "liblinear":
             return "liblinear penalises the intercept"
+        if getattr(estimator, "dual", False) not in (False, "deprecated"):
+            return "dual=True needs liblinear"
         if estimator.tol > 1e-4 or estimator.max_iter < 100:
             return "tol or max_iter asks for stopping sooner than by default"
-        return "without a penalty there may be no solution" if candidate["C"] == np.inf else None
+        return "without a penalty there may be no solution" if _alpha(candidate) == 0 else None
 
     @classmethod
     def convergence(cls, estimator: BaseEstimator) -> Candidate:
@@ -79,8 +92,15 @@ class SklearnLogisticPath(LogisticPath):
         totals = np.bincount(codes, weights)
         if len(classes) < 2 or not totals.min() > 0:
             raise UnsupportedData("there is only one class, or a class has no weight")
-        return self._fit(filled_in(X), y, weights, 0.5 / (self.values("C") * float(totals.sum())))
+        alphas = np.array([_alpha(each) for each in self.candidates])
+        return self._fit(filled_in(X), y, weights, alphas / (2 * float(totals.sum())))
 
     def solution(self, position: int) -> Mapping[str, Any]:
         fit = self.functions.part(position, len(self.candidates))
         return {"coef_": fit.coef, "intercept_": fit.intercept}
+
+
+def _alpha(candidate: Candidate) -> float:
+    """The penalty, given as `alpha` or as its deprecated inverse `C`."""
+    inverse = candidate.get("C", "deprecated")
+    return float(candidate["alpha"]) if inverse == "deprecated" else 1 / float(inverse)

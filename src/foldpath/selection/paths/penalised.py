@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 
 from foldpath.arrays import BLOCK_CELLS, Array
 from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge
+from foldpath.selection.parameters import understood
 from foldpath.selection.path import Candidate, Path, UnsupportedData, UnsupportedKind, register_path
 from foldpath.solvers.lasso import elastic_net
 from foldpath.solvers.least_squares import LinearFit
@@ -153,6 +154,10 @@ class SklearnRidgePath(_RidgePath):
     """One reduction for every `alpha`, with scikit-learn's direct solvers."""
 
     sweeps = ("alpha",)
+    understands = understood(
+        "alpha fit_intercept copy_X max_iter tol positive random_state",
+        solver="auto cholesky svd lbfgs lsqr sag saga sparse_cg",
+    )
 
     def shifts_without_a_row(self, n_rows: int, weights: Array | None) -> Array | None:
         return self.values("alpha").astype(float)
@@ -180,6 +185,11 @@ class SklearnLassoPath(_LinearPath):
     """Warm starts down `alpha`, to the solution that coordinate descent approaches."""
 
     sweeps: ClassVar[tuple[str, ...]] = ("alpha",)
+    understands = understood(
+        "alpha l1_ratio fit_intercept precompute copy_X max_iter tol warm_start positive "
+        "random_state",
+        selection="cyclic random",
+    )
     guarantee = "converged"
     accepts = _LinearPath.accepts | {"sparse"}
 

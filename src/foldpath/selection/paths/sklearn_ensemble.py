@@ -16,12 +16,18 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.ensemble._gradient_boosting import predict_stages
+from sklearn.metrics import get_scorer_names
 from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
 from sklearn.utils.validation import validate_data
 
 from foldpath.arrays import Array
+from foldpath.selection.parameters import understood
 from foldpath.selection.path import Candidate, register_path
 from foldpath.selection.paths.ensemble import SizePath
+
+_GROWTH = "max_depth max_leaf_nodes min_samples_leaf random_state verbose warm_start"
+_SPLITS = "min_samples_split min_weight_fraction_leaf min_impurity_decrease ccp_alpha"
+_ROUNDS = "learning_rate validation_fraction n_iter_no_change tol"
 
 
 @register_path(
@@ -31,6 +37,13 @@ class ForestPath(SizePath):
     """The running mean of the trees' predictions."""
 
     sweeps = ("n_estimators",)
+    understands = understood(
+        f"n_estimators {_GROWTH} {_SPLITS} bootstrap oob_score n_jobs max_samples monotonic_cst",
+        criterion="gini entropy log_loss squared_error absolute_error poisson",
+        max_features="sqrt log2",
+        class_weight="balanced balanced_subsample",
+        categorical_features="from_dtype",
+    )
     accepts = frozenset({"weights", "targets", "missing", "sparse", "unconverted"})
 
     def predict(self, X: Any) -> Array:
@@ -84,6 +97,13 @@ class GradientBoostingPath(_BoostingPath):
     """Boosting of exact trees."""
 
     sweeps = ("n_estimators",)
+    understands = understood(
+        f"n_estimators {_GROWTH} {_SPLITS} {_ROUNDS} subsample alpha",
+        loss="log_loss exponential squared_error absolute_error huber quantile",
+        criterion="deprecated friedman_mse squared_error",
+        init="zero",
+        max_features="sqrt log2",
+    )
     accepts = frozenset({"weights", "sparse", "unconverted"})
 
     def _scores(self, X: Any) -> Array:
@@ -104,6 +124,16 @@ class HistogramBoostingPath(_BoostingPath):
     """Boosting of trees on binned columns."""
 
     sweeps = ("max_iter",)
+    understands = understood(
+        f"max_iter {_GROWTH} {_ROUNDS} quantile l2_regularization max_features max_bins "
+        "monotonic_cst",
+        loss="log_loss squared_error absolute_error gamma poisson quantile",
+        categorical_features="from_dtype",
+        interaction_cst="pairwise no_interactions",
+        early_stopping="auto",
+        scoring=" ".join(["loss", *get_scorer_names()]),
+        class_weight="balanced",
+    )
     accepts = frozenset({"weights", "missing", "unconverted"})
 
     @classmethod

@@ -21,6 +21,7 @@ from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
 from sklearn.utils.extmath import weighted_mode
 
 from foldpath.arrays import Array, row_blocks
+from foldpath.selection.parameters import understood
 from foldpath.selection.path import Candidate, Path, UnsupportedData, register_path
 from foldpath.solvers.neighbor_search import NeighborSearch
 
@@ -39,6 +40,13 @@ class KNeighborsPath(Path):
     """Running votes, or running means, along each query's neighbours."""
 
     sweeps = ("n_neighbors", "weights")
+    understands = understood(
+        "n_neighbors leaf_size p metric_params n_jobs",
+        weights="uniform distance",
+        algorithm="auto ball_tree kd_tree brute",
+        metric=" ".join(_TRUE_METRICS) + " braycurtis correlation cosine dice nan_euclidean "
+        "precomputed pyfunc russellrao sokalmichener sokalsneath sqeuclidean yule",
+    )
     accepts = frozenset({"targets", "sparse", "unconverted"})
 
     @classmethod

@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import check_array, check_random_state
 
 from foldpath.arrays import Array
+from foldpath.selection.parameters import understood
 from foldpath.selection.path import Candidate, register_path
 from foldpath.selection.paths.tree import DepthPath
 from foldpath.solvers.tree import Criterion, find_leaves, grow_tree
@@ -43,6 +44,14 @@ _LARGEST_OFFSET = 1e3
 class DecisionTreePath(DepthPath):
     """scikit-learn's trees. Each cut is a tree that a fit could give, as its ties might fall."""
 
+    understands = understood(
+        "max_depth min_samples_split min_samples_leaf min_weight_fraction_leaf random_state "
+        "max_leaf_nodes min_impurity_decrease ccp_alpha monotonic_cst",
+        criterion="gini entropy log_loss squared_error absolute_error poisson",
+        splitter="best random",
+        max_features="sqrt log2",
+        class_weight="balanced",
+    )
     guarantee = "ties"
     accepts = frozenset({"weights", "targets", "missing", "sparse"})
 
