@@ -27,7 +27,7 @@ ray start --address=127.0.0.2:6379 --node-ip-address=127.0.0.3 --num-cpus=2 $sma
 """
 
 
-@pytest.fixture(params=["joblib", "submitit_local", "ray"])
+@pytest.fixture(params=["joblib", "submitit_local", pytest.param("ray", marks=pytest.mark.ray)])
 def launch(request, folder):
     launcher, prefix = f"hydra/launcher={request.param}", ()
     with tempfile.TemporaryDirectory() as short:  # the path of a socket must be short
