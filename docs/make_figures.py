@@ -28,7 +28,7 @@ def images() -> Iterator[tuple[str, str, str]]:
 
 
 @cache
-def result_of(command: str) -> "foldpath.Result":
+def result_of(command: str) -> foldpath.Result:
     return foldpath.run(*shlex.split(command, comments=True)[1:])
 
 

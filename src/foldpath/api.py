@@ -1,5 +1,7 @@
 """Studies from Python. Nothing here writes a file or records a run."""
 
+__lazy_modules__ = ["foldpath.data.load", "foldpath.data.table"]
+
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ from foldpath.cli.binding import bind
 from foldpath.cli.composer import Composer, resolved
 from foldpath.cli.request import Request, allow_imports, read_request
 from foldpath.data.dataset import Dataset
+from foldpath.data.load import DataSettings, dataset_from_frame
+from foldpath.data.table import Table
 from foldpath.errors import FoldpathError
 from foldpath.parallel import using_workers
 from foldpath.report.notebook import displayed
@@ -119,9 +123,6 @@ def _composer(config_dir: str | Path | None, config_name: str = "config") -> Com
 
 def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
     """One table of `X` and whichever of the target, the groups and the times came as arrays."""
-    from foldpath.data.load import DataSettings, dataset_from_frame
-    from foldpath.data.table import Table
-
     if hasattr(X, "toarray"):
         raise FoldpathError("X is a sparse matrix; pass X.toarray()")
     if len(shape := X.shape if hasattr(X, "shape") else np.array(X, dtype=object).shape) != 2:

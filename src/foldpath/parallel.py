@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from multiprocessing.connection import Connection
 from operator import methodcaller
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 from joblib.externals.loky.backend import get_context
@@ -27,9 +27,6 @@ from threadpoolctl import threadpool_limits
 
 from foldpath.errors import FoldpathError
 from foldpath.progress import current_listener
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 # The seconds of work that repay a worker. A fresh one must first import its libraries.
 _WORTH_FORKING = 0.2
@@ -49,7 +46,7 @@ def using_workers(count: int | None) -> Iterator[None]:
         _workers.reset(token)
 
 
-def map_tasks(
+def map_tasks[Item, Outcome](
     function: Callable[[Item], Outcome], items: Iterable[Item], label: str
 ) -> list[Outcome]:
     """Return `[function(item) for item in items]`, reporting progress under `label`.
@@ -73,7 +70,7 @@ def single_threaded() -> Iterator[None]:
         _in_task.reset(token)
 
 
-class _Job(Generic[Item, Outcome]):
+class _Job[Item, Outcome]:
     """A queue of tasks that the caller and its workers empty together."""
 
     def __init__(self, function: Callable[[Item], Outcome], items: list[Item], label: str) -> None:
@@ -154,7 +151,7 @@ class _Job(Generic[Item, Outcome]):
                     if error is not None:
                         break
                     self._finish(index, outcome)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             error = FoldpathError("a worker process died, perhaps out of memory; try workers=1")
         except Exception as unreadable:
             error = unreadable

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[str, int, int], None]
+type Listener = Callable[[str, int, int], None]
 """Called with a stage's label, the steps done and the steps in all, from any thread."""
 
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: None)

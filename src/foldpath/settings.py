@@ -118,7 +118,7 @@ def _expand(item: Any) -> list[Any]:
 def _power(base: float, exponent: float) -> float:
     try:
         value = math.pow(base, exponent)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise FoldpathError(f"{base}**{exponent} is not a finite real number") from None
     whole = isinstance(base, int) and isinstance(exponent, int) and exponent >= 0
     return int(value) if whole and abs(value) < 2**53 else value

@@ -1,8 +1,8 @@
 """Finding the table in a file, and refusing a file that holds none."""
 
-import gzip
 import io
 import zipfile
+from compression import bz2, gzip, zstd
 
 import numpy as np
 import openpyxl
@@ -263,3 +263,11 @@ def test_a_mistyped_file_or_a_folder(tmp_path):
     for path, message in ((tmp_path / "house.csv", 'mean "houses.csv"'), (tmp_path, "a folder")):
         with pytest.raises(FoldpathError, match=message):
             load_dataset(DataSettings(path=path))
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("gz", gzip), ("bz2", bz2), ("zst", zstd)])
+def test_a_compressed_file_is_read_and_a_cut_one_refused(read, suffix, codec):
+    packed = codec.compress(CLEAN.encode())
+    assert_clean(read(packed, f"table.csv.{suffix}"))
+    with pytest.raises(FoldpathError, match="is damaged"):
+        read(packed[:-9], f"table.csv.{suffix}")

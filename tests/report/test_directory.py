@@ -9,7 +9,7 @@ from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.marks import Estimates, Line
 from foldpath.report.directory import write_result
 from foldpath.report.notebook import displayed
-from foldpath.report.terminal import print_summary
+from foldpath.report.summary import print_summary
 from foldpath.studies.result import Result
 
 NAMES = [

@@ -1,5 +1,7 @@
 """From a resolved config to a trial function with its typed settings."""
 
+__lazy_modules__ = ["foldpath.data.load"]
+
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,7 +10,7 @@ from functools import lru_cache
 from inspect import signature
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
 
 # Before pandas: saving a model makes skops seek each of its functions in every earlier module.
 import scipy.special  # noqa: F401
@@ -18,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from foldpath.cli.composer import Config
 from foldpath.cli.request import Request
 from foldpath.data.dataset import Dataset
+from foldpath.data.load import DataSettings, load_dataset
 from foldpath.errors import FoldpathError
 from foldpath.settings import Settings, import_named, read_values
 from foldpath.studies.result import Result
@@ -150,8 +153,6 @@ class _Builder:
 @lru_cache(maxsize=1)
 def _load(settings: str, changed: int | None) -> Dataset:
     """The jobs of a sweep share one reading of a table, for as long as its file is unchanged."""
-    from foldpath.data.load import DataSettings, load_dataset
-
     return load_dataset(DataSettings.parse(json.loads(settings), "data"))
 
 
@@ -175,10 +176,12 @@ def _unused(key: str, study: Config) -> str:
 
 
 def _alternatives(annotation: Any) -> Iterator[Any]:
-    """The members of a union, without their `Annotated` wrappers."""
-    if get_origin(annotation) is Annotated:
+    """The members of a union, without their aliases and `Annotated` wrappers."""
+    if isinstance(annotation, TypeAliasType):
+        yield from _alternatives(annotation.__value__)
+    elif get_origin(annotation) is Annotated:
         yield from _alternatives(get_args(annotation)[0])
-    elif get_origin(annotation) in (Union, UnionType):
+    elif isinstance(annotation, UnionType):
         for member in get_args(annotation):
             yield from _alternatives(member)
     else:

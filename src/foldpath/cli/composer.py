@@ -29,7 +29,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from foldpath.cli.overrides import escaped, parse_override
 from foldpath.errors import FoldpathError, unknown_name
 
-Config = dict[str, Any]
+type Config = dict[str, Any]
 """A resolved config as plain data."""
 
 _EXTRAS = {"ray": "ray", "submitit_slurm": "slurm", "submitit_local": "slurm"}

@@ -1,5 +1,7 @@
 """One job: its identity, and its run from a prepared directory to a complete one."""
 
+__lazy_modules__ = ["foldpath.tracking.saved_model"]
+
 import hashlib
 import json
 import math
@@ -24,6 +26,7 @@ from foldpath.report.directory import write_result
 from foldpath.settings import read_values
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import CONFIG, DETAILS, ERROR, RunDirectory, State
+from foldpath.tracking.saved_model import save_model
 
 _PACKAGES = ("hydra-core", "mlflow", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 _NO_EFFECT = ("workers", "resume", "tracking")
@@ -128,8 +131,6 @@ def write_outputs(
     }
     (directory.path / DETAILS).write_text(json.dumps(details) + "\n", encoding="utf-8")
     if result.model is not None:
-        from foldpath.tracking.saved_model import save_model
-
         save_model(result.model, directory.path / "model")
 
 

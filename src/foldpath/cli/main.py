@@ -3,6 +3,8 @@
 Each step imports only what it needs, so that help and mistakes are answered at once.
 """
 
+__lazy_modules__ = ["foldpath.report.terminal"]
+
 import gc
 import os
 import signal
@@ -12,6 +14,7 @@ from importlib import import_module
 
 from foldpath.cli.failure import INTERRUPTED, one_line
 from foldpath.errors import FoldpathError
+from foldpath.report.terminal import print_error
 
 COMMANDS = ("predict", "rerun", "ui")
 """Each is a module here with a `main(argv)`. Anything else is a run or a sweep."""
@@ -53,7 +56,5 @@ def _dispatch(argv: list[str]) -> int:
         if os.environ.get("HYDRA_FULL_ERROR") == "1":
             raise
         message, status = one_line(error), 1
-    from foldpath.report.terminal import print_error
-
     print_error(message)
     return status

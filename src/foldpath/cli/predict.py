@@ -1,19 +1,12 @@
 """`foldpath predict`: a file's rows, with the predictions of a run's model beside them."""
 
-import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foldpath.cli.parser import Parser
 from foldpath.data.options import Spelling
 from foldpath.errors import FoldpathError
-from foldpath.words import counted
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _NOT_CSV = (".xls", ".xlsx", ".ods", ".parquet")
 
@@ -24,17 +17,10 @@ def main(argv: Sequence[str]) -> int:
     spelling = Spelling.parse({"sheet": flags.sheet, **_settings(flags.settings)}, "data")
     output = Path(flags.output).expanduser()
     _check_output(output, Path(flags.file).expanduser())
-    rows, notes = _predict(flags, spelling)
-    _write(rows, output)
+    # Here, so that help does not wait for the libraries on Python 3.14, which has no lazy imports.
+    from foldpath.cli.prediction import predict  # noqa: PLC0415
 
-    from rich.console import Console
-
-    from foldpath.report.terminal import plain
-
-    for note in notes:
-        Console(stderr=True).print(plain(note), soft_wrap=True)
-    done = f"Wrote {counted(len(rows), 'row')} to {output}."
-    Console(stderr=not output.is_file()).print(plain(done), soft_wrap=True)
+    predict(flags, spelling, output)
     return 0
 
 
@@ -75,45 +61,3 @@ def _check_output(output: Path, source: Path) -> None:
         raise FoldpathError(f"{output} is the input file; give --output another name")
     if output.suffix.lower() in _NOT_CSV:
         raise FoldpathError(f"predictions are written as CSV; use {output.with_suffix('.csv')}")
-
-
-def _predict(flags: Namespace, spelling: Spelling) -> tuple["pd.DataFrame", list[str]]:
-    import pandas as pd
-
-    from foldpath.data.files import read_table
-    from foldpath.data.model import LEVEL
-    from foldpath.data.table import distinct_names, quote
-    from foldpath.tracking.saved_model import load_model
-
-    if flags.trust:  # a user's own estimator is importable from here, as it was for the run
-        sys.path.append(str(Path.cwd()))
-    model = load_model(flags.run, flags.trust)
-    model.check(flags.threshold, flags.level)
-    names = [column.name for column in model.schema.columns]
-    table = read_table(flags.file, spelling, names, model.schema.encoding)
-    X, notes = model.schema.encode(table, spelling)
-    answers = model.answer(X, threshold=flags.threshold, level=flags.level)
-    if "prediction_low" in answers and model.highest_level < (flags.level or LEVEL):
-        notes.append(
-            f"The model was tested on so few rows that its interval promises only "
-            f"{model.highest_level:.0%} coverage."
-        )
-    theirs = distinct_names([*answers.columns, *table.frame.columns])[answers.shape[1] :]
-    for old, new in zip(table.frame.columns, theirs, strict=True):
-        notes += [f"The file's own column {quote(old)} is kept as {quote(new)}."] * (old != new)
-    rows = pd.concat([table.frame.set_axis(theirs, axis=1), answers], axis=1)
-    return rows, [*table.notes, *notes]
-
-
-def _write(rows: "pd.DataFrame", output: Path) -> None:
-    """Replace an earlier output only with a complete one."""
-    from foldpath.report.csv_file import write_csv
-
-    if output.exists() and not output.is_file():  # a pipe or a terminal
-        write_csv(rows, output)
-        return
-    output = output.resolve()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=output.parent, prefix=".foldpath-") as folder:
-        write_csv(rows, draft := Path(folder) / output.name)
-        draft.replace(output)

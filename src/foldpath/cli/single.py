@@ -16,7 +16,8 @@ from foldpath.cli.job import Job, execute
 from foldpath.cli.overrides import escaped
 from foldpath.cli.request import Request
 from foldpath.errors import FoldpathError
-from foldpath.report.terminal import print_error, print_summary, progress_bar
+from foldpath.report.summary import print_summary
+from foldpath.report.terminal import print_error, progress_bar
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import ERROR, REPORT, RunDirectory
 

@@ -1,4 +1,8 @@
-"""From a command line to a run, a sweep, or an answer about the config."""
+"""From a command line to a run, a sweep, or an answer about the config.
+
+The modules that do the work are imported where it begins. Python 3.14 ignores `__lazy_modules__`,
+and neither help nor a mistake should wait for the numerical libraries.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,7 +50,7 @@ def start(arguments: Arguments, expected_digest: str | None = None) -> int:
     request = read_request(composer, config)
     request.check_file()
     with tracking(request.config.get("tracking") is True) as tracker:
-        from foldpath.cli.single import run_once
+        from foldpath.cli.single import run_once  # noqa: PLC0415
 
         return run_once(Command(arguments, composer, config, tracker), request, expected_digest)
 
@@ -54,7 +58,7 @@ def start(arguments: Arguments, expected_digest: str | None = None) -> int:
 def _start_sweep(arguments: Arguments, composer: Composer) -> int:
     config, points = expand(composer, arguments.overrides(sweeping=True))
     with tracking(config.get("tracking") is True) as tracker:
-        from foldpath.cli.sweep import run_sweep
+        from foldpath.cli.sweep import run_sweep  # noqa: PLC0415
 
         return run_sweep(Command(arguments, composer, config, tracker), points)
 

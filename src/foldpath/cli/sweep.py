@@ -21,7 +21,8 @@ from foldpath.cli.sweep_summary import Row, links_to, summarise
 from foldpath.errors import FoldpathError
 from foldpath.progress import current_listener
 from foldpath.report.csv_file import write_csv
-from foldpath.report.terminal import print_error, print_summary, progress_bar
+from foldpath.report.summary import print_summary
+from foldpath.report.terminal import print_error, progress_bar
 from foldpath.tracking.run_directory import METRICS, REPORT, SUMMARY, RunDirectory, State
 
 _POLL_SECONDS = 0.25

@@ -43,7 +43,7 @@ def main(argv: Sequence[str]) -> int:
         server.wait()
 
 
-def _serve(address: Address, port: int) -> "subprocess.Popen[bytes]":
+def _serve(address: Address, port: int) -> subprocess.Popen[bytes]:
     # In the environment, a password does not show in the list of processes.
     settings = {
         "MLFLOW_BACKEND_STORE_URI": address.uri,
@@ -67,7 +67,7 @@ def _free_port(wanted: int | None) -> int:
     raise FoldpathError(f"port {wanted} is not free; choose another with --port")
 
 
-def _wait_for(server: "subprocess.Popen[bytes]", port: int, address: Address) -> None:
+def _wait_for(server: subprocess.Popen[bytes], port: int, address: Address) -> None:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     deadline = time.monotonic() + _START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:

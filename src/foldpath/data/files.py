@@ -1,18 +1,26 @@
 """From a path to a raw table. A file's first bytes say what it is, whatever it is called."""
 
+__lazy_modules__ = ["foldpath.data.workbook", "pyarrow.parquet"]
+
+import zlib
 from collections.abc import Collection
+from compression import bz2, gzip, zstd
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import pyarrow as pa
+import pyarrow.parquet
 
 from foldpath.data.delimited import read_delimited
 from foldpath.data.options import Spelling
 from foldpath.data.table import MAX_BYTES, Table, check_size, listed, quote
+from foldpath.data.workbook import read_workbook
 from foldpath.errors import FoldpathError, unknown_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".zst": zstd.open}
 _UNICODE = ("utf_8", "utf_16", "utf_32")
 _STRAY_NULS = 3
 
@@ -28,8 +36,6 @@ def read_table(
     path = Path(path).expanduser()
     name, data = path.name, _read_bytes(path)
     if data.startswith(_WORKBOOKS):
-        from foldpath.data.workbook import read_workbook
-
         return read_workbook(name, data, spelling, expected)
     if spelling.sheet is not None:
         raise FoldpathError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
@@ -70,12 +76,12 @@ def _read_bytes(path: Path) -> bytes:
             beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
             raise unknown_name("file", path.name, beside, str(path.parent.absolute()))
         if (size := path.stat().st_size) <= MAX_BYTES:
-            with path.open("rb") as raw:
-                packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(path.suffix.lower())
-                source = pa.CompressedInputStream(raw, packing) if packing else raw
+            with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as source:
                 size = len(data := source.read(MAX_BYTES + 1))
     except OSError as error:
         raise FoldpathError(f"cannot read {path}: {error.strerror or error}") from None
+    except (EOFError, zlib.error, zstd.ZstdError) as error:
+        raise FoldpathError(f"{path.name} is damaged ({quote(error)}); save it again") from None
     if size > MAX_BYTES:
         raise FoldpathError(
             f"{path.name} holds over 1 GiB, which is the limit; save a sample of its rows"
@@ -84,8 +90,6 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _read_parquet(name: str, data: bytes) -> Table:
-    import pyarrow.parquet
-
     try:
         file = pyarrow.parquet.ParquetFile(pa.py_buffer(data))
         check_size(name, file.metadata.num_rows, len(file.schema_arrow))

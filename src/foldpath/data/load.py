@@ -1,5 +1,7 @@
 """Datasets from their settings: a bundled set, a user's file, or a data frame."""
 
+__lazy_modules__ = ["foldpath.data.files"]
+
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
+from foldpath.data.files import read_table
 from foldpath.data.options import DataSettings
 from foldpath.data.prepare import prepare
 from foldpath.data.table import Table
@@ -27,8 +30,6 @@ _BUNDLED = {
 def load_dataset(settings: DataSettings) -> Dataset:
     """Read the file at `settings.path` or, without one, the bundled set called `settings.name`."""
     if settings.path is not None:
-        from foldpath.data.files import read_table  # a bundled set needs none of the readers
-
         expected = [settings.target] if settings.target else []
         return prepare(read_table(settings.path, settings, expected), settings)
     if settings.name == "file":

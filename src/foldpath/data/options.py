@@ -31,8 +31,8 @@ def _as_choice(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 Choice = Annotated[str | Literal[False], BeforeValidator(_as_choice)]
-Decimal = Literal["point", "comma"]
-DateOrder = Literal["dmy", "mdy", "ymd"]
+type Decimal = Literal["point", "comma"]
+type DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 

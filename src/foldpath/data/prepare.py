@@ -100,7 +100,7 @@ def _usable_rows(readings: Mapping[str, Reading], roles: Roles) -> tuple[Array, 
         if not usable.any():
             raise FoldpathError(f"the {role} column {quote(name)} has no values; choose another")
         if lacking.any():
-            notes.append(f"Left out {counted(lacking.sum(), 'row')} without a {role}.")
+            notes.append(f"Left out {counted(int(lacking.sum()), 'row')} without a {role}.")
     return np.flatnonzero(usable), notes
 
 

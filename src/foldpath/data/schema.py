@@ -17,7 +17,7 @@ from foldpath.errors import FoldpathError
 from foldpath.settings import Settings
 from foldpath.words import counted
 
-Kind = Literal["number", "category", "date", "identifier"]
+type Kind = Literal["number", "category", "date", "identifier"]
 _ANSWERS = (("true", "yes", "y", "1"), ("false", "no", "n", "0"))
 
 

@@ -1,10 +1,13 @@
 """The groups and the time order that a split must respect if it is not to flatter a model."""
 
+__lazy_modules__ = ["scipy.sparse"]
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array, csgraph
 
 from foldpath.arrays import Array
 from foldpath.data.dates import DAY
@@ -182,7 +185,7 @@ def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | No
     if groups is not None:
         joined = _joined(groups.values, codes)
         # Common rows can link group after group, into one that no fold has room for.
-        most = max(_MOST_LINKED * len(y), np.bincount(groups.values).max())
+        most = max(_MOST_LINKED * len(y), float(np.bincount(groups.values).max()))
         linked = np.bincount(joined)[joined] > most
         codes = pd.factorize(np.where(linked, -1 - groups.values, joined))[0]
         if linked.all() or not _can_be_split(codes):
@@ -264,8 +267,6 @@ def _row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> 
 
 def _joined(left: Array, right: Array) -> Array:
     """The finest groups that keep together whatever either grouping does."""
-    from scipy.sparse import coo_array, csgraph  # slow to import, and seldom needed
-
     size = left.max() + right.max() + 2
     links = coo_array((np.ones(len(left)), (left, left.max() + 1 + right)), shape=(size, size))
     return csgraph.connected_components(links, directed=False)[1][left].astype(np.intp)

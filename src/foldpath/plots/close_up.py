@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.plots.figure import HIGHEST, Panel
+from foldpath.plots.figure import Panel
+from foldpath.plots.ticks import HIGHEST
 
 _WORTH_A_PANEL = 2.0
 """How many times taller than the close-up the whole range must be to get a panel of its own."""

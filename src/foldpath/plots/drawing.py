@@ -5,7 +5,7 @@ import math
 import textwrap
 import warnings
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import matplotlib.figure
@@ -16,8 +16,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from foldpath.plots.figure import HIGHEST, Figure, Panel, Scale
 from foldpath.plots.labels import number_label, shorten
+from foldpath.plots.ticks import HIGHEST
+
+if TYPE_CHECKING:  # figure.py imports this module
+    from foldpath.plots.figure import Figure, Panel, Scale
 
 _DPI = 110
 _MARGIN = 0.08

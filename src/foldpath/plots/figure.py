@@ -1,28 +1,26 @@
-"""A figure as data: panels of marks. Describing one imports no plotting library."""
+"""A figure as data: panels of marks. Matplotlib is loaded when one is drawn."""
+
+__lazy_modules__ = ["foldpath.plots.drawing", "matplotlib.axes", "matplotlib.figure"]
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
+import matplotlib.figure
 import numpy as np
+from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
+from foldpath.plots.drawing import draw, render
 
-if TYPE_CHECKING:
-    import matplotlib.figure
-    from matplotlib.axes import Axes
-
-Scale = Literal["linear", "log", "symlog"]
-Window = tuple[float, float]
-
-HIGHEST = 1e150
-"""Values above this run off a logarithmic axis, because its ticks and margins would overflow."""
+type Scale = Literal["linear", "log", "symlog"]
+type Window = tuple[float, float]
 
 
 class Mark(Protocol):
     """Anything that can draw itself on a pair of axes."""
 
-    def draw(self, axes: "Axes") -> None: ...
+    def draw(self, axes: Axes) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -56,16 +54,12 @@ class Figure:
     panel_size: tuple[float, float] | None = None
     """Width and height of each panel in inches, where the default does not suit."""
 
-    def draw(self) -> "matplotlib.figure.Figure":
+    def draw(self) -> matplotlib.figure.Figure:
         """Draw it, leaving Matplotlib's global state as it was."""
-        from foldpath.plots.drawing import draw
-
         return draw(self)
 
     def render(self, file_format: str = "png") -> bytes:
         """Draw it as the contents of a PNG, SVG or PDF file."""
-        from foldpath.plots.drawing import render
-
         return render(self, file_format)
 
 

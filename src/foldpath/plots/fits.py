@@ -1,17 +1,16 @@
 """Fitted curves over their sample, readable even when a curve leaves the page."""
 
+__lazy_modules__ = ["matplotlib.axes"]
+
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Window
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, Line
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Fitted:
     label: str = ""
     colour: str = BLUE
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         low, high = self.window
         span = high - low
         # The renderer drops segments whose ends are astronomically far away.

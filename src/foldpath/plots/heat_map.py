@@ -1,18 +1,17 @@
 """A matrix of values as coloured cells."""
 
+__lazy_modules__ = ["matplotlib.axes", "matplotlib.colors"]
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm, Normalize
 
 from foldpath.arrays import Array
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import RED, chosen
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.colors import Normalize
 
 _MOST_TICKS = 15
 _MOST_WRITTEN = 64
@@ -32,7 +31,7 @@ class HeatMap:
     """Give each colour an equal share of the cells, so that a shallow minimum shows."""
     colours: str = "viridis"
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         cells = np.ma.masked_invalid(self.values)
         image = axes.imshow(
             cells,
@@ -66,9 +65,7 @@ class HeatMap:
         else:
             chosen(column, row).draw(axes)
 
-    def _levels(self) -> "Normalize | None":
-        from matplotlib.colors import BoundaryNorm
-
+    def _levels(self) -> Normalize | None:
         finite = self.values[np.isfinite(self.values)]
         if not self.valley or np.unique(finite).size < 12:
             return None

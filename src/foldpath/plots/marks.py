@@ -1,16 +1,15 @@
 """The marks that most panels are made of."""
 
+__lazy_modules__ = ["matplotlib.axes"]
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from foldpath.plots.labels import shorten
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -42,7 +41,7 @@ class Line:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         if self.low is not None and self.high is not None:
             axes.fill_between(self.x, self.low, self.high, color=self.colour, alpha=0.18, lw=0)
         axes.plot(
@@ -71,7 +70,7 @@ class Points:
     hollow: bool = False
     clipped: bool = True
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         axes.scatter(
             self.x,
             self.y,
@@ -102,7 +101,7 @@ class Rule:
     colour: str = GREY
     style: str = "--"
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         for line, position in ((axes.axvline, self.x), (axes.axhline, self.y)):
             if position is not None:
                 line(position, label=legend_label(self.label), color=self.colour, ls=self.style)
@@ -117,7 +116,7 @@ class Shade:
     label: str = ""
     colour: str = GREY
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         label = legend_label(self.label)
         axes.axvspan(self.start, self.end, label=label, color=self.colour, alpha=0.16, lw=0)
 
@@ -133,7 +132,7 @@ class Text:
     colour: str = BLACK
     size: float = 9
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         axes.annotate(
             self.text,
             (self.x, self.y),
@@ -157,7 +156,7 @@ class Estimates:
     label: str = ""
     colour: str = BLUE
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         rows = np.arange(len(self.names))
         if self.low is not None and self.high is not None:
             axes.hlines(rows, self.low, self.high, color=self.colour, linewidth=2)

@@ -89,7 +89,7 @@ def _bins(probabilities: Array) -> Array:
     """Tenths of the range, each joined to the next until it has rows enough to show a share."""
     tenths = np.minimum((probabilities * 10).astype(int), 9)
     joined, filled = [0], 0
-    for count in np.bincount(tenths):
+    for count in np.bincount(tenths).tolist():
         filled += count
         full = filled >= min(_LEAST_IN_BIN, len(tenths) / 4)
         joined.append(joined[-1] + full)

@@ -1,18 +1,16 @@
 """The regions in which a classifier of two attributes predicts each class."""
 
+__lazy_modules__ = ["matplotlib.axes"]
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Mark, Panel, Window, window_around
 from foldpath.plots.marks import PALETTE, Points, nth_colour
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 _TINT = 0.24
 _MARGIN = 0.06
@@ -30,7 +28,7 @@ class Regions:
     xlim: Window
     ylim: Window
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         tints = np.array([tint(colour) for colour in PALETTE])
         axes.imshow(
             tints[self.codes % len(PALETTE)],

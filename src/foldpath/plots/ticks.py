@@ -1,18 +1,22 @@
 """Axes with ticks of their own: names in place of numbers, and logarithms of either sign."""
 
+__lazy_modules__ = ["matplotlib.axes"]
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+from matplotlib.axes import Axes
 
 from foldpath.plots.labels import number_label, shorten
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_NAMED = 12
 _LETTERS_ACROSS = 22
 _TICKS_A_SIDE = 4
+
+HIGHEST = 1e150
+"""Values above this run off a logarithmic axis, because its ticks and margins would overflow."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Ticks:
     axis: Literal["x", "y"]
     names: Sequence[str]
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         names = [shorten(name, 12) for name in self.names] * (len(self.names) <= _MOST_NAMED)
         getattr(axes, f"{self.axis}axis").set_ticks(range(len(names)), names)
         if self.axis == "x" and len(names) * max(map(len, names), default=0) > _LETTERS_ACROSS:
@@ -38,7 +42,7 @@ class SignedLog:
 
     largest: float
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         top = math.ceil(math.log10(self.largest or 1))
         step = max(1, math.ceil(top / _TICKS_A_SIDE))
         sizes = [10.0 ** (top - step * index) for index in range(_TICKS_A_SIDE)]

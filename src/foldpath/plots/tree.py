@@ -1,22 +1,20 @@
 """A decision tree, drawn from the root down."""
 
+__lazy_modules__ = ["foldpath.solvers.tree", "matplotlib.axes"]
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import GREY, nth_colour
 from foldpath.plots.regions import tint
+from foldpath.solvers.tree import Nodes
 from foldpath.words import counted
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from foldpath.solvers.tree import Nodes
 
 _MOST_ENDS = 16
 _MOST_LEVELS = 8
@@ -34,7 +32,7 @@ class Branches:
     texts: Sequence[str]
     colours: Sequence[str | None]
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         for x, y, parent, text, colour in zip(
             self.x, self.y, self.parents, self.texts, self.colours, strict=True
         ):
@@ -48,7 +46,7 @@ class Branches:
 
 
 def tree_figure(
-    nodes: "Nodes", features: Sequence[str], classes: Sequence[object], title: str
+    nodes: Nodes, features: Sequence[str], classes: Sequence[object], title: str
 ) -> Figure:
     """As many levels of a tree as can be read. `classes` is empty for a regression tree."""
     depth, leaf = nodes["depth"], nodes["left"] < 0

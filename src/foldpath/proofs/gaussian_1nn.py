@@ -65,7 +65,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
         )
     curve = pd.DataFrame(rows, columns=["beta", "agreement", "guaranteed", "plain_agreement"])
     betas, agreement = curve["beta"].to_numpy(), curve["agreement"].to_numpy()
-    settled = min(np.flatnonzero(agreement < 1).max(initial=-1) + 1, len(betas) - 1)
+    settled = min(int(np.flatnonzero(agreement < 1).max(initial=-1)) + 1, len(betas) - 1)
     underflows = int((plain == 0).sum())
 
     def regions(beta: float) -> Panel:

@@ -70,7 +70,7 @@ def exactly(values: Any) -> Array:
         candidates = Fraction(f"{value:.15g}"), Fraction(value).limit_denominator(_MOST_DENOMINATOR)
         return next((each for each in candidates if float(each) == value), Fraction(value))
 
-    return np.frompyfunc(fraction, 1, 1)(np.asarray(values, dtype=float))
+    return np.asarray(np.frompyfunc(fraction, 1, 1)(np.asarray(values, dtype=float)))
 
 
 def sign(values: Array) -> Array:

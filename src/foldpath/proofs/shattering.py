@@ -1,11 +1,14 @@
 """The labellings of a few points that circles about the origin can give."""
 
+__lazy_modules__ = ["matplotlib.axes"]
+
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
 from foldpath.plots.figure import Figure, Mark, Panel
@@ -17,9 +20,6 @@ from foldpath.proofs.separation import separate
 from foldpath.settings import Settings
 from foldpath.studies.result import Result
 from foldpath.words import counted, listing
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_DRAWN = 16
 _ORDERS = {
@@ -112,7 +112,7 @@ class _Ring:
     inner: float
     outer: float
 
-    def draw(self, axes: "Axes") -> None:
+    def draw(self, axes: Axes) -> None:
         turn = np.exp(np.linspace(0, 2j * np.pi, 200))
         edge = np.concatenate([self.outer * turn, self.inner * turn[::-1]])
         axes.fill(edge.real, edge.imag, color=tint(ORANGE), lw=0, zorder=0, label="positive side")

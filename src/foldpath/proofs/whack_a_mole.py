@@ -1,10 +1,14 @@
 """The hits that clear a board of moles, or a certificate that none do."""
 
+__lazy_modules__ = ["matplotlib.axes", "matplotlib.colors"]
+
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from pydantic import Field, ValidationInfo, field_validator
 
 from foldpath.arrays import Array
@@ -15,9 +19,6 @@ from foldpath.proofs.mole_board import Clearing, clear, flips
 from foldpath.settings import Settings, read_values
 from foldpath.studies.result import Result
 from foldpath.words import counted, listing
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_STEPS = 15
 _STAGES = 5
@@ -133,9 +134,7 @@ class _Board:
     filled: Array
     colour: str
 
-    def draw(self, axes: "Axes") -> None:
-        from matplotlib.colors import LinearSegmentedColormap
-
+    def draw(self, axes: Axes) -> None:
         shades = LinearSegmentedColormap.from_list("", ["0.93", self.colour])
         axes.imshow(self.filled, shades, vmin=0, vmax=1, origin="lower", aspect="auto")
         if (n := len(self.filled)) <= 4 * _MOST_NUMBERED:

@@ -17,7 +17,7 @@ from foldpath.proofs.separation import separate
 from foldpath.settings import Settings
 from foldpath.studies.result import Result
 
-Score = Callable[[Array], Array]
+type Score = Callable[[Array], Array]
 
 _TERMS = ("", "x₁", "x₂", "x₁x₂")
 _TITLES = {

@@ -26,7 +26,7 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
             file.write("\n".join(lines.to_pylist()).encode() + b"\n")
 
 
-def _fields(cells: "pd.Series[Any]") -> Any:
+def _fields(cells: pd.Series[Any]) -> Any:
     """Each cell as it is written. Arrow spells a number several times faster than pandas does."""
     numeric = cells.dtype.kind in "iuf"
     texts = pa.array(cells if numeric else cells.astype("str"), from_pandas=True)

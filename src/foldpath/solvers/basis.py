@@ -16,7 +16,7 @@ from foldpath.errors import FoldpathError
 from foldpath.solvers.nested import leading_fits
 from foldpath.solvers.polynomial import Polynomials, orthonormal_polynomials
 
-Basis = Literal["polynomial", "sine"] | Callable[[Array, int], Array]
+type Basis = Literal["polynomial", "sine"] | Callable[[Array, int], Array]
 """A function maps x of shape (n_rows,) and a degree to a matrix of shape (n_rows, n_terms)."""
 
 _CACHED_CELLS = 2**16

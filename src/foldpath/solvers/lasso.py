@@ -10,6 +10,8 @@ One fit to a table that is nearly square works on its rows, and needs only the p
 A solution is accepted only when it meets the optimality conditions to rounding.
 """
 
+__lazy_modules__ = ["foldpath.solvers.active_set"]
+
 import warnings
 from functools import partial
 
@@ -18,6 +20,7 @@ from scipy.linalg import LinAlgWarning, lapack
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.solvers.active_set import FULL, State, descend
 from foldpath.solvers.dual_newton import DualNewton
 from foldpath.solvers.least_squares import LinearFit, reduce_rows
 from foldpath.solvers.moments import TrainingSet, training_set
@@ -127,8 +130,6 @@ class _Follower:
     """Solves for one pair of penalties after another, each starting from the last solution."""
 
     def __init__(self, columns: Array, gram: Array, y: Array, squared: bool) -> None:
-        from foldpath.solvers.active_set import State  # Numba is slow to import
-
         count = len(columns)
         self.y, self.size, self.k = y, float(np.sqrt(y @ y)), 0
         self.squared = squared
@@ -148,8 +149,6 @@ class _Follower:
         )
 
     def minimise(self, l1: float, l2: float) -> Array:
-        from foldpath.solvers.active_set import FULL, descend
-
         if self.dual and (coef := self.dual.minimise(l1, l2)) is not None:
             return coef
         factored = self._refactor(l2) if l2 and self.k else self.k

@@ -43,11 +43,11 @@ class LinearFit(NamedTuple):
         """Values of shape (n_rows,) or (n_rows, n_fits)."""
         return (X - self.centres) @ self.coef.T + self.level
 
-    def first(self) -> "LinearFit":
+    def first(self) -> LinearFit:
         """The first of several fits, on its own."""
         return LinearFit(self.coef[0], self.centres, self.level[0])
 
-    def part(self, position: int, count: int) -> "LinearFit":
+    def part(self, position: int, count: int) -> LinearFit:
         """One of `count` equal runs of fits, such as one candidate's fits to several targets."""
         coef, level = (np.split(each, count)[position].copy() for each in (self.coef, self.level))
         return LinearFit(coef, self.centres, level)

@@ -1,5 +1,7 @@
 """Least squares on a subset of the columns, for many sizes from one search."""
 
+__lazy_modules__ = ["foldpath.solvers.subset_tree"]
+
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +12,7 @@ from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.solvers.least_squares import LinearFit, Reduced, reduce_rows, solve
 from foldpath.solvers.subset_steps import backward_order, forward_order
+from foldpath.solvers.subset_tree import best_subsets
 
 MAX_OPERATIONS = 10**10
 """The most work that an exhaustive search may do, which is some seconds' worth."""
@@ -57,8 +60,6 @@ def _search(problem: Reduced, sizes: list[int], search: str) -> list[Array]:
         forward = search == "forward"
         order = forward_order(problem, max(sizes)) if forward else backward_order(problem)
         return [order[:size] for size in sizes]
-
-    from foldpath.solvers.subset_tree import best_subsets  # Numba is slow to import
 
     found = best_subsets(problem, sizes, MAX_OPERATIONS)
     if found is None:

@@ -17,7 +17,7 @@ from scipy.special import xlogy
 
 from foldpath.arrays import Array
 
-Criterion = Literal["squared_error", "gini", "entropy"]
+type Criterion = Literal["squared_error", "gini", "entropy"]
 
 _TIE = 1e-12
 """Gains closer than this share of the node's total are equal."""

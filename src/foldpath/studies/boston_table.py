@@ -133,8 +133,10 @@ class _Table:
             summary=pd.DataFrame(
                 {
                     "model": shown["model"],
-                    "training MSE": map(_spread, shown["train_mean"], shown["train_sd"]),
-                    "test MSE": map(_spread, shown["test_mean"], shown["test_sd"]),
+                    "training MSE": map(
+                        _spread, shown["train_mean"], shown["train_sd"], strict=True
+                    ),
+                    "test MSE": map(_spread, shown["test_mean"], shown["test_sd"], strict=True),
                 }
             ),
             notes=notes,

@@ -214,7 +214,9 @@ def _summary(
         {
             "model": names,
             nested.procedure.metric.label: ranked["test_mean"],
-            "95% interval": map(interval_phrase, ranked["test_low"], ranked["test_high"]),
+            "95% interval": map(
+                interval_phrase, ranked["test_low"], ranked["test_high"], strict=True
+            ),
             **{METRICS[key].label: [measures[name].get(key) for name in names] for key in familiar},
             "against the best": ["", *standing[1:]],
             "splits won": [winners.count(name) for name in names],

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -12,8 +12,6 @@ from scipy.special import stdtrit
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.parallel import map_tasks
-
-Outcome = TypeVar("Outcome")
 
 Rows = Annotated[int, Field(ge=1, le=1_000_000)]
 Runs = Annotated[int, Field(ge=1, le=100_000)]
@@ -31,7 +29,7 @@ def check_size(**factors: int) -> None:
         )
 
 
-def repeat(
+def repeat[Outcome](
     run: Callable[[np.random.Generator], Outcome],
     runs: int,
     seed: np.random.SeedSequence,
@@ -68,7 +66,7 @@ def mean_interval(errors: Array, shared_error: Array | float = 0) -> tuple[Array
         return means / factor, means * factor
 
 
-def _run_each(
+def _run_each[Outcome](
     run: Callable[[np.random.Generator], Outcome], seeds: Sequence[np.random.SeedSequence]
 ) -> list[Outcome]:
     return [run(np.random.default_rng(seed)) for seed in seeds]

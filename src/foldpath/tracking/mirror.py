@@ -1,6 +1,5 @@
 """Run directories mirrored as MLflow runs, each exactly once."""
 
-import os
 import re
 import socket
 from collections.abc import Iterable, Mapping, Sequence
@@ -42,7 +41,7 @@ class Mirror:
 
     def finished(self, fingerprints: Sequence[str]) -> dict[str, dict[str, Any]]:
         """The directory and the metrics of a finished job for each fingerprint that has one."""
-        start, wanted = os.path.commonprefix(fingerprints), set(fingerprints)  # noqa: RUF071
+        start, wanted = fingerprints[0] if len(fingerprints) == 1 else "", set(fingerprints)
         found = {}
         for run in self._search(f"tags.foldpath.fingerprint LIKE '{start}%'", "FINISHED"):
             tags, metrics = run.data.tags, run.data.metrics

@@ -30,7 +30,7 @@ _STATE = "run.json"
 _INCOMPLETE = "INCOMPLETE"
 CONTENTS = (_STATE, CONFIG, METRICS, DETAILS, REPORT, SUMMARY, ERROR, "tables", "figures", "model")
 
-Status = Literal["waiting", "running", "finished", "failed", "killed"]
+type Status = Literal["waiting", "running", "finished", "failed", "killed"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class RunDirectory:
         """Its state, or None if it is not a run directory in this format."""
         try:
             state = State(**json.loads((self.path / _STATE).read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return None
         if state.status == "finished" and (self.path / _INCOMPLETE).exists():
             return replace(state, status="running")
@@ -81,7 +81,7 @@ class RunDirectory:
         """One of its JSON files, or nothing if the run did not get as far as writing it."""
         try:
             return json.loads((self.path / name).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def prepare(self, state: State, config_text: str) -> None:

@@ -32,7 +32,7 @@ class TrackingError(FoldpathError):
 class Tracker:
     """Calls the methods of `Recorder` in its own process. With no process it does nothing."""
 
-    def __init__(self, process: "subprocess.Popen[str] | None", address: Address) -> None:
+    def __init__(self, process: subprocess.Popen[str] | None, address: Address) -> None:
         self.address = address
         self._process = process
         self._unanswered = 0
@@ -61,7 +61,7 @@ class Tracker:
         return answer.get("value")
 
     @staticmethod
-    def _died(process: "subprocess.Popen[str]") -> str:
+    def _died(process: subprocess.Popen[str]) -> str:
         return (
             f"the process that writes to MLflow ended with status {process.wait()}; "
             "check that `mlflow --version` works"
