@@ -111,7 +111,7 @@ def _check_search(search: Any, n_candidates: int, y: Any) -> None:
         raise UnsupportedData(ALONE)
     if y is None:
         raise UnsupportedData("there is no target")
-    steps = ()
+    steps: Sequence[tuple[str, Any]] = ()
     if type(search.estimator) is Pipeline:
         with as_bad_input():
             search.estimator._validate_steps()
