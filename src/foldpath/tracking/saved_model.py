@@ -1,71 +1,68 @@
 """The chosen model on disk, in MLflow's format, with no pickle in it.
 
-`MLmodel` names this module as its loader, `table.json` says how to read a table, and `model.skops`
-holds the estimator. Neither saving nor `load_model` imports MLflow, which is slow to import.
+`MLmodel` names this module as its loader, and `table.json` says how to read a table. The estimator
+is `estimator.json` and `arrays.npz`, with `model.skops` for a step that is the user's own. Neither
+saving nor `load_model` imports MLflow, which is slow to import.
 """
+
+__lazy_modules__ = ["foldpath.tracking.format_1", "foldpath.tracking.skops_file"]
 
 import json
 import os
-import platform
-import uuid
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED
 
 import numpy as np
-import skops.io
-import yaml
 
-import foldpath
 from foldpath.data.model import TableModel
 from foldpath.data.schema import Schema
 from foldpath.data.table import listed, quote
 from foldpath.errors import FoldpathError
+from foldpath.estimators.stored import stored_form
+from foldpath.tracking.format_1 import read_format_1
+from foldpath.tracking.mlflow_files import library_versions, write_mlflow_files
+from foldpath.tracking.plain_form import Parts, build, describe, read_arrays, write_arrays
+from foldpath.tracking.probe import passes_probe, probe_of
+from foldpath.tracking.skops_file import UntrustedTypes, dumps, loads, object_types
 
-FORMAT = 1
+FORMAT = 2
 TRUST_VARIABLE = "FOLDPATH_TRUST"
-_TABLE, _ESTIMATOR = "table.json", "model.skops"
-_REQUIRED = ("mlflow", "numpy", "pandas", "scikit-learn", "skops")
-_INNER_TYPES = (
-    "foldpath.estimators.encoding.ColumnEncoder",
-    "scipy.spatial._ckdtree.cKDTree",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
-    "sklearn.neighbors._ball_tree.BallTree",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.tree._tree.Tree",
-)
-"""What fitted pipelines hold, besides the public estimators and the types that skops trusts."""
-_PARAMS = (
-    {"name": "details", "type": "boolean", "default": False, "shape": None},
-    {"name": "threshold", "type": "double", "default": -1.0, "shape": None},
-    {"name": "level", "type": "double", "default": -1.0, "shape": None},
-)
-"""MLflow's parameters must have a default of their own type, so -1 stands for none."""
+_TABLE, _ESTIMATOR, _ARRAYS, _FOREIGN = "table.json", "estimator.json", "arrays.npz", "model.skops"
 
 
 def save_model(model: TableModel, directory: Path | str) -> None:
     """Write the model into `directory`, where `mlflow.pyfunc.load_model` can find it."""
     directory = Path(directory)
     directory.mkdir(parents=True, exist_ok=True)
+    for earlier in (directory / _TABLE, directory / _FOREIGN, *directory.glob("foldpath-*+h*.whl")):
+        earlier.unlink(missing_ok=True)
     table: dict[str, Any] = {
         "format": FORMAT,
         "classes": model.classes,
         "schema": model.schema.model_dump(mode="json", exclude_defaults=True),
     }
-    fitted = {"estimator": model.estimator, "residuals": model.residuals}
-    try:
-        content = skops.io.dumps(fitted, compression=ZIP_DEFLATED, compresslevel=1)
-    except Exception as error:  # another's estimator may hold anything, and the run still stands
-        table["unsaved"] = f"{type(error).__name__}: {error}"
-    else:
-        (directory / _ESTIMATOR).write_bytes(content)
-    (directory / _TABLE).write_text(json.dumps(table, indent=1) + "\n", encoding="utf-8")
-    for name, text in _mlflow_files().items():
-        (directory / name).write_text(text, encoding="utf-8")
+    parts = Parts({} if model.residuals is None else {"residuals": model.residuals})
+    fitted = {"estimator": describe(stored_form(model.estimator), parts)}
+    packages: set[str] = set()
+    if parts.foreign:
+        try:
+            content = dumps(parts.foreign)
+        except OSError:
+            raise
+        except Exception as error:  # another's estimator may hold anything, and the run stands
+            table["unsaved"] = f"{type(error).__name__}: {error}"
+        else:
+            (directory / _FOREIGN).write_bytes(content)
+            packages = {name.partition(".")[0] for name in object_types(content)}
+            fitted["libraries"] = library_versions(packages)
+            parts.arrays |= probe_of(model)
+    write_arrays(parts.arrays, directory / _ARRAYS)
+    write_mlflow_files(directory, packages, FORMAT)
+    # The table comes last: a folder without one is not taken for a model.
+    for name, document in ((_ESTIMATOR, fitted), (_TABLE, table)):
+        (directory / name).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
 
 
 def load_model(directory: Path | str, trust: Iterable[str] = ()) -> TableModel:
@@ -75,30 +72,53 @@ def load_model(directory: Path | str, trust: Iterable[str] = ()) -> TableModel:
     the environment variable FOLDPATH_TRUST: nothing in the folder can add to that list.
     """
     folder = _model_folder(Path(directory).expanduser())
-    trusted = [*_own_types(), *trust, *os.environ.get(TRUST_VARIABLE, "").replace(",", " ").split()]
+    trusted = [*trust, *os.environ.get(TRUST_VARIABLE, "").replace(",", " ").split()]
     try:
         table = json.loads((folder / _TABLE).read_text(encoding="utf-8"))
         _check_format(folder, table)
-        content = (folder / _ESTIMATOR).read_bytes()
-        try:
-            fitted = skops.io.loads(content, trusted=trusted)
-        except skops.io.exceptions.UntrustedTypesFoundException:
-            foreign = sorted(set(skops.io.get_untrusted_types(data=content)) - set(trusted))
-            raise FoldpathError(
-                f"the model in {folder} would run {listed(foreign, most=20)}; if you trust that "
-                f"code, name it with --trust or in {TRUST_VARIABLE}"
-            ) from None
-        schema = Schema.parse(table["schema"], "schema")
-        classes = tuple(table["classes"])
-        model = TableModel(schema, fitted["estimator"], classes, fitted["residuals"])
-        # An estimator from another version of its library loads, and fails only when it is used.
+        schema, classes = Schema.parse(table["schema"], "schema"), tuple(table["classes"])
+        if table["format"] == 1:
+            estimator, residuals = read_format_1(folder, trusted)
+            model = TableModel(schema, estimator, classes, residuals)
+        else:
+            model = _read(folder, schema, classes, trusted)
+        # An estimator that lacks an attribute loads, and fails only when it is used.
         model.answer(schema.matrix([np.ones(1)] * len(schema.columns)))
         return model
     except FoldpathError:
         raise
+    except UntrustedTypes as error:
+        raise FoldpathError(
+            f"the model in {folder} would run {listed(error.args, most=20)}; if you trust that "
+            f"code, name it with --trust or in {TRUST_VARIABLE}"
+        ) from None
     except Exception as error:  # a damaged archive can fail in any way
         cure = "install it" if isinstance(error, ImportError) else "run the study again"
         raise FoldpathError(f"cannot load the model in {folder}: {quote(error)}; {cure}") from error
+
+
+def _read(folder: Path, schema: Schema, classes: tuple[Any, ...], trust: list[str]) -> TableModel:
+    fitted = json.loads((folder / _ESTIMATOR).read_text(encoding="utf-8"))
+    parts = Parts(read_arrays(folder / _ARRAYS))
+    if "libraries" in fitted:
+        parts.foreign = loads((folder / _FOREIGN).read_bytes(), trust)
+    estimator = build(fitted["estimator"], parts)
+    model = TableModel(schema, estimator, classes, parts.arrays.get("residuals"))
+    libraries = fitted.get("libraries", {})
+    changed = [f"{name} {then}" for name, then in libraries.items() if _installed(name) != then]
+    if changed and not passes_probe(model, parts.arrays):
+        raise FoldpathError(
+            f"the estimator in {folder} was saved with {listed(changed)}, and cannot be shown to "
+            f"predict the same numbers now; install its requirements.txt, or run the study again"
+        )
+    return model
+
+
+def _installed(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:  # its package may be on the path all the same
+        return None
 
 
 class _PythonFunction:
@@ -134,52 +154,13 @@ def _model_folder(directory: Path) -> Path:
 
 
 def _check_format(folder: Path, table: Mapping[str, Any]) -> None:
-    if table["format"] != FORMAT:
+    if table["format"] not in range(1, FORMAT + 1):
         raise FoldpathError(
             f"the model in {folder} has format {quote(table['format'])} and this foldpath reads "
-            f"format {FORMAT}; use the version in its requirements.txt, or run the study again"
+            f"formats up to {FORMAT}; install its requirements.txt, or upgrade foldpath"
         )
     if "unsaved" in table:
         raise FoldpathError(
             f"the estimator of {folder} could not be saved without pickle, because of "
             f"{quote(table['unsaved'])}; choose another family"
         )
-
-
-def _own_types() -> list[str]:
-    public = foldpath._PUBLIC.items()
-    own = [f"foldpath.{home}.{name}" for name, home in public if home.startswith("estimators.")]
-    return [*own, *_INNER_TYPES]
-
-
-def _mlflow_files() -> dict[str, str]:
-    python = platform.python_version()
-    pins = [f"foldpath=={foldpath.__version__}", *(f"{n}=={version(n)}" for n in _REQUIRED)]
-    flavor = {
-        "loader_module": __name__,
-        "python_version": python,
-        "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
-    }
-    documents = {
-        "MLmodel": {
-            "flavors": {"python_function": flavor},
-            "metadata": {"foldpath_format": FORMAT},
-            "mlflow_version": version("mlflow"),
-            "model_uuid": uuid.uuid4().hex,
-            # With no schema for the inputs, MLflow passes a raw frame through as it is.
-            "signature": {"inputs": None, "outputs": None, "params": json.dumps(_PARAMS)},
-            "utc_time_created": datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f"),
-        },
-        "python_env.yaml": {
-            "python": python,
-            "build_dependencies": ["pip"],
-            "dependencies": ["-r requirements.txt"],
-        },
-        "conda.yaml": {
-            "name": "foldpath",
-            "channels": ["conda-forge"],
-            "dependencies": [f"python={python}", "pip", {"pip": pins}],
-        },
-    }
-    texts = {name: yaml.safe_dump(document) for name, document in documents.items()}
-    return {**texts, "requirements.txt": "\n".join(pins) + "\n"}

@@ -1,0 +1,46 @@
+"""The names under which foldpath's estimators are stored, which stay when a module moves."""
+
+import foldpath
+from foldpath.estimators import stored
+from foldpath.estimators.encoding import ColumnEncoder
+
+_INTERNAL = {
+    "ColumnEncoder": ColumnEncoder,
+    "ConstantClassifier": stored.ConstantClassifier,
+    "ConstantRegressor": stored.ConstantRegressor,
+    "ForestClassifier": stored.ForestClassifier,
+    "ForestRegressor": stored.ForestRegressor,
+}
+_FORMAT_1_MODULES = {
+    "foldpath.estimators.basis": ["BasisRegressor"],
+    "foldpath.estimators.boosting": ["BoostingClassifier", "BoostingRegressor"],
+    "foldpath.estimators.encoding": ["ColumnEncoder"],
+    "foldpath.estimators.kernel_ridge": ["GaussianKernelRidge"],
+    "foldpath.estimators.least_squares": ["LeastSquares"],
+    "foldpath.estimators.logistic": ["Logistic"],
+    "foldpath.estimators.neighbors": ["NeighborsClassifier", "NeighborsRegressor"],
+    "foldpath.estimators.penalised": ["ElasticNet", "Lasso", "Ridge"],
+    "foldpath.estimators.subset": ["SubsetRegressor"],
+    "foldpath.estimators.svm": ["LinearSVM"],
+    "foldpath.estimators.tree": ["CutTreeClassifier", "CutTreeRegressor"],
+}
+"""Where format 1 says that each class is. This describes old files, so it never follows a move."""
+_NAMES = {
+    *_INTERNAL,
+    *(name for name, home in foldpath._PUBLIC.items() if home.startswith("estimators.")),
+}
+
+
+def class_named(name: str) -> type:
+    """The estimator class that is stored under this name."""
+    if name not in _NAMES:
+        raise ValueError(f"foldpath has no estimator {name}")
+    return _INTERNAL.get(name) or getattr(foldpath, name)
+
+
+def stable_name(module: str, name: str) -> str | None:
+    """The stable name of the class at a path of today or of a stored file, if it is foldpath's."""
+    if name not in _NAMES:
+        return None
+    stored_path = module == "foldpath" or name in _FORMAT_1_MODULES.get(module, ())
+    return name if stored_path or module == class_named(name).__module__ else None
