@@ -323,6 +323,8 @@ def test_one_class_against_the_rest():
         ([f"name {chr(97 + at)}" for at in range(26)], "26 classes in 26 rows"),
         (["2024-01-31", "2024-02-28"], "holds dates"),
         (["1", "2", "1e300"], "too large to square"),
+        (["1", "2", "1e60"], "too large to square"),
+        (["1e-200", "2e-200", "5e-200"], "too small to square"),
         (["", "NA"], "has no values"),
     ],
 )

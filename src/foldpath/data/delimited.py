@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -15,7 +16,7 @@ import pyarrow.csv
 from foldpath.data.cells import matches
 from foldpath.data.layout import HEAD_ROWS, Layout, are_values, find_layout, finish
 from foldpath.data.options import Spelling
-from foldpath.data.table import Table, check_size, quote
+from foldpath.data.table import MAX_BYTES, Table, check_size, quote
 from foldpath.errors import FoldpathError
 from foldpath.words import counted
 
@@ -29,11 +30,28 @@ _HEAD_CHARACTERS = 2**18
 _MOST_FOOTNOTES = 20
 
 
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """Lift the csv module's limit on a cell, which holds for the whole process, for a while."""
+    usual = csv.field_size_limit(MAX_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_long_cells()
 def read_delimited(
-    name: str, text: str, spelling: Spelling, expected: Collection[str], notes: list[str]
+    name: str,
+    text: str,
+    spelling: Spelling,
+    expected: Collection[str],
+    notes: list[str],
+    keep_blank_rows: bool,
 ) -> Table:
     """The table in a file's text, every cell a string."""
     text = text.removeprefix("\ufeff")
+    doubled = keep_blank_rows and "\r\r\n" in text
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if re.fullmatch(r"[\s,;|]*", text):
@@ -42,7 +60,7 @@ def read_delimited(
         raise FoldpathError(f"{name} is JSON, HTML or PDF; save its table as CSV")
     lines = _first_lines(text, HEAD_ROWS + (spelling.header or 0))
     separator = spelling.separator or _separator(lines, expected)
-    rows = _head(name, lines, separator)
+    rows = list(_split(lines, separator))
     if not any(any(map(str.strip, row)) for row in rows):
         raise FoldpathError(f"{name} is empty")
     check_size(name, text.count("\n"), _width(rows))
@@ -50,9 +68,17 @@ def read_delimited(
     layout = find_layout(rows, spelling.header, expected)
     header = None if layout.header is None else rows[layout.header]
     width = _body_width(name, rows, layout)
-    body, footnotes = _parse(name, text, separator, layout.start, width)
+    # An empty line is a blank row, unless one follows every line or only others follow it.
+    empty_lines = keep_blank_rows and not doubled and bool(re.search(r"[^\n]\n[^\n]", text))
+    if empty_lines:
+        text = re.sub(r"(?m)^ +$", "", text.rstrip("\n \x1a"))
+    body, footnotes = _parse(name, text, separator, layout.start, width, empty_lines)
     table = finish(
-        name, body.to_pandas(use_threads=False), header, [*notes, *layout.notes, *footnotes]
+        name,
+        body.to_pandas(use_threads=False),
+        header,
+        [*notes, *layout.notes, *footnotes],
+        keep_blank_rows,
     )
     return replace(table, separator=separator)
 
@@ -77,16 +103,6 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _head(name: str, lines: list[str], separator: str) -> list[list[str]]:
-    try:
-        return list(_split(lines, separator))
-    except csv.Error:
-        raise FoldpathError(
-            f"{name} has a cell of over {csv.field_size_limit():,} characters near its start; "
-            "close any open quote, or set data.separator"
-        ) from None
-
-
 def _width(rows: list[list[str]]) -> int:
     """The number of fields that accounts for most of the separators."""
     counts = Counter(len(row) for row in rows if any(map(str.strip, row)))
@@ -101,10 +117,9 @@ def _separator(lines: list[str], expected: Collection[str]) -> str:
         return declared[1]
     scores, head = {}, "".join(lines)
     for separator in [each for each in _SEPARATORS if each in head] + [_NONE]:
-        try:
-            rows = [row for row in _split(lines, separator) if any(map(str.strip, row))]
-        except csv.Error:
-            continue
+        rows = [row for row in _split(lines, separator) if any(map(str.strip, row))]
+        if len(rows) > 1 and rows[-1][-1].endswith("\n"):  # its quote is still open
+            rows.pop()
         width = _width(rows)
         if rows and (width > 1 or separator == _NONE):
             even = [row for row in rows if len(row) == width]
@@ -171,7 +186,7 @@ def _extent(row: list[str]) -> int:
 
 
 def _parse(
-    name: str, text: str, separator: str, skip: int, width: int
+    name: str, text: str, separator: str, skip: int, width: int, empty_lines: bool
 ) -> tuple[pa.Table, list[str]]:
     """The rows after the first `skip`, and a note on any lines of another width that end them."""
     aligned = separator in (_SPACE, _GAP)
@@ -182,40 +197,17 @@ def _parse(
         separator = _NONE
     elif re.search(rf'{re.escape(separator)} "[^"]', body[:_HEAD_CHARACTERS]):
         body = re.sub(rf'(?<={re.escape(separator)}) +(?="[^"])', "", body)
-    odd: list[pyarrow.csv.InvalidRow] = []
-
-    def note(row: pyarrow.csv.InvalidRow) -> str:
-        if row.text.strip(f"{separator} \t\x1a"):
-            odd.append(row)
-        return "skip" if len(odd) <= _MOST_FOOTNOTES else "error"
-
-    quoted, names = '"' in body and not aligned, [str(at) for at in range(width)]
-    data = body.encode(errors="replace")
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            # On one thread the odd rows are met in order.
-            pyarrow.csv.ReadOptions(
-                use_threads=False, column_names=names, block_size=max(2**22, 2**12 * width)
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                quote_char=quoted and '"',
-                newlines_in_values=quoted,
-                invalid_row_handler=note,
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
-            ),
-        )
-    except pa.ArrowInvalid:
-        if not odd:
-            raise FoldpathError(f"{name} has a quote that is never closed; close it") from None
-        table = None
+    quoted = '"' in body and not aligned
+    table, odd = _read_rows(body, separator, width, quoted, empty_lines)
+    if table is None and not odd:
+        raise FoldpathError(f"{name} has a quote that is never closed; close it")
     first_line = text.count("\n", 0, start) + 1
     if odd and (table is None or not _are_footnotes(odd, body, separator)):
         row = odd[0]
         line = first_line + body.count("\n", 0, max(0, f"\n{body}\n".find(f"\n{row.text}\n")))
+        if quoted and "\n" in row.text and row.text.count('"') % 2:
+            line = first_line + body.count("\n", 0, body.find(row.text))
+            raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
         raise FoldpathError(
             f"{name} has ragged rows: line {line} has {counted(row.actual_columns, 'field')} where "
             f"{width} are expected, in {quote(row.text)}; mend it, or set data.separator"
@@ -226,6 +218,46 @@ def _parse(
     if odd:
         return table, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
     return table, []
+
+
+def _read_rows(
+    body: str, separator: str, width: int, quoted: bool, empty_lines: bool
+) -> tuple[pa.Table | None, list[pyarrow.csv.InvalidRow]]:
+    """The rows of `width` fields, or None if reading failed, and the first rows of other widths."""
+    odd: list[pyarrow.csv.InvalidRow] = []
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f"{separator} \t\x1a"):
+            odd.append(row)
+        return "skip" if len(odd) <= _MOST_FOOTNOTES else "error"
+
+    names = [str(at) for at in range(width)]
+    data = body.encode(errors="replace")
+    table = None
+    # A row must fit in a block. Small blocks take less memory, so they are tried first.
+    for block_size in (max(2**22, 2**12 * width), min(len(data) + 1, 2**31 - 1)):
+        odd.clear()
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                # On one thread the odd rows are met in order.
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, column_names=names, block_size=block_size
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator,
+                    quote_char=quoted and '"',
+                    newlines_in_values=quoted,
+                    ignore_empty_lines=not empty_lines,
+                    invalid_row_handler=note,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+                ),
+            )
+        if table is not None or len(odd) > _MOST_FOOTNOTES:
+            break
+    return table, odd
 
 
 def _runaway(table: pa.Table, body: str, separator: str) -> str:

@@ -1,6 +1,6 @@
 """From a path to a raw table. A file's first bytes say what it is, whatever it is called."""
 
-__lazy_modules__ = ["foldpath.data.workbook", "pyarrow.parquet"]
+__lazy_modules__ = ["foldpath.data.parquet", "foldpath.data.workbook"]
 
 import zlib
 from collections.abc import Collection
@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import pyarrow as pa
-import pyarrow.parquet
 
 from foldpath.data.delimited import read_delimited
 from foldpath.data.options import Spelling
-from foldpath.data.table import MAX_BYTES, Table, check_size, listed, quote
+from foldpath.data.parquet import read_parquet
+from foldpath.data.table import MAX_BYTES, Table, listed, quote
 from foldpath.data.workbook import read_workbook
 from foldpath.errors import FoldpathError, unknown_name
 
@@ -26,27 +25,34 @@ _STRAY_NULS = 3
 
 
 def read_table(
-    path: str | Path, spelling: Spelling, expected: Collection[str] = (), legacy: str | None = None
+    path: str | Path,
+    spelling: Spelling,
+    expected: Collection[str] = (),
+    legacy: str | None = None,
+    keep_blank_rows: bool = False,
 ) -> Table:
     """Read a file's cells.
 
     `expected` are names that its header should hold, and `legacy` is the encoding of its text if
-    that is not Unicode.
+    that is not Unicode. With `keep_blank_rows`, the rows line up with the file's own, blank or not.
+    Empty lines that end a file, or follow its every line, are still no rows.
     """
     path = Path(path).expanduser()
     name, data = path.name, _read_bytes(path)
     if data.startswith(_WORKBOOKS):
-        return read_workbook(name, data, spelling, expected)
+        return read_workbook(name, data, spelling, expected, keep_blank_rows)
     if spelling.sheet is not None:
         raise FoldpathError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix == ".parquet"):
-        return _read_parquet(name, data)
+        return read_parquet(name, data)
     encodings = [spelling.encoding] if spelling.encoding else [*_UNICODE, legacy or "cp1252"]
     text, encoding = _decode(name, data, encodings)
     del data
     note = f"The text is read as {encoding}; if names look wrong, set data.encoding."
     guessed = not spelling.encoding and encoding not in _UNICODE
-    return read_delimited(name, text, spelling, expected, [note] * guessed)
+    return read_delimited(
+        name, text, spelling, expected, [note] if guessed else [], keep_blank_rows
+    )
 
 
 def _decode(name: str, data: bytes, encodings: list[str]) -> tuple[str, str]:
@@ -87,18 +93,3 @@ def _read_bytes(path: Path) -> bytes:
             f"{path.name} holds over 1 GiB, which is the limit; save a sample of its rows"
         )
     return data
-
-
-def _read_parquet(name: str, data: bytes) -> Table:
-    try:
-        file = pyarrow.parquet.ParquetFile(pa.py_buffer(data))
-        check_size(name, file.metadata.num_rows, len(file.schema_arrow))
-        rows = file.read()
-    except (pa.ArrowException, OSError) as error:
-        raise FoldpathError(f"{name} is damaged ({quote(error)}); save it again") from None
-    # pandas saves its index last, where it would be taken for the target.
-    index = (rows.schema.pandas_metadata or {}).get("index_columns", [])
-    names = rows.column_names
-    rows = rows.select(sorted(range(len(names)), key=lambda at: names[at] not in index))
-    # With gaps, integers would otherwise become floats, and a long identifier would lose digits.
-    return Table.of(rows.to_pandas(ignore_metadata=True, integer_object_nulls=True), name)

@@ -68,14 +68,20 @@ def find_layout(
     return Layout(found, start, tuple(notes))
 
 
-def finish(name: str, body: pd.DataFrame, header: Sequence[Any] | None, notes: list[str]) -> Table:
+def finish(
+    name: str,
+    body: pd.DataFrame,
+    header: Sequence[Any] | None,
+    notes: list[str],
+    keep_blank_rows: bool,
+) -> Table:
     """The table of a page's body, less empty rows and columns and repeated headers."""
     width = body.shape[1]
     names = [tidy_name(cell) for cell in [*(header or ()), *[""] * width][:width]]
     kept = [at for at in range(width) if names[at] or not _equal(body.iloc[:, at], "").all()]
     if len(kept) < width:
         body, names = body.iloc[:, kept], [names[at] for at in kept]
-    unwanted = _rows_like(body, [""] * len(names))
+    unwanted = np.arange(0) if keep_blank_rows else _rows_like(body, [""] * len(names))
     if header is not None and len(names) > 1 and len(again := _rows_like(body, names)):
         notes = [*notes, f"Skipped {counted(len(again), 'row')} where the header is repeated."]
         unwanted = np.union1d(unwanted, again)

@@ -97,6 +97,15 @@ def check_size(name: str, n_rows: int, n_columns: int) -> None:
         )
 
 
+def check_bytes(name: str, size: int) -> None:
+    """Refuse a file that holds more than the limit, or would once it was expanded."""
+    if size > MAX_BYTES:
+        raise FoldpathError(
+            f"{name} holds over 1 GiB once expanded, which is the limit; save a sample of its "
+            "rows, without its longest texts or any stray cells far from the table"
+        )
+
+
 def tidy_name(name: Any) -> str:
     """A name on one line, with single spaces and composed accents."""
     if isinstance(name, float) and name.is_integer():

@@ -8,13 +8,13 @@ import numpy as np
 
 from foldpath.arrays import Array
 from foldpath.data.kinds import Reading
+from foldpath.data.magnitude import LARGEST, SMALLEST
 from foldpath.data.options import DataSettings
 from foldpath.data.table import listed, match_name, quote
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.words import counted
 
 MAX_CLASSES = 100
-_LARGEST = 1e100
 _BOUND = re.compile(r"\W*\d.*")
 _CLASS_NAME = re.compile(r"class|label|categor|species|type|kind|cluster|digit|cultivar|variety")
 _AMOUNT_NAME = re.compile(r"count|number|num_|rating|score|quality|stars|grade|price|amount")
@@ -74,10 +74,16 @@ def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target
 
 
 def _regression(name: str, values: Array, distinct: Array, *, inferred: bool) -> Target:
-    if np.abs(distinct).max() > _LARGEST:
+    if np.abs(distinct).max() > LARGEST:
         raise FoldpathError(
             f"the target {name} reaches {np.abs(distinct).max():.3g}, which is too large to "
-            "square; rescale it or, if that marks a gap, list it in data.missing"
+            f"square (the limit is {LARGEST:g}); rescale it or, if that marks a gap, list it in "
+            "data.missing"
+        )
+    if np.ptp(distinct) < SMALLEST:
+        raise FoldpathError(
+            f"the target {name} varies by only {np.ptp(distinct):.3g}, which is too small to "
+            f"square (the limit is {SMALLEST:g}); rescale it"
         )
     note = f"The task is regression: {name} holds numbers, with {len(distinct):,} distinct values."
     doubtful = inferred and len(distinct) <= 30 and 2 * len(distinct) <= len(values)

@@ -6,14 +6,13 @@ import numpy as np
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from foldpath.arrays import Array
+from foldpath.data.magnitude import LARGEST, SMALLEST
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
 from foldpath.settings import NonNegative, Number, Settings, import_named, read_number
 
 _MOST_DIMENSIONS = 5000
 _PROBES = 7
-_LARGEST = 1e50
-"""The spread of squared errors is a fourth power, which must not overflow."""
 
 
 class Truth(Settings):
@@ -54,9 +53,11 @@ class Truth(Settings):
     def _try_function(self) -> Self:
         if self.low >= self.high:
             raise ValueError(f"low ({self.low:g}) must be less than high ({self.high:g})")
-        if self.noise > (most := 1 if self.n_classes else _LARGEST):
+        if self.noise > (most := 1 if self.n_classes else LARGEST):
             raise ValueError(f"noise must be at most {most:g} for {self.task}")
-        self.mean(self.inputs(_PROBES, np.random.default_rng(0)))
+        means = self.mean(self.inputs(_PROBES, np.random.default_rng(0)))
+        if not self.n_classes and 0 < max(np.abs(means).max(), self.noise) < SMALLEST:
+            raise ValueError(f"y is below {SMALLEST:g}, which is too small to square; rescale it")
         return self
 
     @property
@@ -96,7 +97,7 @@ class Truth(Settings):
             ) from error
         if y.shape != (len(X),):
             raise FoldpathError(f"{self.function} must return one number for each value of x")
-        least, most = (0, 1) if self.n_classes else (-_LARGEST, _LARGEST)
+        least, most = (0, 1) if self.n_classes else (-LARGEST, LARGEST)
         if not (least <= y.min() and y.max() <= most):
             raise FoldpathError(
                 f"{self.function} must be finite, and from {least:g} to {most:g}, for every x "
