@@ -2,9 +2,11 @@
 
 import io
 import math
+import re
 import textwrap
 import warnings
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
@@ -14,7 +16,15 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import TightLayoutEngine
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.text import Text
+from matplotlib.ticker import (
+    FixedFormatter,
+    Formatter,
+    FuncFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullLocator,
+)
 
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.ticks import HIGHEST
@@ -28,6 +38,8 @@ _AXIS_INCHES = 0.5
 """What an axis's ticks and label take from a panel."""
 _TITLE_LETTERS_PER_INCH = 9.6
 _LABEL_LETTERS_PER_INCH = 11.5
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+"""Control characters, and whatever else XML forbids."""
 
 
 def draw(figure: Figure) -> matplotlib.figure.Figure:
@@ -36,7 +48,7 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
     columns = figure.columns or (2 if count == 4 else min(count, 3 if count <= 9 else 4))
     rows = math.ceil(count / columns)
     width, height = figure.panel_size or {1: (7.2, 4.0), 2: (4.6, 3.6)}.get(columns, (3.1, 2.6))
-    title = textwrap.wrap(figure.title, int(width * columns * _TITLE_LETTERS_PER_INCH))
+    title = textwrap.wrap(_printable(figure.title), int(width * columns * _TITLE_LETTERS_PER_INCH))
     with _style():
         size = (width * columns, height * rows + 0.25 * len(title) + 0.35)
         canvas = matplotlib.figure.Figure(size, dpi=_DPI)
@@ -51,7 +63,7 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
         for axes, panel in zip(drawn, figure.panels, strict=True):
             _draw_panel(panel, axes, width, height)
             for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
-                legend.setdefault(shorten(label, 70), handle)
+                legend.setdefault(_printable(shorten(label, 70)), handle)
         below = _add_legend(canvas, legend) if legend else 0
         above = heading.get_window_extent().y0 / canvas.bbox.height
         # Measuring text is most of the cost of a figure. This layout does it once, where the
@@ -119,6 +131,25 @@ def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
         axes.set_ylim(panel.ylim)
     if not panel.frame:
         axes.set_axis_off()
+    _clean_texts(axes)
+
+
+def _clean_texts(axes: Axes) -> None:
+    """Make printable whatever any mark wrote, before it is measured."""
+    for axis in (axes.xaxis, axes.yaxis):
+        # Tick labels are written afresh at each drawing, from a formatter.
+        if isinstance(formatter := axis.get_major_formatter(), FuncFormatter | FixedFormatter):
+            axis.set_major_formatter(partial(_printable_tick, formatter))
+    for text in axes.findobj(Text):
+        text.set_text(_printable(text.get_text()))
+
+
+def _printable_tick(formatter: Formatter, value: float, position: int | None) -> str:
+    return _printable(str(formatter(value, position)))
+
+
+def _printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def _set_ticks(axis: Axis, scale: Scale, room: float, whole: bool = False) -> None:
