@@ -1,6 +1,7 @@
 """A tracking server on PostgreSQL, read back through MLflow's own client."""
 
 import json
+import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -107,6 +108,32 @@ def test_the_database_without_the_server(experiment, postgres, folder, password)
     experiment.assert_complete()
     assert password not in output
     assert folder.holding(password) == []
+
+
+def test_an_experiment_of_the_server_is_written_through_the_database(experiment, postgres, folder):
+    folder.run(*experiment.sweep[:-1], "study.x=1,2")
+    folder.environment["MLFLOW_TRACKING_URI"] = f"{postgres}/postgres"
+    for _ in range(2):
+        folder.run(*experiment.sweep, "resume=true")
+    assert experiment.statuses() == ALL_FINISHED
+    assert folder.started() == [1, 2, 3]
+    for run in experiment.runs():
+        files = experiment.client.list_artifacts(run.info.run_id)
+        assert {"metrics.json", "tables"} <= {file.path for file in files}
+
+
+def test_the_server_keeps_the_files_if_an_experiments_folder_is_elsewhere(
+    experiment, server, postgres, folder
+):
+    folder.environment["MLFLOW_TRACKING_URI"] = f"{postgres}/postgres"
+    folder.run(*experiment.sweep[:-1], "study.x=4")
+    shutil.rmtree(folder.path / "mlruns")  # as it looks from another machine
+    folder.environment["MLFLOW_TRACKING_URI"] = server.url
+    folder.run(*experiment.sweep)
+    experiment.name += " (2)"
+    experiment.assert_complete()
+    assert all(run.info.artifact_uri.startswith("mlflow-artifacts:") for run in experiment.runs())
+    assert not (folder.path / "mlruns").exists()
 
 
 def test_a_wrong_password_is_reported_before_the_work(postgres, folder, password):

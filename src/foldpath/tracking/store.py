@@ -3,23 +3,29 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import _all_tables_exist, _get_managed_session_maker
+from mlflow.store.db.base_sql_model import Base
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-from sqlalchemy.orm import sessionmaker
+from sqlalchemy.orm import ORMExecuteState, Session
 
 from foldpath.errors import FoldpathError
 from foldpath.tracking.address import VARIABLE, Address
+from foldpath.tracking.relocation import ARTIFACTS, artifact_address, local_path, relocate
 
-_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 _RETRIES, _TIMEOUT = "MLFLOW_HTTP_REQUEST_MAX_RETRIES", "MLFLOW_HTTP_REQUEST_TIMEOUT"
+# MLflow's defaults retry for minutes, and whoever is waiting needs to hear in seconds.
+_FIRST_REQUEST = {_RETRIES: "0", _TIMEOUT: "5", "PGCONNECT_TIMEOUT": "5"}
+_LATER_REQUESTS = _FIRST_REQUEST | {_RETRIES: "1", _TIMEOUT: "30"}
 _BEGIN = (
     "PRAGMA foreign_keys = ON",
     "PRAGMA case_sensitive_like = ON",
@@ -28,28 +34,37 @@ _BEGIN = (
 )
 
 
+class _Client(MlflowClient):
+    """A client whose new runs can take files, whichever way their experiment was made."""
+
+    def create_run(self, *arguments: Any, **options: Any) -> Run:
+        return with_writable_artifacts(self, super().create_run(*arguments, **options))
+
+
 def open_store(address: Address) -> MlflowClient:
-    """A client for a store that is known to answer, creating the store if it is a new file.
+    """A client for a store that is known to answer. A file is created, or repaired after a move.
 
     It sets variables of the environment, so it is for a process that does nothing else.
     """
-    # MLflow's defaults retry for minutes, and whoever is waiting needs to hear in seconds.
-    patient = {_RETRIES: "1", _TIMEOUT: "30", "PGCONNECT_TIMEOUT": "5"} | dict(os.environ)
-    os.environ.update(patient | {_RETRIES: "0", _TIMEOUT: "5"})
+    address.check()
+    unset = [name for name in _FIRST_REQUEST if not os.environ.get(name)]
+    os.environ.update({name: _FIRST_REQUEST[name] for name in unset})
     try:
         if address.file:
             _create(address.file)
-        if address.uri.startswith(_DATABASES):
+        if address.is_database:
             _refuse_older(address)
-        client = MlflowClient(address.uri)
-        if not address.file:
+        client = _Client(address.uri)
+        if address.file:
+            relocate(address.file)
+        else:
             client.search_experiments(max_results=1)
     except MlflowException as error:
         if "out-of-date database schema" in error.message:
             raise _other_version(address) from None
         raise
     finally:
-        os.environ.update(patient)
+        os.environ.update({name: _LATER_REQUESTS[name] for name in unset})
     return client
 
 
@@ -58,25 +73,55 @@ def transaction(client: MlflowClient) -> Iterator[None]:
     """Make the calls inside the block one transaction, if the store is a SQLite file.
 
     MLflow commits five times for each run, and waiting for the disk is most of what a run costs.
+    So each SQLAlchemy session that it opens meanwhile is bound to one connection, as a savepoint.
     """
-    store = client._tracking_client.store
-    if not (isinstance(store, SqlAlchemyStore) and store.db_type == "sqlite"):
+    if not Address(client.tracking_uri).file:
         yield
         return
-    usual = store.ManagedSessionMaker
-    with store.engine.begin() as connection:
-        for statement in _BEGIN:
-            connection.exec_driver_sql(statement)
-        sessions = sessionmaker(connection, join_transaction_mode="create_savepoint")
-        store.ManagedSessionMaker = _get_managed_session_maker(sessions, None)
-        try:
-            yield
-        finally:
-            store.ManagedSessionMaker = usual
+    url = sqlalchemy.make_url(client.tracking_uri)
+    with ExitStack() as stack:
+        connection: sqlalchemy.Connection | None = None
+
+        def join(statement: ORMExecuteState) -> None:
+            nonlocal connection
+            session = statement.session
+            if not (isinstance(session.bind, sqlalchemy.Engine) and session.bind.url == url):
+                return
+            if connection is None:
+                connection = stack.enter_context(session.bind.begin())
+                for line in _BEGIN:
+                    connection.exec_driver_sql(line)
+            session.bind, session.join_transaction_mode = connection, "create_savepoint"
+
+        sqlalchemy.event.listen(Session, "do_orm_execute", join)
+        stack.callback(sqlalchemy.event.remove, Session, "do_orm_execute", join)
+        yield
+
+
+def with_writable_artifacts(client: MlflowClient, run: Run) -> Run:
+    """The run, given a place in `mlruns` if its files could not be written where it points.
+
+    A run inherits its experiment's location, and only a server can resolve `mlflow-artifacts:`.
+    """
+    if not Address(client.tracking_uri).is_database:
+        return run
+    info = run.info
+    here = Path.cwd() / ARTIFACTS / info.experiment_id / info.run_id / "artifacts"
+    belongs_here = info.artifact_uri.startswith("mlflow-artifacts:") or info.artifact_uri == str(
+        here
+    )
+    if not belongs_here or info.artifact_uri == artifact_address(here):
+        return run
+    # MLflow has no call that sets a run's location.
+    update = sqlalchemy.text("UPDATE runs SET artifact_uri = :address WHERE run_uuid = :run")
+    with Session(_engine(client.tracking_uri)) as session:
+        session.execute(update, {"address": artifact_address(here), "run": info.run_id})
+        session.commit()
+    return client.get_run(info.run_id)
 
 
 def experiment_for(client: MlflowClient, study: str) -> str:
-    """The id of a study's experiment. A deleted one keeps its name, so the next gets a number."""
+    """The id of a study's experiment. An unusable one keeps its name, so the next is numbered."""
     numbers = count(2)
     name = study
     while True:
@@ -89,7 +134,7 @@ def experiment_for(client: MlflowClient, study: str) -> str:
                 # Another command may just have created it.
                 if (experiment := client.get_experiment_by_name(name)) is None:
                     raise
-        if experiment.lifecycle_stage == "active":
+        if experiment.lifecycle_stage == "active" and _takes_files(client, experiment):
             return experiment.experiment_id
         name = f"{study} ({next(numbers)})"
 
@@ -98,12 +143,27 @@ def explain(error: Exception, address: Address) -> str:
     """One line on why the store could not be used."""
     if isinstance(error, FoldpathError):
         return str(error)
-    cause: BaseException = error
-    while deeper := cause.__cause__ or cause.__context__:
-        cause = deeper
-    reason = address.redact(" ".join(str(cause).split()) or type(cause).__name__)[:200]
+    causes: list[BaseException] = [error]
+    while deeper := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(deeper)
+    reason = address.redact(" ".join(str(causes[-1]).split()) or type(causes[-1]).__name__)[:200]
     check = "its disk and permissions" if address.file else f"{VARIABLE} and the server"
+    if address.is_server and any(isinstance(cause, TimeoutError) for cause in causes):
+        check += f", or give it more seconds with {_TIMEOUT}"
     return f"cannot use the MLflow store at {address} ({reason}); check {check}"
+
+
+def _takes_files(client: MlflowClient, experiment: Experiment) -> bool:
+    """A server leaves a path for its client to write to, even one on another machine's disk."""
+    path = local_path(experiment.artifact_location)
+    if path is None or not Address(client.tracking_uri).is_server:
+        return True
+    return os.access(path if path.is_dir() else path.parent, os.W_OK)
+
+
+@cache
+def _engine(uri: str) -> sqlalchemy.Engine:
+    return sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
 
 
 def _create(file: Path) -> None:
@@ -117,7 +177,7 @@ def _create(file: Path) -> None:
         for leftover in (draft, Path(f"{draft}-journal")):
             leftover.unlink(missing_ok=True)
         # On a disk, each of the migrations' hundreds of commits would wait for it.
-        memory = SqlAlchemyStore("sqlite:///:memory:", "mlruns").engine.raw_connection()
+        memory = SqlAlchemyStore("sqlite:///:memory:", ARTIFACTS).engine.raw_connection()
         with closing(memory), closing(sqlite3.connect(draft)) as disk:
             memory.backup(disk)
         draft.replace(file)
@@ -125,12 +185,9 @@ def _create(file: Path) -> None:
 
 def _refuse_older(address: Address) -> None:
     """MLflow would migrate it unasked and with no backup, locking out the older MLflow."""
-    engine = sqlalchemy.create_engine(address.uri)
-    try:
-        if sqlalchemy.inspect(engine).has_table("experiments") and not _all_tables_exist(engine):
-            raise _other_version(address)
-    finally:
-        engine.dispose()
+    tables = set(sqlalchemy.inspect(_engine(address.uri)).get_table_names())
+    if "experiments" in tables and not tables.issuperset(Base.metadata.tables):
+        raise _other_version(address)
 
 
 def _other_version(address: Address) -> FoldpathError:
