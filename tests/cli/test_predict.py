@@ -1,7 +1,10 @@
 """`foldpath predict`, on files that differ from the one that the model learned from."""
 
 import csv
+import os
 import shutil
+import stat
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,15 +12,18 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from foldpath.cli.main import main
 from foldpath.data.load import DataSettings, load_dataset
 from foldpath.data.model import TableModel
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.tracking.run_directory import RunDirectory, State
 from foldpath.tracking.saved_model import save_model
 
 # price = 2 size + 10 if red, and the residuals are -50 to 50, so that both are known by hand.
 TRAINING = "size,colour,price\n1.5,red,13\n2,blue,4\n4,red,18\n3.5,blue,7\n8,red,26\n6,blue,12\n"
+EARLIER = "size,prediction,prediction_low,prediction_high\n1,2,0,4\n"
 RESIDUALS = np.delete(np.arange(-50.0, 51), [49, 51])
 
 
@@ -176,11 +182,91 @@ def test_a_fault_is_named_and_nothing_is_overwritten(
     train, predict, tmp_path, text, options, message
 ):
     train()
-    (tmp_path / "out.csv").write_text("earlier")
+    (tmp_path / "out.csv").write_text(EARLIER)
     rows, said = predict(text, *options)
     assert rows is None
     assert message in said
-    assert [(tmp_path / n).read_text() for n in ("out.csv", "new.csv")] == ["earlier", text]
+    assert [(tmp_path / n).read_text() for n in ("out.csv", "new.csv")] == [EARLIER, text]
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        TRAINING.encode(),
+        b"size,colour,prediction\n2,blue,77\n",
+        b"size,prediction,colour\n2,4,blue\n",
+        b"size,prediction,prediction_low,prediction_high,checked\n1,2,0,4,yes\n",
+        b"\n",
+        b"\xff\xfe\0",
+    ],
+)
+def test_another_file_is_replaced_only_by_force(train, predict, theirs):
+    train()
+    Path("out.csv").write_bytes(theirs)
+    assert "--force" in predict("not even a table")[1]
+    assert Path("out.csv").read_bytes() == theirs
+    assert predict("size,colour\n2,blue\n", "--force")[0]["prediction"][0] == pytest.approx(4)
+
+
+@pytest.mark.parametrize("estimator", [LinearSVC(), LogisticRegression()])
+def test_an_earlier_output_is_replaced(train, predict, estimator):
+    train("x,y\n1,no\n2,no\n3,no\n7,yes\n8,yes\n9,yes\n", estimator)
+    for earlier in ("", EARLIER):
+        Path("out.csv").write_text(earlier)
+        assert predict("x\n1\n9\n")[0]["prediction"].tolist() == ["no", "yes"]
+    assert predict("x\n8\n")[0]["prediction"].tolist() == ["yes"]
+
+
+def test_a_training_table_that_looks_like_an_output_is_kept(train, predict):
+    text = "x,prediction\n1,no\n2,no\n3,no\n7,yes\n8,yes\n9,yes\n"
+    train(text, LinearSVC())
+    assert "--force" in predict("x\n1\n", output="old.csv")[1]
+    assert Path("old.csv").read_text() == text
+
+
+def test_a_runs_own_files_are_kept_and_an_incomplete_run_is_refused(train, predict, capsys):
+    run = RunDirectory(Path("run"))
+    run.path.mkdir()
+    run.prepare(State("id", "job", "name", "study", "fingerprint"), "")
+    train()
+    for given in ("run", "run/model"):
+        assert main(["predict", given, "old.csv", "-o", "out.csv"]) == 1
+        assert "marked INCOMPLETE" in capsys.readouterr().err
+    run.mark("finished")
+    Path("run/tables").mkdir()
+    Path("run/tables/predictions.csv").write_text(EARLIER)
+    Path("link.csv").symlink_to("run/tables/predictions.csv")
+    for own in ("run/model/table.json", "run/config.yaml", "link.csv"):
+        assert "a run's own files" in predict(TRAINING, output=own)[1]
+    for _ in range(2):
+        assert len(predict(TRAINING, output="run/mine.csv")[0]) == 6
+
+
+def test_permissions_and_a_link_are_kept(train, predict):
+    train()
+    usual = os.umask(0o027)
+    try:
+        predict(TRAINING, output="real.csv")
+    finally:
+        os.umask(usual)
+    real = Path("real.csv")
+    assert stat.S_IMODE(real.stat().st_mode) == 0o640
+    real.chmod(0o600)
+    Path("out.csv").symlink_to(real)
+    predict("size,colour\n2,blue\n")
+    assert Path("out.csv").is_symlink()
+    assert (stat.S_IMODE(real.stat().st_mode), len(pd.read_csv(real))) == (0o600, 1)
+
+
+def test_a_blank_row_keeps_its_place(train, predict):
+    train()
+    rows, said = predict("size,colour\n2,blue\n,\n4,red\n")
+    assert rows["prediction"].tolist() == pytest.approx([4, np.nan, 18], nan_ok=True)
+    assert rows.iloc[1].isna().all()
+    assert "1 blank row" in said
+    train("x,y\n1,0\n2,0\n3,0\n7,1\n8,1\n9,1\n", LinearSVC())
+    predict("x,z\n1,a\n,\n9,b\n")
+    assert Path("out.csv").read_text() == "x,z,prediction\n1,a,0\n,,\n9,b,1\n"
 
 
 def test_a_folder_without_a_model(train, predict, tmp_path):

@@ -23,6 +23,7 @@ def main(argv: Sequence[str]) -> int:
     parser = Parser("foldpath ui", "Browse the runs of this folder, or of MLFLOW_TRACKING_URI.")
     parser.add_argument("--port", type=int, help=f"by default {_USUAL_PORT}, or else any free one")
     wanted, address = parser.read(argv).port, Address.from_environment()
+    address.check()
     if address.file and not address.file.exists():
         raise FoldpathError(f"no {address.file} here; run foldpath ui in the folder of your runs")
     port = 0 if address.is_server else _free_port(wanted)
