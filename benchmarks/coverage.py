@@ -10,9 +10,9 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import expit
 
-from foldpath.cli.binding import bind
-from foldpath.cli.composer import Composer
-from foldpath.cli.request import read_request
+from foldpath.config.binding import bind
+from foldpath.config.composer import Composer
+from foldpath.config.request import compose_request
 from foldpath.parallel import map_tasks
 from foldpath.selection.held_out import Answers
 from foldpath.selection.intervals import loss_interval, too_few
@@ -43,7 +43,7 @@ def settings_for(classes, default_families):
     overrides = [f"data={'iris' if classes else 'boston'}"]
     overrides += [] if default_families else [f"study.models={few}"]
     composer = Composer(None)
-    return bind(read_request(composer, composer.compose(overrides))).settings
+    return bind(compose_request(composer, composer.compose(overrides))).settings
 
 
 def replicate(target, n_rows, default_families, seed):

@@ -8,7 +8,7 @@ import tempfile
 from unittest.mock import patch
 
 from benchmarks.processes import FOLDPATH, command
-from foldpath.cli.composer import Composer
+from foldpath.config.composer import Composer
 
 
 def main():

@@ -21,6 +21,12 @@ def one_thread():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_runs_apart(tmp_path_factory):
+    """The record of the user's own runs is in their home, where tests have no business."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(scope="session")
 def shared_tables():
     """Published tables that are kept beside the checkout, not in it."""

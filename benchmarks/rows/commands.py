@@ -10,9 +10,9 @@ import pandas as pd
 from benchmarks import programs
 from benchmarks.processes import FOLDPATH, command
 from benchmarks.race import Answer, Peer, Race, row
-from foldpath.cli.binding import bind
-from foldpath.cli.composer import Composer
-from foldpath.cli.request import read_request
+from foldpath.config.binding import bind
+from foldpath.config.composer import Composer
+from foldpath.config.request import compose_request
 from foldpath.selection.splits import Split
 from foldpath.selection.tuning import facts_of
 
@@ -66,7 +66,7 @@ def command_compare() -> Race:
 def _plan() -> str:
     """The main job's table, default grids and folds, as JSON."""
     composer = Composer()
-    settings = bind(read_request(composer, composer.compose([_MODELS]))).settings
+    settings = bind(compose_request(composer, composer.compose([_MODELS]))).settings
     problem = settings.data.problem
     outer = Split(folds=10).divide(problem, 0)
     parts = [problem, *(problem.take(rows) for rows, _ in outer)]

@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.processes import command
 from benchmarks.race import Answer, Peer, Race, Run, row
 from benchmarks.rows.commands import FOLDPATH, PROGRAMS
-from foldpath.cli.job import Job, execute
+from foldpath.runs.job import Job, execute
 from foldpath.studies.result import Result
 from foldpath.tracking.address import Address
 from foldpath.tracking.run_directory import RunDirectory

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldpath.cli.arguments import parse_arguments
-from foldpath.cli.binding import bind
-from foldpath.cli.composer import Composer, resolved
-from foldpath.cli.request import Request, allow_imports, read_request
+from foldpath.config.arguments import parse_arguments
+from foldpath.config.binding import bind
+from foldpath.config.composer import Composer, resolved
+from foldpath.config.request import Request, allow_imports, compose_request
 from foldpath.data.dataset import Dataset
 from foldpath.data.load import DataSettings, dataset_from_frame
 from foldpath.data.table import Table
@@ -37,9 +37,9 @@ def run(*arguments: str | Path, config_dir: str | Path | None = None) -> Result:
     for flag in ("multirun", "help", "version", "cfg", "info"):
         if getattr(parsed.flags, flag):
             raise FoldpathError(f"--{flag} is for the foldpath command; run() runs one job")
-    composer = _composer(parsed.config_dir or config_dir, parsed.flags.config_name)
+    composer = _composer(parsed.flags.config_dir or config_dir, parsed.flags.config_name)
     composed = composer.compose(parsed.overrides(sweeping=False))
-    return _result(read_request(composer, composed))
+    return _result(compose_request(composer, composed))
 
 
 def compare(

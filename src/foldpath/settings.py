@@ -1,8 +1,10 @@
 """The base of all typed settings, and the spelling of numbers and ranges in them."""
 
 import math
+import os
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pkgutil import resolve_name
 from typing import Annotated, Any, Self
 
@@ -18,8 +20,12 @@ from pydantic import (
 
 from foldpath.errors import FoldpathError, unknown_name
 
+TRUST_VARIABLE = "FOLDPATH_TRUST"
 MAX_GRID = 100_000
 """The most values in a range, and the most candidates in a grid."""
+
+MAX_REPEATS = 1_000
+"""The most times that a table is shuffled and split."""
 
 _DECIMAL = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"({_DECIMAL})(?:(\*\*|/)({_DECIMAL}))?")
@@ -82,12 +88,18 @@ def read_values(value: Any) -> tuple[Any, ...]:
     is in the exponent.
     """
     many = hasattr(value, "__iter__") and not isinstance(value, str | Mapping)
-    values = [each for item in (value if many else [value]) for each in _expand(item)]
+    expanded = (each for item in (value if many else [value]) for each in _expand(item))
+    values = list(islice(expanded, MAX_GRID + 1))
     if not values:
         raise FoldpathError("is empty; give at least one value")
     if len(values) > MAX_GRID:
-        raise FoldpathError(f"has {len(values):,} values; the limit is {MAX_GRID:,}")
+        raise FoldpathError(f"has over {MAX_GRID:,} values, which is the limit")
     return tuple({repr(each): each for each in values}.values())
+
+
+def trusted_by_environment() -> list[str]:
+    """The classes and functions that the user has named as safe for a stored run to use."""
+    return os.environ.get(TRUST_VARIABLE, "").replace(",", " ").split()
 
 
 def import_named(name: str) -> Any:
@@ -127,6 +139,7 @@ def _power(base: float, exponent: float) -> float:
 Number = Annotated[float, BeforeValidator(read_number)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
+Repeats = Annotated[int, Field(ge=1, le=MAX_REPEATS)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(read_values)]
 Counts = Annotated[tuple[PositiveInt, ...], BeforeValidator(read_values)]
 Degrees = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(read_values)]

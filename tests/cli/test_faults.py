@@ -47,11 +47,9 @@ def test_ctrl_c_marks_runs_as_killed_and_resume_finishes_them(folder):
     assert "study.x=1,2,3 'study.waits=[2]' resume=true" in folder.finish(process, 130)
     assert folder.statuses() == [("x=1", "FINISHED"), ("x=2", "KILLED")]
     assert [run.status for run in folder.runs("sweep")] == ["KILLED"]
-    assert [each["status"] for each in folder.states().values()] == [
-        "finished",
-        "killed",
-        "waiting",
-    ]
+    assert [each["status"] for each in folder.states().values()] == ["finished", "killed"]
+    [summary] = folder.path.glob("outputs/*/*/summary.csv")
+    assert pd.read_csv(summary)["status"].tolist() == ["finished", "killed", "waiting"]
     resume(folder, *SWEEP)
     assert folder.started() == [1, 2, 2, 3]
 

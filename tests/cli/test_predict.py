@@ -232,7 +232,7 @@ def test_a_runs_own_files_are_kept_and_an_incomplete_run_is_refused(train, predi
     for given in ("run", "run/model"):
         assert main(["predict", given, "old.csv", "-o", "out.csv"]) == 1
         assert "marked INCOMPLETE" in capsys.readouterr().err
-    run.mark("finished")
+    run.mark("finished", files=["model/table.json", "tables/predictions.csv"])
     Path("run/tables").mkdir()
     Path("run/tables/predictions.csv").write_text(EARLIER)
     Path("link.csv").symlink_to("run/tables/predictions.csv")

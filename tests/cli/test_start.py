@@ -130,7 +130,7 @@ def test_a_finished_directory(command, tmp_path):
     assert not (run / "INCOMPLETE").exists()
     assert json.loads((run / "metrics.json").read_text())["test_loss"] == 9
     state = json.loads((run / "run.json").read_text())
-    assert (state["format"], state["status"]) == (1, "finished")
+    assert (state["format"], state["status"]) == (2, "finished")
     config = yaml.safe_load((run / "config.yaml").read_text())
     assert config["study"]["folder"] == str(tmp_path)
     assert "model" not in config

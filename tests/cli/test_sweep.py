@@ -6,8 +6,7 @@ from statistics import stdev
 import pandas as pd
 import pytest
 
-from foldpath.cli.sweep_summary import Row, summarise
-from foldpath.tracking.run_directory import RunDirectory
+from foldpath.runs.sweep_summary import Row, summarise
 
 SWEEP = ("-m", "study=errand", "hydra.sweep.dir=sweep")
 
@@ -65,7 +64,7 @@ hydra:
 
 
 def rows_of(points):
-    place = RunDirectory(Path("job"))
+    place = Path("job")
     return [Row("", swept, "finished", {"test_loss": loss}, place) for swept, loss in points]
 
 
@@ -89,7 +88,7 @@ def test_a_metric_that_repeats_another_or_that_some_jobs_lack_is_not_drawn():
         ({"k": 2}, {"test_loss": 4, "test_mse": 4, "best_k": 2, "size": 6, "best_depth": 3}),
         ({"k": 3}, {"test_loss": 1, "test_mse": 1, "best_k": 3, "size": 9}),
     ]
-    rows = [Row("", swept, "finished", metrics, RunDirectory(Path())) for swept, metrics in jobs]
+    rows = [Row("", swept, "finished", metrics, Path()) for swept, metrics in jobs]
     panels = summarise("", rows, Path()).figures["sweep"].panels
     assert [panel.ylabel for panel in panels] == ["test_loss", "size"]
 

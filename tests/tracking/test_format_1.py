@@ -15,7 +15,7 @@ import yaml
 
 from foldpath.cli.main import main
 from foldpath.errors import FoldpathError
-from foldpath.tracking import format_1
+from foldpath.tracking import model_format_1
 from foldpath.tracking.saved_model import load_model, save_model
 
 ARCHIVE = Path(__file__).parent / "format_1" / "runs.tar.xz"
@@ -93,7 +93,7 @@ def test_a_stored_model_of_format_2_predicts_the_same_numbers(name, runs):
 
 
 def test_only_users_estimators_depend_on_the_release_of_scikit_learn(runs, monkeypatch):
-    monkeypatch.setattr(format_1, "version", lambda name: "3.0.0")
+    monkeypatch.setattr(model_format_1, "version", lambda name: "3.0.0")
     monkeypatch.setattr("foldpath.tracking.sklearn_state.Tree", None)
     rows = pd.read_csv(runs / "rows.csv")
     for name in ("forest-price", "forest-band", "baseline-dear", "ridge-price"):

@@ -11,8 +11,8 @@ from unittest import mock
 import pandas as pd
 import pytest
 
-from foldpath.cli.job import Job, execute
 from foldpath.cli.main import main
+from foldpath.runs.job import Job, execute
 from foldpath.studies.result import Child, Result
 from foldpath.tracking.address import Address
 from foldpath.tracking.run_directory import RunDirectory
@@ -119,7 +119,7 @@ def test_a_record_of_format_1_is_found_by_resume(recorder):
         client.log_metric(run, name, value)
     client.set_terminated(run)
     state = RunDirectory(FORMAT_1 / "run").state()
-    assert recorder.finished([state.fingerprint]) == {
+    assert recorder.finished(state.fingerprint) == {
         state.fingerprint: {
             "directory": "/runs/run",
             "metrics": json.loads((FORMAT_1 / "run/metrics.json").read_text()),

@@ -1,6 +1,6 @@
 """`foldpath --help`."""
 
-from foldpath.cli.composer import Composer
+from foldpath.config.composer import Composer
 
 _USAGE = """\
 foldpath: which model, how complex, and how wrong will it be on new data?
@@ -38,6 +38,7 @@ Options:
   --cfg job             show every setting, and run nothing
   --config-dir DIR      your own study/, model/, data/ and split/ files, and Python modules
   --info                show how Hydra composes the config
+  -sc install=bash      print the line that turns on completion in your shell
   --version, --help
 """
 
@@ -46,7 +47,9 @@ def help_text(composer: Composer) -> str:
     """The usage, then a line for each study, data set and model, the user's own included."""
     sections = [_USAGE.format(splits=", ".join(composer.names("split")))]
     for group, title in (("study", "Studies"), ("data", "Data"), ("model", "Models")):
-        described = {name: composer.description(group, name) for name in composer.names(group)}
-        lines = [f"  {name:<21} {text}".rstrip() for name, text in described.items()]
+        lines = []
+        for name in composer.names(group):
+            description = str(composer.written(group, name).get("description", ""))
+            lines.append(f"  {name:<21} {' '.join(description.split())}".rstrip())
         sections.append("\n".join([f"{title} ({group}=NAME):", *lines, ""]))
     return "\n".join(sections)

@@ -12,9 +12,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from foldpath.cli.failure import INTERRUPTED, one_line
 from foldpath.errors import FoldpathError
+from foldpath.report.streams import shield_output
 from foldpath.report.terminal import print_error
+from foldpath.runs.failure import INTERRUPTED, one_line
 
 COMMANDS = ("predict", "rerun", "ui")
 """Each is a module here with a `main(argv)`. Anything else is a run or a sweep."""
@@ -33,8 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(name, value)
     if argv is not None:
         return _dispatch(list(argv))
-    # A scheduler's request to stop is an interruption like Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    shield_output()
+    # A scheduler's request to stop, or the closing of the terminal, is an interruption like Ctrl-C.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
+            signal.signal(number, signal.default_int_handler)
     # Imports make millions of objects that never die, which the collector need not keep visiting.
     gc.set_threshold(100_000, 20, 20)
     status = _dispatch(sys.argv[1:])
@@ -49,9 +53,7 @@ def _dispatch(argv: list[str]) -> int:
     except KeyboardInterrupt:
         message, status = "interrupted", INTERRUPTED
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return 0  # the reader of `predict -o /dev/stdout`, such as `head`, has had enough
     except (FoldpathError, OSError) as error:
         if os.environ.get("HYDRA_FULL_ERROR") == "1":
             raise

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from foldpath.cli.parser import Parser
+from foldpath.config.parser import Parser
 from foldpath.data.options import Spelling
 from foldpath.errors import FoldpathError
 

@@ -20,7 +20,7 @@ from foldpath.data.table import Table, distinct_names, quote
 from foldpath.errors import FoldpathError
 from foldpath.report.csv_file import write_csv
 from foldpath.report.terminal import plain
-from foldpath.tracking.run_directory import CONTENTS, RunDirectory
+from foldpath.tracking.run_directory import RunDirectory
 from foldpath.tracking.saved_model import load_model
 from foldpath.words import counted
 
@@ -66,10 +66,10 @@ def _refuse_to_replace(output: Path, model: TableModel) -> None:
 
 
 def _belongs_to_a_run(file: Path) -> bool:
-    """Whether it is where a run writes. Other files in a run directory are the user's."""
+    """Whether a run wrote it. Other files in a run directory are the user's."""
     return any(
-        part.name in CONTENTS and RunDirectory(part.parent).state() is not None
-        for part in (file, *file.parents)
+        file.relative_to(folder).as_posix() in RunDirectory(folder).files()
+        for folder in file.parents
     )
 
 

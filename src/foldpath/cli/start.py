@@ -7,60 +7,84 @@ and neither help nor a mistake should wait for the numerical libraries.
 from collections.abc import Sequence
 from pathlib import Path
 
-from hydra import version
-from hydra._internal.hydra import Hydra
 from hydra.types import RunMode
+from omegaconf import DictConfig
 
 from foldpath import __version__
-from foldpath.cli.arguments import Arguments, parse_arguments
-from foldpath.cli.command import Command
-from foldpath.cli.composer import Composer
-from foldpath.cli.expansion import expand
 from foldpath.cli.help import help_text
 from foldpath.cli.main import COMMANDS
-from foldpath.cli.request import allow_imports, read_request
+from foldpath.config.application import run_hydra
+from foldpath.config.arguments import Arguments, parse_arguments
+from foldpath.config.composer import Composer, hydra_errors
+from foldpath.config.overrides import override_key, parse_override
+from foldpath.config.request import allow_imports, compose_request
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.runs.command import Command
+from foldpath.runs.grid import Grid
+from foldpath.tracking.run_directory import RunDirectory
 from foldpath.tracking.tracker import tracking
 
 
 def main(argv: Sequence[str]) -> int:
     """Do what the command line asks, and return the exit status."""
-    return start(parse_arguments(argv))
-
-
-def start(arguments: Arguments, expected_digest: str | None = None) -> int:
-    """Check everything that the config alone can show, and only then import the libraries."""
+    arguments = parse_arguments(argv)
     flags = arguments.flags
     if flags.version:
         print(f"foldpath {__version__}")
         return 0
-    version.setbase("1.3")
-    composer = Composer(arguments.config_dir, flags.config_name)
+    if flags.config_dir and (run := RunDirectory(Path(flags.config_dir).expanduser())).state():
+        from foldpath.runs.repeat import stored_composer  # noqa: PLC0415
+
+        return start(arguments, stored_composer(run, flags.trust, None))
+    composer = Composer(flags.config_dir, flags.config_name)
+    allow_imports([folder for folder in (composer.config_dir, Path.cwd()) if folder])
+    return start(arguments, composer)
+
+
+def start(arguments: Arguments, composer: Composer, repeated: RunDirectory | None = None) -> int:
+    """Check everything that the config alone can show, and only then import the libraries."""
+    flags = arguments.flags
     if flags.help:
         print(help_text(composer), end="")
         return 0
     _refuse_stray_word(arguments.words, composer)
-    if flags.cfg or flags.info:
-        _show(composer, arguments)
+    if flags.cfg or flags.info or flags.shell_completion:
+        _ask_hydra(composer, arguments)
         return 0
-    allow_imports([folder for folder in (arguments.config_dir, Path.cwd()) if folder])
-    config = None if flags.multirun else composer.compose(arguments.overrides(sweeping=False))
+    overrides = arguments.overrides(flags.multirun)
+    config = None if flags.multirun else composer.compose(overrides)
     if config is None or config.hydra.mode == RunMode.MULTIRUN:
-        return _start_sweep(arguments, composer)
-    request = read_request(composer, config)
+        overrides = arguments.overrides(sweeping=True)
+        config, grid = _compose_sweep(composer, overrides)
+        with tracking(config.get("tracking") is True) as tracker:
+            from foldpath.runs.sweep import run_sweep  # noqa: PLC0415
+
+            return run_sweep(Command(arguments.argv, overrides, composer, config, tracker), grid)
+    request = compose_request(composer, config)
     request.check_file()
     with tracking(request.config.get("tracking") is True) as tracker:
-        from foldpath.cli.single import run_once  # noqa: PLC0415
+        from foldpath.runs.single import run_once  # noqa: PLC0415
 
-        return run_once(Command(arguments, composer, config, tracker), request, expected_digest)
+        command = Command(arguments.argv, overrides, composer, config, tracker)
+        return run_once(command, request, repeated)
 
 
-def _start_sweep(arguments: Arguments, composer: Composer) -> int:
-    config, points = expand(composer, arguments.overrides(sweeping=True))
-    with tracking(config.get("tracking") is True) as tracker:
-        from foldpath.cli.sweep import run_sweep  # noqa: PLC0415
-
-        return run_sweep(Command(arguments, composer, config, tracker), points)
+def _compose_sweep(composer: Composer, overrides: Sequence[str]) -> tuple[DictConfig, Grid | None]:
+    """The config that holds Hydra's settings, and the jobs if the sweeper tries every one."""
+    for line in overrides:
+        override, key = parse_override(line), override_key(line)
+        shared = override.is_hydra_override() or key in ("resume", "tracking")
+        if shared and override.is_sweep_override():
+            raise FoldpathError(f"{key} is the same for the whole sweep; give it one value")
+    # Each group takes its first option, which may be where the sweep's own settings are.
+    groups = [line for line in overrides if composer.names(parse_override(line).key_or_group)]
+    choices = Grid(composer.loader, None, groups)
+    composer.check_groups([line for lines in choices.axes.values() for line in lines])
+    others = [line for line in overrides if line not in groups]
+    config = composer.compose([*choices[0], *others], RunMode.MULTIRUN)
+    if config.hydra.runtime.choices.get("hydra/sweeper") != "basic":
+        return config, None
+    return config, Grid(composer.loader, config.hydra.sweeper.params, overrides)
 
 
 def _refuse_stray_word(words: Sequence[str], composer: Composer) -> None:
@@ -77,15 +101,22 @@ def _refuse_stray_word(words: Sequence[str], composer: Composer) -> None:
             raise unknown_name("file or command", word, [*COMMANDS, *files, *meant.values()])
 
 
-def _show(composer: Composer, arguments: Arguments) -> None:
-    """Of a sweep, show the first job."""
+def _ask_hydra(composer: Composer, arguments: Arguments) -> None:
+    """Pass on a question about the config. Of a sweep, it is asked about the first job."""
     flags = arguments.flags
-    overrides = arguments.overrides(flags.multirun)
-    if flags.multirun:
-        overrides = list(expand(composer, overrides)[1][0].overrides)
-    composer.compose(overrides)
-    hydra = Hydra("foldpath", composer)
-    if flags.cfg:
-        hydra.show_cfg(flags.config_name, overrides, flags.cfg, flags.package, flags.resolve)
+    if flags.shell_completion:
+        argv = ["--shell-completion", *arguments.given]
     else:
-        hydra.show_info(flags.info, flags.config_name, overrides)
+        argv = arguments.overrides(flags.multirun)
+        if flags.multirun:
+            grid = _compose_sweep(composer, argv)[1]
+            argv = (
+                grid[0] if grid else [a for a in argv if not parse_override(a).is_sweep_override()]
+            )
+        composer.compose(argv)
+        named = {"cfg": flags.cfg, "package": flags.package} if flags.cfg else {"info": flags.info}
+        argv += [f"--{name}={value}" for name, value in named.items() if value]
+        argv += ["--resolve"] if flags.resolve and flags.cfg else []
+    with hydra_errors():
+        argv.insert(0, f"--config-name={composer.config_name}")
+        run_hydra(lambda _: None, argv, composer.config_dir)

@@ -9,7 +9,7 @@ import urllib.request
 from collections.abc import Sequence
 from contextlib import suppress
 
-from foldpath.cli.parser import Parser
+from foldpath.config.parser import Parser
 from foldpath.errors import FoldpathError
 from foldpath.tracking.address import Address, runs_page
 from foldpath.tracking.tracker import tracking

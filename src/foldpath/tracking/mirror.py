@@ -11,7 +11,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from foldpath.tracking.run_directory import CONTENTS, DETAILS, METRICS, RunDirectory, State
+from foldpath.tracking.run_directory import DETAILS, METRICS, RunDirectory, State
 from foldpath.tracking.store import experiment_for
 
 _PARENT, _NOTE = "mlflow.parentRunId", "mlflow.note.content"
@@ -32,20 +32,24 @@ class Handle:
 
 
 class Mirror:
-    """Writes the runs of one command, whose studies are known beforehand."""
+    """Writes the runs of one command."""
 
     def __init__(self, client: MlflowClient, studies: Sequence[str]) -> None:
         self.client = client
         self.experiments = {study: experiment_for(client, study) for study in studies}
         self.handles: dict[str, Handle] = {}
 
-    def finished(self, fingerprints: Sequence[str]) -> dict[str, dict[str, Any]]:
-        """The directory and the metrics of a finished job for each fingerprint that has one."""
-        start, wanted = fingerprints[0] if len(fingerprints) == 1 else "", set(fingerprints)
+    def add_experiment(self, study: str) -> None:
+        """Find or create the experiment of a study that was not known beforehand."""
+        if study not in self.experiments:
+            self.experiments[study] = experiment_for(self.client, study)
+
+    def finished(self, start: str = "") -> dict[str, dict[str, Any]]:
+        """The directory and the metrics of each finished job whose fingerprint starts so."""
         found = {}
         for run in self._search(f"tags.foldpath.fingerprint LIKE '{start}%'", "FINISHED"):
             tags, metrics = run.data.tags, run.data.metrics
-            if tags["foldpath.fingerprint"] in wanted:
+            if tags.get("foldpath.kind") == "job":
                 names = tags.get("foldpath.metrics", "").split()
                 found[tags["foldpath.fingerprint"]] = {
                     "directory": tags["foldpath.directory"],
@@ -82,7 +86,7 @@ class Mirror:
     def begin(self, directory: RunDirectory, state: State, owner: RunDirectory) -> None:
         """Show the run as running."""
         place = {
-            "foldpath.directory": str(directory.path),
+            "foldpath.directory": str(directory.final_path),
             "foldpath.owner": str(owner.path),
             "foldpath.host": socket.gethostname(),
         }
@@ -120,7 +124,7 @@ class Mirror:
         if state.data_digest:
             source = Dataset(state.data[:_LONGEST_KEY], state.data_digest[:32], "foldpath", "{}")
             self.client.log_inputs(handle.run_id, [DatasetInput(source)])
-        self._upload(handle, (directory.path / name for name in CONTENTS))
+        self._upload(handle, directory, directory.files())
         for name, child in details.get("children", {}).items():
             self._add_part(directory, state, name, child)
         self._terminate(handle, state, state.status.upper() if state.has_ended else "KILLED")
@@ -131,8 +135,8 @@ class Mirror:
         tags = {_PARENT: self.handles[state.id].run_id, "foldpath.kind": "part"}
         handle = self._create(state, name, tags)
         self._log(handle, _points(part["metrics"], part["curves"], state), part["params"])
-        images = (directory.path / "figures" / f"{figure}.png" for figure in part["figures"])
-        self._upload(handle, images, "figures")
+        images = {f"figures/{figure}.png" for figure in part["figures"]}
+        self._upload(handle, directory, images.intersection(directory.files()))
         self._terminate(handle, state, "FINISHED")
 
     def _create(self, state: State, name: str, tags: Mapping[str, str]) -> Handle:
@@ -141,14 +145,11 @@ class Mirror:
         run = self.client.create_run(experiment, started, dict(tags), name[:_LONGEST_KEY])
         return Handle.of(run)
 
-    def _upload(self, handle: Handle, paths: Iterable[Path], folder: str | None = None) -> None:
+    def _upload(self, handle: Handle, directory: RunDirectory, names: Iterable[str]) -> None:
         """The client would read the whole run back, only to learn where its files go."""
         files = get_artifact_repository(handle.artifact_uri, self.client.tracking_uri)
-        for path in paths:
-            if path.is_dir():
-                files.log_artifacts(str(path), path.name)
-            elif path.exists():
-                files.log_artifact(str(path), folder)
+        for name in names:
+            files.log_artifact(str(directory.path / name), name.rpartition("/")[0] or None)
 
     def _terminate(self, handle: Handle, state: State, status: str) -> None:
         self.client.set_terminated(handle.run_id, status, _milliseconds(state.ended))

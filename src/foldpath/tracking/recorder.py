@@ -1,8 +1,8 @@
 """The process that keeps MLflow in step with a command's run directories.
 
 It is the only writer, so jobs need neither MLflow nor the store's password, and never contend for
-SQLite. Being a process, it imports MLflow and opens the store while the work goes on. It answers
-each line of JSON on its input with one on its output; `tracker.py` is the other end.
+SQLite. Being a process, it imports MLflow and opens the store while the work goes on. Each line of
+JSON on its input is a call, and may ask for a line in answer; `tracker.py` is the other end.
 """
 
 import json
@@ -51,9 +51,12 @@ class Recorder:
             self.mirror = Mirror(client, studies)
             self.mirror.settle()
 
-    def finished(self, fingerprints: Sequence[str]) -> dict[str, dict[str, Any]]:
-        """The jobs that the store knows to have finished."""
-        return self.mirror.finished(fingerprints)
+    def ping(self) -> None:
+        """Do nothing, so that an answer shows that every earlier call is done."""
+
+    def finished(self, fingerprint: str = "") -> dict[str, dict[str, Any]]:
+        """The jobs that the store knows to have finished: all, or those with one fingerprint."""
+        return self.mirror.finished(fingerprint)
 
     def latest_experiment(self) -> str:
         """The id of the experiment that had the last run."""
@@ -92,6 +95,7 @@ class Recorder:
                 self._record(watched, state, self.owner)
                 self.pending.remove(watched)
             elif not watched.begun:
+                self.mirror.add_experiment(state.study)
                 with transaction(self.mirror.client):
                     if begun := self._begin(watched, state, self.owner):
                         self.mirror.describe(state)
@@ -120,6 +124,7 @@ class Recorder:
         return True
 
     def _record(self, watched: _Watched, state: State, owner: RunDirectory) -> None:
+        self.mirror.add_experiment(state.study)
         # If this fails part of the way, the next try must start by looking at the store.
         begun, watched.begun = watched.begun, False
         with transaction(self.mirror.client):
@@ -136,14 +141,14 @@ def serve() -> None:
     def read() -> None:
         for line in sys.stdin:
             requests.put(line)
-        requests.put('["close"]')
+        requests.put('[false, "close"]')
 
     threading.Thread(target=read, daemon=True).start()
     recorder = Recorder(Address.from_environment())
     method, pause, broken = "", _POLL_SECONDS, None
     while method != "close":
         try:
-            method, *arguments = json.loads(requests.get(timeout=pause))
+            wants_value, method, *arguments = json.loads(requests.get(timeout=pause))
         except queue.Empty:
             began = time.thread_time()
             try:
@@ -158,6 +163,6 @@ def serve() -> None:
         except Exception as error:
             answer = broken = {"error": explain(error, recorder.address)}
         with suppress(BrokenPipeError):
-            answers.write(json.dumps(answer) + "\n")
+            answers.write(json.dumps(answer) + "\n" if wants_value else "")
     # Nothing is left to flush, and unloading MLflow takes time.
     os._exit(0)

@@ -5,10 +5,9 @@ is `estimator.json` and `arrays.npz`, with `model.skops` for a step that is the 
 saving nor `load_model` imports MLflow, which is slow to import.
 """
 
-__lazy_modules__ = ["foldpath.tracking.format_1", "foldpath.tracking.skops_file"]
+__lazy_modules__ = ["foldpath.tracking.model_format_1", "foldpath.tracking.skops_file"]
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -21,14 +20,14 @@ from foldpath.data.schema import Schema
 from foldpath.data.table import listed, quote
 from foldpath.errors import FoldpathError
 from foldpath.estimators.stored import stored_form
-from foldpath.tracking.format_1 import read_format_1
+from foldpath.settings import TRUST_VARIABLE, trusted_by_environment
 from foldpath.tracking.mlflow_files import library_versions, write_mlflow_files
+from foldpath.tracking.model_format_1 import read_format_1
 from foldpath.tracking.plain_form import Parts, build, describe, read_arrays, write_arrays
 from foldpath.tracking.probe import passes_probe, probe_of
 from foldpath.tracking.skops_file import UntrustedTypes, dumps, loads, object_types
 
 FORMAT = 2
-TRUST_VARIABLE = "FOLDPATH_TRUST"
 _TABLE, _ESTIMATOR, _ARRAYS, _FOREIGN = "table.json", "estimator.json", "arrays.npz", "model.skops"
 
 
@@ -72,7 +71,7 @@ def load_model(directory: Path | str, trust: Iterable[str] = ()) -> TableModel:
     the environment variable FOLDPATH_TRUST: nothing in the folder can add to that list.
     """
     folder = _model_folder(Path(directory).expanduser())
-    trusted = [*trust, *os.environ.get(TRUST_VARIABLE, "").replace(",", " ").split()]
+    trusted = [*trust, *trusted_by_environment()]
     try:
         table = json.loads((folder / _TABLE).read_text(encoding="utf-8"))
         _check_format(folder, table)
@@ -148,7 +147,8 @@ def _model_folder(directory: Path) -> Path:
             return folder
     if not directory.is_dir():
         raise FoldpathError(f"no run directory {directory}; give the folder that a run printed")
-    inside = sorted(each.parent.parent for each in directory.glob(f"*/model/{_TABLE}"))
+    runs = (each.parent.parent for each in directory.glob(f"[!.]*/model/{_TABLE}"))
+    inside = sorted(run for run in runs if not (run / "INCOMPLETE").exists())
     cure = f"give one run, such as {inside[-1]}" if inside else "compare and tune save one"
     raise FoldpathError(f"{directory} holds no model; {cure}")
 

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -35,30 +35,31 @@ class Tracker:
     def __init__(self, process: subprocess.Popen[str] | None, address: Address) -> None:
         self.address = address
         self._process = process
-        self._unanswered = 0
 
     def tell(self, method: str, *arguments: Any) -> None:
         """Make a call and go on. If it fails, the next `ask` says so."""
-        if self._process and self._process.stdin:
-            with suppress(BrokenPipeError):
-                self._process.stdin.write(json.dumps([method, *arguments], default=str) + "\n")
-            self._unanswered += 1
+        self._send(False, method, arguments)
 
     def ask(self, method: str, *arguments: Any) -> Any:
         """Make a call and wait for its value."""
-        self.tell(method, *arguments)
-        return self.wait()
-
-    def wait(self) -> Any:
-        """Wait for every call so far, and return the value of the last."""
-        answer: dict[str, Any] = {}
-        while self._unanswered and self._process and self._process.stdout:
-            line = self._process.stdout.readline()
-            self._unanswered -= 1
-            answer = json.loads(line) if line else {"error": self._died(self._process)}
+        if not (self._process and self._process.stdout):
+            return None
+        self._send(True, method, arguments)
+        line = self._process.stdout.readline()
+        answer = json.loads(line) if line else {"error": self._died(self._process)}
         if "error" in answer:
             raise TrackingError(answer["error"])
-        return answer.get("value")
+        return answer["value"]
+
+    def wait(self) -> None:
+        """Wait for every call so far."""
+        self.ask("ping")
+
+    def _send(self, wants_value: bool, method: str, arguments: Sequence[Any]) -> None:
+        if self._process and self._process.stdin:
+            request = json.dumps([wants_value, method, *arguments], default=str)
+            with suppress(BrokenPipeError):
+                self._process.stdin.write(request + "\n")
 
     @staticmethod
     def _died(process: subprocess.Popen[str]) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from foldpath.cli.overrides import normalise, quoted
-from foldpath.cli.parser import Parser
+from foldpath.config.overrides import normalise, quoted
+from foldpath.config.parser import Parser
 from foldpath.errors import FoldpathError
 
 _COLUMN_FLAGS = ("target", "group", "time", "sheet")
@@ -23,11 +23,6 @@ class Arguments:
     flags: argparse.Namespace
     words: Sequence[str]
     given: Sequence[str]
-
-    @property
-    def config_dir(self) -> str | None:
-        """The user's own configs."""
-        return self.flags.config_dir
 
     def overrides(self, sweeping: bool) -> list[str]:
         """The overrides, those that stand for the file and its flags included."""
@@ -65,6 +60,8 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     parser.add_argument("--package", "-p")
     parser.add_argument("--info", "-i", nargs="?", const="all", choices=_INFO)
     parser.add_argument("--config-dir", "-cd", "--config-path", "-cp")
+    parser.add_argument("--shell-completion", "-sc", action="store_true")
+    parser.add_trust()
     parser.add_argument("--config-name", "-cn", default="config")
     flags = parser.read(argv)
     words = [word for word in flags.rest if _is_file(word)]

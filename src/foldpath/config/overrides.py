@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -23,6 +23,11 @@ def escaped(text: str) -> str:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
+def unescaped(text: str) -> str:
+    """The text that `escaped` was given. An interpolation is left as it stands, unresolved."""
+    return re.sub(r"(\\*)\1\\\$\{", r"\1${", text)
+
+
 def quoted(text: str) -> str:
     """Any text as the value of an override."""
     return QuotedString(escaped(text), Quote.single).with_quotes()
@@ -32,13 +37,22 @@ def quoted(text: str) -> str:
 def parse_override(line: str) -> Override:
     """Parse `key=value`. The result is shared, so it must not be changed."""
     try:
-        return OverridesParser.create().parse_overrides([line])[0]
+        return _parser().parse_overrides([line])[0]
     except HydraException:
         key, _, value = line.partition("=")
         cure = f'put text in inner quotes, as in "{key}={quoted(value)}"'
-        raise FoldpathError(
-            f'cannot read "{line}"; write key=value or key=[a,b]' + f", and {cure}" * bool(value)
-        ) from None
+        message = f'cannot read "{line}"; write key=value or key=[a,b]'
+        raise FoldpathError(f"{message}, and {cure}" if value else message) from None
+
+
+@cache
+def _parser() -> OverridesParser:
+    return OverridesParser.create()
+
+
+def override_key(line: str) -> str:
+    """The key that an override sets, without its `+` or `~`."""
+    return parse_override(line).get_key_element().lstrip("+~")
 
 
 def normalise(lines: Iterable[str], sweeping: bool) -> list[str]:

@@ -38,13 +38,13 @@ class Row:
     swept: Mapping[str, Any]
     status: str
     metrics: Mapping[str, float]
-    directory: RunDirectory
+    directory: Path | None
     error: str = ""
 
 
 def summarise(title: str, rows: Sequence[Row], home: Path) -> Result:
     """The summary of a sweep whose directory is `home`."""
-    keys = list(rows[0].swept)
+    keys = list(dict.fromkeys(key for row in rows for key in row.swept))
     settings = pd.DataFrame([row.swept for row in rows], dtype=object)
     metrics = pd.DataFrame([row.metrics for row in rows])
     taken = {*keys, "status", "error", "directory"}
@@ -52,7 +52,7 @@ def summarise(title: str, rows: Sequence[Row], home: Path) -> Result:
     jobs = pd.concat([settings.infer_objects(), metrics], axis=1)
     jobs.insert(len(keys), "status", [row.status for row in rows])
     jobs["error"] = [row.error for row in rows]
-    jobs["directory"] = [os.path.relpath(row.directory.path, home) for row in rows]
+    jobs["directory"] = [_relative(row.directory, home) if row.directory else "" for row in rows]
     counts = Counter(row.status for row in rows)
     others = [f"{count} {status}" for status, count in counts.items() if status != "finished"]
     findings = [
@@ -86,12 +86,14 @@ def summarise(title: str, rows: Sequence[Row], home: Path) -> Result:
 
 def links_to(rows: Sequence[Row], home: Path) -> dict[str, str]:
     """Each job's report, by an address that survives moving the whole folder."""
-    reports = {row.name: row.directory.path / REPORT for row in rows if row.status == "finished"}
-    return {
-        name: quote(Path(os.path.relpath(path, home)).as_posix())
-        for name, path in reports.items()
-        if path.exists()
-    }
+    reports = {r.name: r.directory / REPORT for r in rows if r.directory and r.status == "finished"}
+    return {name: quote(_relative(path, home)) for name, path in reports.items() if path.exists()}
+
+
+def _relative(path: Path, home: Path) -> str:
+    """From where the sweep's summary will end up, which a stage is not."""
+    start = home if path.is_relative_to(home) else RunDirectory(home).final_path
+    return Path(os.path.relpath(path, start)).as_posix()
 
 
 def _interesting(metrics: pd.DataFrame, settings: pd.DataFrame) -> list[str]:

@@ -1,8 +1,10 @@
 """What went wrong, in one line."""
 
 import errno
+import os
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from foldpath.errors import FoldpathError
 
@@ -24,6 +26,11 @@ def one_line(error: BaseException) -> str:
             f"{cure}, or work in another folder"
         )
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+
+
+def shown(path: Path) -> str:
+    """A path as short as it can be written from the working directory."""
+    return os.fspath(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def resuming(argv: Sequence[str]) -> str:

@@ -17,9 +17,9 @@ _INTERPOLATION = re.compile(r"\$\{[^{}]*\}")
 
 @dataclass(frozen=True)
 class Finished:
-    """A job that need not run again. Its directory may be gone, or on another machine."""
+    """A job that need not run again. It has no directory if only the store still knows of it."""
 
-    directory: RunDirectory
+    directory: str
     metrics: dict[str, float]
     recorded: bool = True
 
@@ -35,20 +35,22 @@ def earlier_runs(config: DictConfig, kind: str) -> list[tuple[RunDirectory, Stat
 
 
 def finished_jobs(
-    fingerprints: Sequence[str], runs: Sequence[tuple[RunDirectory, State]], tracker: Tracker
+    runs: Sequence[tuple[RunDirectory, State]], tracker: Tracker, fingerprint: str = ""
 ) -> dict[str, Finished]:
-    """Those that finished by the account of their directories, or else of the store."""
-    recorded, wanted = tracker.ask("finished", fingerprints) or {}, set(fingerprints)
-    finished = {
-        fingerprint: Finished(RunDirectory(Path(run["directory"])), run["metrics"])
-        for fingerprint, run in recorded.items()
-    }
+    """By fingerprint, the jobs that finished according to their directories, or else the store.
+
+    Given a `fingerprint`, the store is asked for that one alone.
+    """
+    recorded = tracker.ask("finished", fingerprint) or {}
+    finished = {}
+    for key, run in recorded.items():
+        state = RunDirectory(Path(run["directory"])).state()
+        is_there = state is not None and state.fingerprint == key and state.status == "finished"
+        finished[key] = Finished(run["directory"] if is_there else "", run["metrics"])
     for directory, state in runs:
-        if state.status == "finished" and state.fingerprint in wanted:
-            metrics = directory.read(METRICS)
-            finished[state.fingerprint] = Finished(
-                directory, metrics, state.fingerprint in recorded
-            )
+        if state.status == "finished" and state.kind == "job":
+            key = state.fingerprint
+            finished[key] = Finished(str(directory.path), directory.read(METRICS), key in recorded)
     return finished
 
 
@@ -56,6 +58,6 @@ def record_late(
     job: Finished, runs: Sequence[tuple[RunDirectory, State]], tracker: Tracker
 ) -> None:
     """Have a job recorded, if its own command ended before the store heard of it."""
-    if not job.recorded and (state := job.directory.state()):
-        owner = next((found for found, other in runs if other.id == state.sweep), job.directory)
-        tracker.ask("adopt", job.directory.path, owner.path)
+    if not job.recorded and (state := (directory := RunDirectory(Path(job.directory))).state()):
+        owner = next((found for found, other in runs if other.id == state.sweep), directory)
+        tracker.tell("adopt", directory.path, owner.final_path)

@@ -14,16 +14,18 @@ from typing import Annotated, Any, Literal, TypeAliasType, get_args, get_origin,
 
 # Before pandas: saving a model makes skops seek each of its functions in every earlier module.
 import scipy.special  # noqa: F401
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field
 from threadpoolctl import threadpool_limits
 
-from foldpath.cli.composer import Config
-from foldpath.cli.request import Request
+from foldpath.config.composer import Config
+from foldpath.config.request import Request
 from foldpath.data.dataset import Dataset
 from foldpath.data.load import DataSettings, load_dataset
 from foldpath.errors import FoldpathError
 from foldpath.settings import Settings, import_named, read_values
 from foldpath.studies.result import Result
+
+MOST_WORKERS = 1024
 
 _ABOUT_STUDY = ("name", "description", "trial")
 
@@ -38,7 +40,7 @@ class Options(Settings):
 
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     formats: Annotated[tuple[Literal["png", "svg", "pdf"], ...], BeforeValidator(read_values)]
-    workers: PositiveInt | None
+    workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | None
     resume: bool
     tracking: bool
 
@@ -172,7 +174,7 @@ def _unused(key: str, study: Config) -> str:
     if key == "model" and "models" in study:
         return f"{cause}; list its families with 'study.models=[knn,tree]', or add study=tune"
     own = [f"study.{name}" for name in study if name not in _ABOUT_STUDY]
-    return f"{cause}; leave it out" + f", or set {', '.join(own)}" * bool(own)
+    return f"{cause}; leave it out, or set {', '.join(own)}" if own else f"{cause}; leave it out"
 
 
 def _alternatives(annotation: Any) -> Iterator[Any]:

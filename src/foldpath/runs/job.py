@@ -13,16 +13,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from foldpath import __version__
-from foldpath.cli.composer import Config, as_yaml
-from foldpath.cli.failure import one_line
-from foldpath.cli.request import imports_allowed
+from foldpath.config.composer import Config, as_yaml
+from foldpath.config.request import imports_allowed
 from foldpath.parallel import using_workers
 from foldpath.report.directory import write_result
+from foldpath.runs.failure import one_line
 from foldpath.settings import read_values
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import CONFIG, DETAILS, ERROR, RunDirectory, State
@@ -53,17 +54,18 @@ class Job:
     @property
     def fingerprint(self) -> str:
         """The same for any two jobs with the same settings, data and version of foldpath."""
-        return fingerprint_of([self.settings, self.digest, __version__])
+        settings, data = self.settings, self.config.get("data")
+        if isinstance(data, dict) and data.get("path"):  # the table may move with its project
+            settings["data"] = data | {"path": Path(data["path"]).name}
+        return fingerprint_of([settings, self.digest, __version__])
 
     @property
     def params(self) -> dict[str, str]:
         """Its settings by their dotted names."""
         return flatten({key: value for key, value in self.settings.items() if key != "families"})
 
-    def prepare(
-        self, directory: RunDirectory, sweep: str | None = None, identity: str = ""
-    ) -> None:
-        """Write its config, and mark the directory as waiting."""
+    def prepare(self, directory: RunDirectory, identity: str = "", **place: Any) -> None:
+        """Write its config, and mark the directory as waiting. `place` is that in a sweep."""
         data = self.config.get("data")
         state = State(
             id=identity or uuid.uuid4().hex,
@@ -71,13 +73,13 @@ class Job:
             name=self.name,
             study=self.study,
             fingerprint=self.fingerprint,
-            sweep=sweep,
             data=str(data.get("path") or data.get("name"))
             if isinstance(data, dict)
             else self.study,
             data_digest=self.digest,
             imports=imports_allowed(),
             params=self.params,
+            **place,
         )
         directory.prepare(state, as_yaml(self.config))
 
@@ -91,30 +93,36 @@ def execute(
     """
     directory.mark("running", packages=_packages())
     try:
-        with using_workers(config["workers"] or cores):
-            result = work()
-            write_outputs(result, directory, config["formats"])
+        with directory.writing() as draft, using_workers(config.get("workers") or cores):
+            try:
+                result = work()
+                write_outputs(result, draft, directory, config["formats"])
+            except Exception, SystemExit:
+                # If the disk is full, the error in hand says so better than a second one would.
+                with suppress(OSError):
+                    (draft / ERROR).write_text(traceback.format_exc(), encoding="utf-8")
+                raise
     except KeyboardInterrupt:
         directory.mark("killed")
         raise
     except (Exception, SystemExit) as error:
-        # If the disk is full, the error in hand says so better than a second one would.
         with suppress(OSError):
             directory.mark("failed", error=one_line(error))
-            (directory.path / ERROR).write_text(traceback.format_exc(), encoding="utf-8")
         raise
     directory.mark("finished")
     return result
 
 
 def write_outputs(
-    result: Result, directory: RunDirectory, formats: Any, links: Mapping[str, str] | None = None
+    result: Result,
+    draft: Path,
+    directory: RunDirectory,
+    formats: Any,
+    links: Mapping[str, str] | None = None,
 ) -> None:
-    """Write every file of a result, with its figures in `formats` as the config spells them."""
+    """Write every file of a directory's result into its draft, with the figures in `formats`."""
     text = (directory.path / CONFIG).read_text(encoding="utf-8")
-    write_result(
-        result, directory.path, config_text=text, formats=read_values(formats), links=links
-    )
+    write_result(result, draft, config_text=text, formats=read_values(formats), links=links)
     children = {
         name: {
             "params": flatten(child.params),
@@ -129,9 +137,9 @@ def write_outputs(
         "curves": _curves(result.curves),
         "children": children,
     }
-    (directory.path / DETAILS).write_text(json.dumps(details) + "\n", encoding="utf-8")
+    (draft / DETAILS).write_text(json.dumps(details) + "\n", encoding="utf-8")
     if result.model is not None:
-        save_model(result.model, directory.path / "model")
+        save_model(result.model, draft / "model")
 
 
 def fingerprint_of(value: Any) -> str:

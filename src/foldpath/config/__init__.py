@@ -1,0 +1,1 @@
+"""From arguments and YAML files to a trial with typed settings."""

@@ -1,0 +1,46 @@
+"""A run directory's config, read as data: nothing in it is resolved, and Hydra obeys none of it."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra.core.config_store import ConfigStore
+
+from foldpath.config.composer import Composer, Config, hydra_errors, literal
+from foldpath.config.overrides import unescaped
+from foldpath.config.trust import places_of
+from foldpath.errors import FoldpathError
+
+_NAME = "foldpath_stored_run"
+_FOR_HYDRA = ("hydra", "defaults")
+
+
+def read_config(file: Path) -> Config:
+    """The settings in a stored `config.yaml`."""
+    text = file.read_bytes()
+    with hydra_errors():
+        # A few lines of aliases can stand for billions of values, and foldpath writes none.
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.CSafeLoader)):
+            raise FoldpathError(f"{file} has YAML aliases, so it is not as a run wrote it")
+        config = yaml.load(text, yaml.CSafeLoader)
+    if not isinstance(config, dict):
+        raise FoldpathError(f"{file} holds no settings")
+    return _as_written({key: value for key, value in config.items() if key not in _FOR_HYDRA})
+
+
+def composer_of(config: Config, run: Path, config_dir: Path | None) -> Composer:
+    """A composer that starts from a stored config. A table that moved with the run is followed."""
+    data = config.get("data")
+    if isinstance(data, dict) and data.get("path") and not (path := Path(data["path"])).exists():
+        moved = next((place for place in places_of(path, run) if place.is_file()), path)
+        config = config | {"data": data | {"path": str(moved)}}
+    ConfigStore.instance().store(_NAME, literal(config))
+    return Composer(config_dir, _NAME)
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_written(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_written(each) for each in value]
+    return unescaped(value) if isinstance(value, str) else value

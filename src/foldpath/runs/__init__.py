@@ -1,0 +1,1 @@
+"""Jobs and sweeps: their directories, launching, resuming and summaries."""

@@ -1,0 +1,110 @@
+"""How a sweep's command learns of its jobs, under any sweeper and launcher: they write it down."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from foldpath.errors import FoldpathError
+from foldpath.runs.resume import Finished
+from foldpath.tracking.run_directory import RunDirectory, State
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is known of a job. A later entry of the same number replaces an earlier one.
+
+    Attributes
+    ----------
+    directory : str
+        Empty until the job has one.
+    earlier : Finished, optional
+        The finished job that stands in for it.
+    continued : bool
+        Whether the store may already hold part of its run.
+    seal : str
+        Of its config, for `trust.remember`.
+    error : str
+        Why it failed, if it did so before it had a directory.
+    """
+
+    number: int
+    swept: dict[str, Any]
+    params: dict[str, str] = field(default_factory=dict)
+    directory: str = ""
+    earlier: Finished | None = None
+    continued: bool = False
+    seal: str = ""
+    error: str = ""
+
+    def state(self) -> State | None:
+        """That of its own directory."""
+        return RunDirectory(Path(self.directory)).state() if self.directory else None
+
+    def has_ended(self) -> bool:
+        """Whether it needs no more launching."""
+        if self.earlier or self.error or not self.directory:
+            return bool(self.earlier or self.error)
+        return (state := self.state()) is None or state.has_ended
+
+
+@dataclass(frozen=True)
+class Journal:
+    """A hidden folder in the sweep's directory, which lasts as long as one command."""
+
+    folder: Path
+
+    def open(self, finished: Mapping[str, Finished]) -> None:
+        """Begin it, with the jobs that need not run again."""
+        self.folder.mkdir()
+        (self.folder / "entries").touch()
+        (self.folder / "finished").write_text(json.dumps(finished, default=vars), encoding="utf-8")
+
+    def finished(self, fingerprint: str) -> Finished | None:
+        """The earlier job with this fingerprint."""
+        found = _read_json(self.folder / "finished").get(fingerprint)
+        return Finished(**found) if found else None
+
+    def write(self, entry: Entry) -> None:
+        """Add an entry, from any process."""
+        if not self.folder.is_dir():
+            raise FoldpathError(
+                "the worker cannot see the sweep's directory; put it on a shared disk"
+            )
+        # Appending alone is not atomic on a network file system.
+        with FileLock(self.folder / "lock"), (self.folder / "entries").open("ab") as entries:
+            entries.write(json.dumps(entry, default=vars).encode() + b"\n")
+
+    def agree(self, key: str, value: str) -> bool:
+        """Whether `value` is what the first job to ask gave for `key`."""
+        with FileLock(self.folder / "lock"):
+            if not (file := self.folder / key).exists():
+                file.write_text(value, encoding="utf-8")
+            return file.read_text(encoding="utf-8") == value
+
+
+class Reader:
+    """Follows a journal as it grows."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._file, self._offset = journal.folder / "entries", 0
+
+    def news(self) -> list[Entry]:
+        """The entries written since the last call."""
+        with self._file.open("rb") as entries:
+            entries.seek(self._offset)
+            whole, end, _ = entries.read().rpartition(b"\n")
+            self._offset += len(whole + end)
+        records = map(json.loads, whole.splitlines())
+        return [
+            Entry(**r | {"earlier": r["earlier"] and Finished(**r["earlier"])}) for r in records
+        ]
+
+
+@lru_cache(maxsize=1)
+def _read_json(file: Path) -> Any:
+    return json.loads(file.read_bytes())
