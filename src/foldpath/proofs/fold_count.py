@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
@@ -16,7 +16,7 @@ from foldpath.selection.problem import Problem
 from foldpath.selection.rules import choose
 from foldpath.selection.splits import Fold, Split
 from foldpath.selection.validation import Candidates
-from foldpath.settings import Counts, Positive
+from foldpath.settings import Counts, Positive, read_values
 from foldpath.studies.curve_fitting import (
     CurveSettings,
     RisingDegrees,
@@ -34,7 +34,7 @@ class FoldCountSettings(CurveSettings):
     rows: Rows
     degree: Annotated[int, Field(ge=0, le=MAX_DEGREE)]
     folds: Counts
-    sizes: Counts
+    sizes: Annotated[tuple[Rows, ...], BeforeValidator(read_values)]
     degrees: RisingDegrees
     choice_folds: Annotated[int, Field(ge=2)]
     holdout_train: Positive

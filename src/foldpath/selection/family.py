@@ -23,6 +23,8 @@ from foldpath.settings import MAX_GRID, Settings, Values, import_named, read_num
 
 AUTO = ("auto",)
 _STEP = "model"
+MAX_ESTIMATORS = 100_000
+"""The most members of an ensemble, whatever library it is from."""
 
 
 class Limit(Settings):
@@ -116,6 +118,7 @@ class Family(Settings):
             for value in values if values != AUTO else ():
                 if complaint := invalid_value(estimator, {name: value}):
                     raise FoldpathError(f"grid of model {self.name}: {complaint}")
+        _check_ensemble(self.name, [parameters.get("n_estimators")])
         if complaint := invalid_value(estimator, parameters):
             raise FoldpathError(f"model {self.name}: {complaint}")
         return seeded(estimator, seed)
@@ -150,6 +153,7 @@ class Family(Settings):
                 values = values[::-1] if knob.simpler == "higher" else values
             axes[name] = values
         _check_size(self.name, list(axes.values()))
+        _check_ensemble(self.name, axes.get("n_estimators", ()))
         return axes
 
 
@@ -161,6 +165,14 @@ def candidates_of(axes: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 def _check_size(name: str, axes: Sequence[Sequence[Any]]) -> None:
     if (size := math.prod(map(len, axes))) > MAX_GRID:
         raise FoldpathError(f"{name} has {size:,} candidates; the limit is {MAX_GRID:,}")
+
+
+def _check_ensemble(name: str, sizes: Sequence[Any]) -> None:
+    for size in sizes:
+        if isinstance(size, Real) and size > MAX_ESTIMATORS:
+            raise FoldpathError(
+                f"n_estimators of {name} is {size:,}, and the limit is {MAX_ESTIMATORS:,}"
+            )
 
 
 def _instantiate(config: Any) -> Any:

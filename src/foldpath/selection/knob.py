@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from foldpath.arrays import Array
-from foldpath.settings import Number, Settings
+from foldpath.settings import MAX_GRID, Number, Settings
 
 type Fact = Literal["rows", "columns", "root_columns", "target_sd"]
 
@@ -56,7 +56,7 @@ class Knob(Settings):
     label: str = ""
     low: Number | None = None
     high: Number | None = None
-    points: Annotated[int, Field(ge=2)] | None = None
+    points: Annotated[int, Field(ge=2, le=MAX_GRID)] | None = None
     integer: bool = False
     unit: Fact | Number = 1
     least: Fact | Number | None = None
@@ -68,6 +68,8 @@ class Knob(Settings):
             raise ValueError("give both low and high, with low no greater than high")
         if self.points and (self.low or 0) <= 0:
             raise ValueError("a logarithmic grid needs a positive low")
+        if not self.points and (self.high or 0) - (self.low or 0) >= MAX_GRID:
+            raise ValueError(f"low..high has over {MAX_GRID:,} values, the limit; give points")
         return self
 
     def values(self, facts: Facts, below: int = 0, above: int = 0) -> list[Any]:

@@ -4,16 +4,19 @@ import heapq
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field
 from sklearn.model_selection import StratifiedKFold
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
-from foldpath.settings import Positive, Settings
+from foldpath.settings import Positive, Repeats, Settings
 
 type Fold = tuple[Array, Array]
 """The training rows and the held-out rows."""
+
+MAX_LISTED_ROWS = 250_000_000
+"""The most row numbers in all of a split's folds together."""
 
 
 class Split(Settings):
@@ -40,7 +43,7 @@ class Split(Settings):
     kind: Literal["kfold", "holdout", "loo"] = "kfold"
     folds: Annotated[int, Field(ge=2)] | None = None
     train: Positive = 2 / 3
-    repeats: PositiveInt = 1
+    repeats: Repeats = 1
     shuffle: bool = True
     stratify: bool | None = None
 
@@ -62,6 +65,7 @@ class Split(Settings):
         folds = []
         for _ in range(self.repeats):
             labels = self._fold_labels(problem, rng)
+            _check_size((labels.max() + 1) * self.repeats, len(problem))
             for fold in range(labels.max() + 1):
                 folds.append((np.flatnonzero(labels != fold), np.flatnonzero(labels == fold)))
         return folds
@@ -149,6 +153,7 @@ class Split(Settings):
             # However the rows crowd together in time, every period keeps a time of its own.
             slack = np.maximum.accumulate(np.clip(starts - steps, spare, len(distinct) - periods))
             starts = steps + slack
+        _check_size(len(starts), len(times))
         folds = []
         for start, end in zip(starts, [*starts[1:], len(distinct)], strict=True):
             train, held = rank < start, (rank >= start) & (rank < end)
@@ -168,6 +173,14 @@ def _require(needed: int, available: int, what: str) -> None:
     if available < needed:
         raise FoldpathError(
             f"the split needs at least {needed:,} {what} and has {available:,}; use fewer folds"
+        )
+
+
+def _check_size(folds: int, rows: int) -> None:
+    if folds * rows > MAX_LISTED_ROWS:
+        raise FoldpathError(
+            f"{folds:,} folds of {rows:,} rows list {folds * rows:,} rows, and the limit is "
+            f"{MAX_LISTED_ROWS:,}; use fewer folds or repeats"
         )
 
 

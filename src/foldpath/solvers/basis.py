@@ -19,6 +19,9 @@ from foldpath.solvers.polynomial import Polynomials, orthonormal_polynomials
 type Basis = Literal["polynomial", "sine"] | Callable[[Array, int], Array]
 """A function maps x of shape (n_rows,) and a degree to a matrix of shape (n_rows, n_terms)."""
 
+MAX_CELLS = 250_000_000
+"""The most terms × rows in one fit."""
+
 _CACHED_CELLS = 2**16
 _ROUNDED_TURN = 2 * np.pi * np.finfo(float).eps
 
@@ -90,6 +93,11 @@ def fit_basis(
     given as a function must be nested over `degrees`; see `is_nested`.
     """
     degrees = np.asarray(degrees)
+    if (cells := int(degrees.max()) * X.size) > MAX_CELLS:
+        raise FoldpathError(
+            f"degree × columns × rows is {cells:,}, and the limit is {MAX_CELLS:,}; "
+            "lower the degree"
+        )
     if weights is None:
         weights = np.ones(len(y))
     elif weights.min() < 0 or weights.max() == 0:

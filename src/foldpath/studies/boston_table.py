@@ -18,6 +18,7 @@ from foldpath.selection.metrics import METRICS
 from foldpath.selection.nested import Nested, Procedure, compare_nested, untuned_outcomes
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Split
+from foldpath.settings import Repeats
 from foldpath.studies import standings
 from foldpath.studies.design import RegressionData
 from foldpath.studies.one_family import OneFamily
@@ -39,7 +40,7 @@ class TableSettings(OneFamily):
 
     data: RegressionData
     linear: Family
-    runs: PositiveInt
+    runs: Repeats
     split: Split
     inner: Split
     rule: Rule
