@@ -8,8 +8,8 @@ from benchmarks.race import Answer, Peer, Race, row
 from foldpath.arrays import Array
 from foldpath.data.load import DataSettings, load_dataset
 from foldpath.solvers.least_squares import reduce_rows
-from foldpath.solvers.subset_errors import held_out_rows, members, subset_errors
 from foldpath.solvers.subsets import select_subsets
+from foldpath.solvers.subsets.errors import held_out_rows, members, subset_errors
 
 _MSE = "neg_mean_squared_error"
 

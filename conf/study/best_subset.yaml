@@ -7,4 +7,4 @@ defaults:
 study:
   name: best_subset
   description: every subset of a few attributes, chosen by validation, Cp, AIC and BIC
-  trial: foldpath.studies.best_subset.best_subset
+  trial: foldpath.trials.best_subset

@@ -7,7 +7,7 @@ defaults:
 study:
   name: boston_table
   description: the mean, each attribute alone, all of them and kernel ridge, on repeated splits
-  trial: foldpath.studies.boston_table.boston_table
+  trial: foldpath.trials.boston_table
   runs: 20
   linear: linear
   inner: {kind: kfold, folds: 5, train: 0.8, repeats: 1, shuffle: true, stratify: null}

@@ -2,7 +2,7 @@
 study:
   name: compare
   description: several tuned families on shared splits, by nested cross-validation
-  trial: foldpath.studies.compare.compare
+  trial: foldpath.trials.compare
   models: null # from simplest to most complex; null takes the list for the table's task
   for_regression: [linear, ridge, lasso, subset, kernel_ridge, knn, tree, boosting]
   for_classes: [logistic, knn, tree, boosting]

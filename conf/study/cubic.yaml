@@ -6,6 +6,6 @@ defaults:
 study:
   name: cubic
   description: the cubic through four points, and a noisy sample of it
-  trial: foldpath.studies.cubic.cubic
+  trial: foldpath.trials.cubic
   rows: 30
   axes: [-5, 20] # the ends of both axes in the first figure

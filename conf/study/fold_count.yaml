@@ -6,7 +6,7 @@ defaults:
 study:
   name: fold_count
   description: how many folds, and how hold-out, cross-validation and Cp compare
-  trial: foldpath.proofs.fold_count.fold_count
+  trial: foldpath.trials.fold_count
   runs: 1000
   truth_rows: 1000 # inputs over which a true error is averaged
   # Estimating the error of one degree with each number of folds.

@@ -2,7 +2,7 @@
 study:
   name: gaussian_1nn
   description: a narrow Gaussian interpolant as the nearest neighbour
-  trial: foldpath.proofs.gaussian_1nn.gaussian_1nn
+  trial: foldpath.trials.gaussian_1nn
   points: null # each is [x1, x2, label]; null draws `rows` of them on the unit square
   queries: null # each is [x1, x2]; null draws `test_rows` of them within the points' range
   rows: 20

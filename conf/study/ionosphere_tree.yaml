@@ -8,7 +8,7 @@ defaults:
 study:
   name: ionosphere_tree
   description: the depth of an entropy tree by cross-validation, with a drawing of the tree
-  trial: foldpath.studies.ionosphere_tree.ionosphere_tree
+  trial: foldpath.trials.ionosphere_tree
   written_for: tree
   test: {train: 200, shuffle: false}
   names: {max_depth: depth}

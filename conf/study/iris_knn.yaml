@@ -8,7 +8,7 @@ defaults:
 study:
   name: iris_knn
   description: k-NN for one species of iris on two attributes, with the regions of each k
-  trial: foldpath.studies.iris_knn.iris_knn
+  trial: foldpath.trials.iris_knn
   written_for: knn
   k: 1..3
   test: {train: 100, shuffle: false}

@@ -3,5 +3,5 @@ defaults: [knn_error, _self_]
 study:
   name: knn_best_k
   description: the best k of k-NN against the number of training points
-  trial: foldpath.studies.knn_best_k.knn_best_k
+  trial: foldpath.trials.knn_best_k
   m: [100, "500..4000:500"]

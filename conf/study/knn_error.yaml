@@ -3,7 +3,7 @@ defaults: [voted_centres, _self_]
 study:
   name: knn_error
   description: the test error of k-NN against k, on random voted-centre truths
-  trial: foldpath.studies.knn_error.knn_error
+  trial: foldpath.trials.knn_error
   fidelity: 0.8 # the chance that a label is the truth's; otherwise it is a fair coin's
   k: 1..49
   m: 4000 # training points

@@ -6,7 +6,7 @@ defaults:
 study:
   name: losses
   description: the constant that each of three losses prefers
-  trial: foldpath.studies.losses.losses
+  trial: foldpath.trials.losses
   rows: 30
   # count constants are scored, evenly spaced from low to high.
   low: -10

@@ -7,7 +7,7 @@ defaults:
 study:
   name: overfitting
   description: training and test error against the dimension of a polynomial or sine basis
-  trial: foldpath.studies.overfitting.overfitting
+  trial: foldpath.trials.overfitting
   rows: 30 # to train on, in each run
   test_rows: 1000
   runs: 100

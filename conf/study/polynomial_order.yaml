@@ -6,7 +6,7 @@ defaults:
 study:
   name: polynomial_order
   description: a polynomial's degree by training loss, validation and complexity penalties
-  trial: foldpath.studies.polynomial_order.polynomial_order
+  trial: foldpath.trials.polynomial_order
   rows: 30
   train_rows: 20 # the rest validate
   test_rows: 1000

@@ -6,7 +6,7 @@ defaults:
 study:
   name: quadratic
   description: a polynomial's degree by R², by cross-validation and by Cp, AIC and BIC
-  trial: foldpath.studies.quadratic.quadratic
+  trial: foldpath.trials.quadratic
   rows: 30
   degrees: 0..11
   drawn: 0..10 # the degrees whose fits are drawn

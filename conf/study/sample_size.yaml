@@ -6,7 +6,7 @@ defaults:
 study:
   name: sample_size
   description: what more rows do to a polynomial of needlessly high degree
-  trial: foldpath.studies.sample_size.sample_size
+  trial: foldpath.trials.sample_size
   rows: 5000
   sizes: 50..${study.rows}:50
   degree: 30

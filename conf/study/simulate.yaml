@@ -7,7 +7,7 @@ defaults:
 study:
   name: simulate
   description: any family against a known truth, with bias², variance and noise separated
-  trial: foldpath.studies.simulate.simulate
+  trial: foldpath.trials.simulate
   rows: 30 # to train on, in each run
   test_rows: 1000
   runs: 100

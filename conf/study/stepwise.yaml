@@ -6,7 +6,7 @@ defaults:
 study:
   name: stepwise
   description: forward and backward search by validation error, beside the best of all subsets
-  trial: foldpath.studies.stepwise.stepwise
+  trial: foldpath.trials.stepwise
   # Their names, or a count: the first that many that forward search adds on the fitting rows.
   attributes: 200
   most_exhaustive: 22 # with more attributes, the best of all subsets is not sought

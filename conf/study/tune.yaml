@@ -2,7 +2,7 @@
 study:
   name: tune
   description: one family along its grid, as a curve or a heat map
-  trial: foldpath.studies.tune.tune
+  trial: foldpath.trials.tune
   # Rows set aside before tuning, to test the chosen candidate. With null there are none.
   test: {kind: holdout, train: 0.8, shuffle: true, stratify: null}
   refit: true # false fits the chosen candidate on the first fold's training rows alone

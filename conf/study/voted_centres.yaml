@@ -2,6 +2,6 @@
 study:
   name: voted_centres
   description: one random two-class truth, the vote of labelled centres on a square
-  trial: foldpath.studies.voted_centres.voted_centres
+  trial: foldpath.trials.voted_centres
   centres: 100
   votes: 3 # the nearest centres, which vote

@@ -3,7 +3,7 @@
 The underscore keeps other Hydra applications from importing them. foldpath registers them itself.
 """
 
-from foldpath.runs import sweeper
+from foldpath.runs.sweeps import sweeper
 
 
 class GridSweeper(sweeper.GridSweeper):

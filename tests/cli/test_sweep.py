@@ -6,7 +6,7 @@ from statistics import stdev
 import pandas as pd
 import pytest
 
-from foldpath.runs.sweep_summary import Row, summarise
+from foldpath.runs.sweeps.summary import Row, summarise
 
 SWEEP = ("-m", "study=errand", "hydra.sweep.dir=sweep")
 

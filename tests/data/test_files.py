@@ -9,8 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from foldpath.data import files
 from foldpath.data.load import DataSettings, load_dataset
+from foldpath.data.read import files
 from foldpath.errors import FoldpathError
 
 ROWS = "1.5,red,10\n2.25,blue,31\n4,red,22\n3.5,blue,47\n8,red,15\n"

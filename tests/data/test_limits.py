@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlwt
 
-from foldpath.data.files import read_table
 from foldpath.data.options import Spelling
+from foldpath.data.read.files import read_table
 from foldpath.errors import FoldpathError
 
 LONG = "a" * 30_000

@@ -8,8 +8,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldpath.data.files import read_table
 from foldpath.data.options import Spelling
+from foldpath.data.read.files import read_table
 
 CITIES = ("Århus", "New York", "São Paulo", "Washington, D.C")
 NAMES = ["sold", "city", "Größe (m²)", "rooms", "price"]

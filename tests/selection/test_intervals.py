@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from foldpath.metrics.measures import METRICS
 from foldpath.selection.held_out import Answers, HeldOut
 from foldpath.selection.intervals import difference_interval, loss_interval, too_few
-from foldpath.selection.metrics import METRICS
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
 

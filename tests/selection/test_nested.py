@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 
+from foldpath.metrics.measures import METRICS
 from foldpath.parallel import single_threaded
 from foldpath.selection.family import Family
 from foldpath.selection.intervals import loss_interval
-from foldpath.selection.metrics import METRICS
 from foldpath.selection.nested import Procedure, compare_nested
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split

@@ -9,12 +9,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
+from foldpath.engine.path import Path, UnsupportedData, registered_paths
 from foldpath.errors import FoldpathError
+from foldpath.metrics.measures import METRICS
 from foldpath.selection.budget import afford
 from foldpath.selection.family import Family
 from foldpath.selection.knob import Facts, Knob
-from foldpath.selection.metrics import METRICS
-from foldpath.selection.path import Path, UnsupportedData, registered_paths
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
 from foldpath.selection.tuning import tune_family

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from foldpath.solvers.basis import fit_basis
-from foldpath.solvers.nested import leading_fits
+from foldpath.solvers.basis.nested import leading_fits
 
 
 def test_an_overflow_at_a_high_degree_leaves_the_low_degrees_alone():

@@ -4,9 +4,8 @@ import pytest
 from scipy.special import softmax
 
 from foldpath.errors import FoldpathError
-from foldpath.solvers import curvature, log_loss
-from foldpath.solvers.log_loss import class_scores, probabilities
-from foldpath.solvers.logistic import logistic
+from foldpath.solvers.logistic import curvature, log_loss, logistic
+from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 
 pytestmark = pytest.mark.filterwarnings("error")
 

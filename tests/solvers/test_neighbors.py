@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from foldpath.solvers.neighbor_order import put_in_order
-from foldpath.solvers.neighbor_search import NeighborSearch
 from foldpath.solvers.neighbors import Voters
+from foldpath.solvers.neighbors.order import put_in_order
+from foldpath.solvers.neighbors.search import NeighborSearch
 
 
 def by_definition(X, values, queries, k):

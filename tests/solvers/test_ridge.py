@@ -2,9 +2,9 @@ import mpmath
 import numpy as np
 import pytest
 
-from foldpath.solvers.leave_one_out import LeftOut
 from foldpath.solvers.moments import fold_sets, training_set
 from foldpath.solvers.ridge import ridge
+from foldpath.solvers.ridge.leave_one_out import LeftOut
 
 SHIFTS = np.array([1e-9, 1e-5, 1e-2, 1, 30, 1e6])
 

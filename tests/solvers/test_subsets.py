@@ -6,9 +6,9 @@ import pytest
 from foldpath.errors import FoldpathError
 from foldpath.solvers import subsets
 from foldpath.solvers.least_squares import reduce_rows
-from foldpath.solvers.subset_errors import held_out_rows, subset_errors
-from foldpath.solvers.subset_steps import backward_order, forward_order
 from foldpath.solvers.subsets import select_subsets
+from foldpath.solvers.subsets.errors import held_out_rows, subset_errors
+from foldpath.solvers.subsets.stepwise import backward_order, forward_order
 
 SEARCHES = ["exhaustive", "forward", "backward"]
 KINDS = ["correlated", "independent", "wide", "dependent", "tied", "exact"]
@@ -88,7 +88,7 @@ def test_steps_by_held_out_error_match_refitting(seed):
 @pytest.mark.parametrize("kind", ["correlated", "dependent"])
 @pytest.mark.parametrize("cached", [2**17, 500])
 def test_every_subset_has_the_errors_of_its_refit(kind, cached, monkeypatch):
-    monkeypatch.setattr("foldpath.solvers.subset_errors._CACHED_CELLS", cached)
+    monkeypatch.setattr("foldpath.solvers.subsets.errors._CACHED_CELLS", cached)
     X, y = table(kind, 0)
     problem = reduce_rows(X[:25], y[:25])
     errors = subset_errors(problem, held_out_rows(problem, X[25:], y[25:]))

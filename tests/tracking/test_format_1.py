@@ -15,7 +15,7 @@ import yaml
 
 from foldpath.cli.main import main
 from foldpath.errors import FoldpathError
-from foldpath.tracking import model_format_1
+from foldpath.tracking.saved_model import format_1 as model_format_1
 from foldpath.tracking.saved_model import load_model, save_model
 
 ARCHIVE = Path(__file__).parent / "format_1" / "runs.tar.xz"
@@ -94,7 +94,7 @@ def test_a_stored_model_of_format_2_predicts_the_same_numbers(name, runs):
 
 def test_only_users_estimators_depend_on_the_release_of_scikit_learn(runs, monkeypatch):
     monkeypatch.setattr(model_format_1, "version", lambda name: "3.0.0")
-    monkeypatch.setattr("foldpath.tracking.sklearn_state.Tree", None)
+    monkeypatch.setattr("foldpath.tracking.saved_model.sklearn_state.Tree", None)
     rows = pd.read_csv(runs / "rows.csv")
     for name in ("forest-price", "forest-band", "baseline-dear", "ridge-price"):
         assert_predicts(load_model(runs / name).predict_table(rows), runs / name)

@@ -11,8 +11,8 @@ from zipfile import ZipFile
 import pytest
 import yaml
 
-from foldpath.tracking import mlflow_files
-from foldpath.tracking.mlflow_files import write_mlflow_files
+from foldpath.tracking.saved_model import mlflow_files
+from foldpath.tracking.saved_model.mlflow_files import write_mlflow_files
 
 
 def requirements(folder, *packages):
@@ -37,7 +37,7 @@ def test_foldpath_is_installed_from_a_whole_wheel_in_the_folder(tmp_path):
         for path, digest, _ in record[:-1]:
             found = base64.urlsafe_b64decode(digest.removeprefix("sha256=") + "=")
             assert found == hashlib.sha256(archive.read(path)).digest()
-    assert {"foldpath/tracking/saved_model.py", "foldpath/conf/model/ridge.yaml"} < names
+    assert {"foldpath/tracking/store.py", "foldpath/conf/model/ridge.yaml"} < names
     assert not any(name.endswith((".pyc", ".nbi")) for name in names)
 
 

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
-from foldpath.data.files import read_table
 from foldpath.data.model import LEVEL, TableModel
 from foldpath.data.options import Spelling
+from foldpath.data.read.files import read_table
 from foldpath.data.table import Table, distinct_names, quote
 from foldpath.errors import FoldpathError
 from foldpath.report.csv_file import write_csv

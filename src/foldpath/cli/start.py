@@ -20,7 +20,7 @@ from foldpath.config.overrides import override_key, parse_override
 from foldpath.config.request import allow_imports, compose_request
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.runs.command import Command
-from foldpath.runs.grid import Grid
+from foldpath.runs.sweeps.grid import Grid
 from foldpath.tracking.run_directory import RunDirectory
 from foldpath.tracking.tracker import tracking
 
@@ -57,7 +57,7 @@ def start(arguments: Arguments, composer: Composer, repeated: RunDirectory | Non
         overrides = arguments.overrides(sweeping=True)
         config, grid = _compose_sweep(composer, overrides)
         with tracking(config.get("tracking") is True) as tracker:
-            from foldpath.runs.sweep import run_sweep  # noqa: PLC0415
+            from foldpath.runs.sweeps.command import run_sweep  # noqa: PLC0415
 
             return run_sweep(Command(arguments.argv, overrides, composer, config, tracker), grid)
     request = compose_request(composer, config)

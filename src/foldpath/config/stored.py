@@ -1,5 +1,6 @@
 """A run directory's config, read as data: nothing in it is resolved, and Hydra obeys none of it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from foldpath.errors import FoldpathError
 
 _NAME = "foldpath_stored_run"
 _FOR_HYDRA = ("hydra", "defaults")
+_FORMAT_1_TRIAL = re.compile(r"foldpath\.(?:studies|proofs)\.(\w+)\.\1")
 
 
 def read_config(file: Path) -> Config:
@@ -25,6 +27,9 @@ def read_config(file: Path) -> Config:
         config = yaml.load(text, yaml.CSafeLoader)
     if not isinstance(config, dict):
         raise FoldpathError(f"{file} holds no settings")
+    study = config.get("study")
+    if isinstance(study, dict) and (old := _FORMAT_1_TRIAL.fullmatch(str(study.get("trial")))):
+        study["trial"] = f"foldpath.trials.{old[1]}"
     return _as_written({key: value for key, value in config.items() if key not in _FOR_HYDRA})
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldpath.data.schema import Schema
+from foldpath.data.columns.schema import Schema
 from foldpath.selection.problem import Problem
 
 

@@ -1,6 +1,6 @@
 """Datasets from their settings: a bundled set, a user's file, or a data frame."""
 
-__lazy_modules__ = ["foldpath.data.files"]
+__lazy_modules__ = ["foldpath.data.read.files"]
 
 from dataclasses import replace
 from importlib.resources import files
@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
-from foldpath.data.files import read_table
 from foldpath.data.options import DataSettings
 from foldpath.data.prepare import prepare
+from foldpath.data.read.files import read_table
 from foldpath.data.table import Table
 from foldpath.errors import FoldpathError, unknown_name
 

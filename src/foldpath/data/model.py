@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array, row_blocks
+from foldpath.data.columns.schema import Schema
 from foldpath.data.dataset import Dataset
-from foldpath.data.schema import Schema
 from foldpath.data.table import Table, listed
 from foldpath.errors import FoldpathError
 from foldpath.selection.validation import respond

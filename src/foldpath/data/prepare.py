@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.data import structure
-from foldpath.data.cells import as_cells
+from foldpath.data.columns.cells import as_cells
+from foldpath.data.columns.dates import useful_parts
+from foldpath.data.columns.kinds import Reading, as_category, read_columns
+from foldpath.data.columns.names import names_an_identifier
+from foldpath.data.columns.schema import Column, Schema
 from foldpath.data.dataset import Dataset
-from foldpath.data.dates import useful_parts
-from foldpath.data.identifiers import FEWEST_GROUPS, ROW_NUMBER, why_identifier
-from foldpath.data.kinds import Reading, as_category, read_columns
-from foldpath.data.names import names_an_identifier
 from foldpath.data.options import DataSettings
-from foldpath.data.roles import Roles
-from foldpath.data.schema import Column, Schema
-from foldpath.data.structure import Structure
+from foldpath.data.roles import structure
+from foldpath.data.roles.assignment import Roles
+from foldpath.data.roles.identifiers import FEWEST_GROUPS, ROW_NUMBER, why_identifier
+from foldpath.data.roles.structure import Structure
+from foldpath.data.roles.target import check_strays, read_target
+from foldpath.data.roles.totals import total_row, without_footer, without_row
 from foldpath.data.table import Table, check_size, listed, quote
-from foldpath.data.target import check_strays, read_target
-from foldpath.data.totals import total_row, without_footer, without_row
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
 from foldpath.words import counted

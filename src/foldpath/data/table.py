@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from foldpath.data.names import names_an_identifier, names_an_owner
+from foldpath.data.columns.names import names_an_identifier, names_an_owner
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.words import listing
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from foldpath.arrays import Array
 from foldpath.solvers.basis import Basis, BasisFits, Terms, count_terms, fit_basis
-from foldpath.solvers.polynomial import Polynomials
+from foldpath.solvers.basis.polynomial import Polynomials
 
 MAX_DEGREE = 1000
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldpath.arrays import Array
 from foldpath.solvers.boosting import Ensemble, add_trees, boost
-from foldpath.solvers.histogram_tree import HistogramTree
+from foldpath.solvers.boosting.histogram_tree import HistogramTree
 
 
 class _Boosting(BaseEstimator):

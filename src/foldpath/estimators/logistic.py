@@ -11,8 +11,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from foldpath.arrays import Array
 from foldpath.solvers.least_squares import LinearFit
-from foldpath.solvers.log_loss import class_scores, probabilities
 from foldpath.solvers.logistic import logistic
+from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 
 
 def logistic_fits(

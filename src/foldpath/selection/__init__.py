@@ -1,1 +1,1 @@
-"""The path seam, and the searches and comparisons built on it."""
+"""Model families, their grids and splits, and choosing among them by nested validation."""

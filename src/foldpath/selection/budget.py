@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldpath.errors import FoldpathError
+from foldpath.metrics.measures import Metric
 from foldpath.selection.family import Family
 from foldpath.selection.knob import Facts, Knob
-from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
 from foldpath.selection.tuning import facts_of

@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
+from foldpath.engine.path import Candidate
+from foldpath.engine.plan import invalid_value, seeded
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.selection.knob import Facts, Knob
-from foldpath.selection.path import Candidate
-from foldpath.selection.plan import invalid_value, seeded
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import Candidates
 from foldpath.settings import MAX_GRID, Settings, Values, import_named, read_number
@@ -169,7 +169,7 @@ def _check_size(name: str, axes: Sequence[Sequence[Any]]) -> None:
 
 def _check_ensemble(name: str, sizes: Sequence[Any]) -> None:
     for size in sizes:
-        if isinstance(size, Real) and size > MAX_ESTIMATORS:
+        if isinstance(size, int | float) and size > MAX_ESTIMATORS:
             raise FoldpathError(
                 f"n_estimators of {name} is {size:,}, and the limit is {MAX_ESTIMATORS:,}"
             )

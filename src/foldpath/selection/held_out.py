@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array
-from foldpath.selection.metrics import Metric
+from foldpath.metrics.measures import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
 from foldpath.selection.validation import held_out_weights, respond

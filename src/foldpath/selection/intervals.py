@@ -7,8 +7,8 @@ from scipy.linalg import norm
 from scipy.special import stdtrit
 
 from foldpath.arrays import Array
+from foldpath.metrics.measures import Metric
 from foldpath.selection.held_out import HeldOut, Losses
-from foldpath.selection.metrics import Metric
 
 LEVEL = 0.95
 _REUSE = 1.25

@@ -9,10 +9,10 @@ from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError, first_line
+from foldpath.metrics.measures import Metric
 from foldpath.parallel import map_tasks
 from foldpath.selection.family import Family
 from foldpath.selection.held_out import Answers, HeldOut
-from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split

@@ -11,10 +11,10 @@ from sklearn.pipeline import Pipeline
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.metrics.measures import Metric
 from foldpath.selection.family import Family, candidates_of
 from foldpath.selection.held_out import Answers
 from foldpath.selection.knob import Facts, are_numbers
-from foldpath.selection.metrics import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold

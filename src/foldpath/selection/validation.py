@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.dummy import DummyClassifier
 
 from foldpath.arrays import Array, row_blocks
+from foldpath.engine.fitting import Fit, as_matrix, fit_groups
+from foldpath.engine.path import Candidate, Path, UnsupportedData, is_fault
+from foldpath.engine.plan import Group, plan_groups
+from foldpath.engine.refit import RefitPath
 from foldpath.errors import FoldpathError, first_line
-from foldpath.selection.engine import Fit, as_matrix, fit_groups
-from foldpath.selection.metrics import Metric
-from foldpath.selection.path import Candidate, Path, UnsupportedData, is_fault
-from foldpath.selection.plan import Group, plan_groups
+from foldpath.metrics.measures import Metric
 from foldpath.selection.problem import Problem
-from foldpath.selection.refit import RefitPath
 from foldpath.selection.splits import Fold
 
 type Question = Callable[[Fit], Array]

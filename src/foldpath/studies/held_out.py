@@ -5,6 +5,7 @@ import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.data.dataset import Dataset
+from foldpath.metrics.measures import Metric
 from foldpath.plots.figure import Figure
 from foldpath.plots.predictions import (
     calibration_figure,
@@ -14,7 +15,6 @@ from foldpath.plots.predictions import (
 )
 from foldpath.selection.held_out import HeldOut
 from foldpath.selection.intervals import Interval
-from foldpath.selection.metrics import Metric
 
 
 def size_metrics(data: Dataset) -> dict[str, int]:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from foldpath.tracking.address import Address, runs_page
-from foldpath.tracking.mirror import Mirror
+from foldpath.tracking.logger import Mirror
 from foldpath.tracking.run_directory import RunDirectory, State
 from foldpath.tracking.store import explain, open_store, transaction
 

@@ -1,0 +1,185 @@
+"""Dates as people write them, and the features that a model gets from one.
+
+An instant is a float: seconds since 1970, in UTC if the text gives a zone.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldpath.arrays import Array
+from foldpath.data.columns.cells import LETTER, NO_VALUE, among, joined, matches, to_floats
+from foldpath.data.options import DateOrder
+
+DAY = 86_400.0
+YEAR = 365.25 * DAY
+LEVELS = {
+    "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+    "month": tuple("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
+}
+"""The labels of the parts that are categories."""
+
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+DATE_LIKE = (
+    r"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{4}[-/ 年]?[qwm\d]|\d[-/ ]\d{4}"
+    rf"|(?:{_MONTH}).*\d\d).*"
+)
+"""Fits every date, and few other things."""
+_STAMP = (
+    r"^(?P<day>.*?)(?:(?:^|[ t,:_日]+|,? at )"
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|[a-z]{2,3}t)?"
+    r" ?(?:(?P<sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?"
+    r"(?P<year> \d{4})?(?: [a-z]+| \(.*\))?)?$"
+)
+_CLOCK_WITHOUT_COLONS = r"(\d)(?:[t_](\d\d)-?(\d\d)-?(\d\d)| (\d\d)\.(\d\d)\.(\d\d))"
+FULL_DATE = (
+    rf"(?:.*\D)?(?:\d\d?\W+[{LETTER}\d]{{1,10}}\W+(?:19|20)\d\d|(?:19|20)\d\d\W\d\d?\W\d\d?)\b.*"
+)
+"""Fits what was surely meant as a date, whether or not it can be read."""
+_REWRITES = (
+    (rf"^({_MONTH})-(\d\d)$", r"1 \1 \2"),  # a spreadsheet's month and year
+    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""),
+    (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
+    (rf"({_MONTH})[a-z]*", r" \1 "),
+    *((f"q{quarter}", f" {3 * quarter - 2} ") for quarter in (1, 2, 3, 4)),
+    (r"^(\d{4})m(\d\d?)$", r"\1 \2"),
+    (r"^(\d{4})[- ]?w(\d\d?)$", r"\1 w\2 1"),
+    (r"[-/., 年月日]+", " "),
+    (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3"),
+)
+_CERTAIN = (
+    *("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
+    *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%G w%V %u"),
+)
+_ORDERS: dict[DateOrder, tuple[str, ...]] = {
+    "dmy": ("%d %m %Y", "%d %m %y"),
+    "mdy": ("%m %d %Y", "%m %d %y"),
+    "ymd": ("%y %m %d",),
+}
+_SPREADSHEET_EPOCH = 25_569
+
+
+def instants_of(cells: pa.Array) -> Array:
+    """The instants of an array of timestamps."""
+    per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
+    return to_floats(cells.cast(pa.int64())) / per_second
+
+
+def read_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
+    """The best readings of the texts, by the order of day and month, with NaN for a non-date.
+
+    The only key is None if the order does not matter. Several keys mean that it is ambiguous.
+    """
+    texts = pc.if_else(among(pc.utf8_lower(texts), NO_VALUE), None, texts)
+    with suppress(pa.ArrowInvalid):
+        return {None: instants_of(texts.cast("timestamp[us]"))}
+    texts = pc.utf8_lower(texts)
+    texts = pc.replace_substring_regex(texts, _CLOCK_WITHOUT_COLONS, r"\1 \2\5:\3\6:\4\7")
+    found = pc.extract_regex(texts, _STAMP)
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    days = joined(parts["day"], parts["year"]).fill_null("?").dictionary_encode()
+    codes, clock = days.indices.to_numpy(), _clock(parts)
+    if among(days.dictionary, ["", "?"]).all():  # times of day alone
+        return {None: np.where(matches(parts["hour"], r"\d+"), clock, np.nan)}
+    return {order: each[codes] + clock for order, each in _read_days(days.dictionary).items()}
+
+
+def share_of_dates(texts: pa.Array) -> float:
+    return np.isfinite(next(iter(read_dates(texts).values()))).mean()
+
+
+def numbers_as_dates(numbers: Array) -> Array:
+    """Read 20240131, a spreadsheet's day count, or Unix time in any unit. Others are NaN."""
+    instants = np.full(len(numbers), np.nan)
+    for low, high, unit, epoch in (
+        (18_264, 73_051, DAY, _SPREADSHEET_EPOCH),
+        *((3e8 * each, 4.2e9 * each, 1 / each, 0) for each in (1, 1e3, 1e6, 1e9)),
+    ):
+        inside = (low <= numbers) & (numbers < high)
+        instants[inside] = np.round((numbers[inside] - epoch) * unit, 3)
+    if (compact := (numbers >= 19e6) & (numbers < 21e6)).any():
+        days, codes = np.unique(numbers[compact].astype(np.int64), return_inverse=True)
+        instants[compact] = _parse(pd.Series(days.astype(str)), ("%Y%m%d",))[codes]
+    return instants
+
+
+def useful_parts(instants: Array) -> tuple[str, ...]:
+    """The features that these dates can support.
+
+    A cycle counts only if it comes round twice. Until then it is one more name for the trend, and
+    a model that is asked about a later date has never seen its value.
+    """
+    known = instants[~np.isnan(instants)]
+    span, gaps = np.ptp(known), np.diff(np.unique(known // DAY))
+    parts = ["days"]
+    if span >= 2 * YEAR and gaps.min() < 360:
+        parts.append("month")
+    if span >= 13 * DAY and gaps.min() < 7:
+        parts.append("weekday")
+    if span >= 2 * DAY and np.ptp(known % DAY) > 0:
+        parts.append("hour")
+    return tuple(parts)
+
+
+def date_part(instants: Array, part: str) -> Array:
+    """One feature of each instant."""
+    if part == "days":
+        return instants / DAY
+    if part == "hour":
+        return instants % DAY / 3600
+    days = np.floor(instants / DAY)
+    if part == "weekday":
+        return (days + 3) % 7
+    months = np.nan_to_num(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    return np.where(np.isnan(days), np.nan, months % 12)
+
+
+def _clock(parts: dict[str, pa.Array]) -> Array:
+    """Seconds since midnight UTC."""
+    hour, minute, second, zone_hour, zone_minute = (
+        np.nan_to_num(to_floats(pc.if_else(among(parts[name], [""]), None, parts[name])))
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    second += to_floats(joined(pa.scalar("0.", parts["fraction"].type), parts["fraction"]))
+    halved = among(parts["half"], ["am", "pm"])
+    hour = np.where(halved, hour % 12 + 12 * among(parts["half"], ["pm"]), hour)
+    zone = np.where(among(parts["sign"], "-"), -1, 1) * (60 * zone_hour + zone_minute)
+    return 3600 * hour + 60 * (minute - zone) + second
+
+
+def _read_days(texts: pa.Array) -> dict[DateOrder | None, Array]:
+    dotted = pc.any(pc.match_substring_regex(texts, r"^\d\d?\.\d\d?\.\d")).as_py()
+    for pattern, replacement in _REWRITES:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    days = pc.utf8_trim(texts, " ").to_pandas()
+    certain = _parse(days, _CERTAIN)
+    rest = days.where(np.isnan(certain))
+    readings = {order: np.fmax(certain, _parse(rest, each)) for order, each in _ORDERS.items()}
+    read = {order: np.isfinite(each).sum() for order, each in readings.items()}
+    best = [order for order in readings if read[order] == max(read.values())]
+    if read[best[0]] == np.isfinite(certain).sum():
+        return {None: certain}
+    if dotted and "dmy" in best and "mdy" in best:  # nobody writes month.day.year
+        best.remove("mdy")
+    if "ymd" in best and len(best) > 1 and read["ymd"] > 10:
+        # Days that are mistaken for two-digit years scatter the dates over decades.
+        spans = {order: np.nanmax(readings[order]) - np.nanmin(readings[order]) for order in best}
+        if max(spans.values()) > 20 * YEAR:
+            best = [order for order in best if spans[order] <= min(spans.values()) + 10 * YEAR]
+    return {order: readings[order] for order in best}
+
+
+def _parse(days: pd.Series, formats: tuple[str, ...]) -> Array:
+    instants = np.full(len(days), np.nan)
+    for each in formats:
+        if not (open_ := np.isnan(instants) & days.notna().to_numpy()).any():
+            break
+        stamps = pd.to_datetime(days[open_], format=each, errors="coerce")
+        if "%y" in each and (early := stamps.dt.year >= 2040).any():  # born in 65, not due then
+            stamps = stamps.mask(early, stamps - pd.DateOffset(years=100))
+        instants[open_] = instants_of(pa.array(stamps.where(stamps.dt.year.between(1600, 2300))))
+    return instants

@@ -1,0 +1,194 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldpath.arrays import Array
+from foldpath.data.columns.cells import (
+    FEW_VALUES,
+    LETTER,
+    MISSING,
+    Words,
+    among,
+    is_text,
+    joined,
+    matches,
+    spread,
+    to_floats,
+)
+from foldpath.data.options import Decimal
+from foldpath.data.table import quote
+from foldpath.errors import FoldpathError
+
+NUMERAL = (
+    r"(?P<open>[-+(]?) ?(?P<before>[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD)? ?"
+    r"(?P<sign>[-+(]?)(?P<digits>[.,]?\d(?:[\d.,]|[ '’]\d{3})*)(?P<power>[eE][-+]?\d+)?"
+    rf"(?P<minus>-?) ?(?P<after>[%‰°\p{{Sc}}{LETTER}][{LETTER}°/.]{{0,11}}[23]?)?(?P<close>\)?)"
+)
+_WITH_POINT = r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"
+_WITH_COMMA = r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"
+_EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
+_ACCOUNTANTS_ZERO = r"^(?:\p{Sc} *-|- *\p{Sc})$"
+_NO_UNIT = "[abcefABDE]"
+"""As in seat 12b or class 3A."""
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
+_USUAL_GAPS = [spelling for word in MISSING for spelling in {word, word.upper()}]
+_SAMPLED_CELLS = 10_000
+_PARSED_CELLS = 500
+_PROBED_CELLS = 64
+_LONG = 2_000
+_MANY_MARKED = 20
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Each word's value, or NaN, with the column's unit and decimal mark."""
+
+    values: Array
+    unit: str
+    decimal: Decimal
+
+
+def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> Array | None:
+    """The column's numbers if every cell is a bare number or missing, and otherwise None."""
+    if pa.types.is_timestamp(cells.type):
+        return None
+    if not is_text(cells):
+        return to_floats(cells)
+    bare = not missing
+    # A cast that fails is slow to do so, hence the probe.
+    for part in [spread(cells, _PROBED_CELLS), cells] if len(cells) > _LONG else [cells]:
+        if decimal == "comma":
+            if pc.any(pc.match_substring(part, ".")).as_py():
+                return None
+            part = pc.replace_substring(part, ",", ".")
+        if bare and (numbers := _cast(part)) is not None:
+            continue
+        bare, part = False, pc.ascii_trim_whitespace(part)
+        numbers = _cast(pc.if_else(among(part, [*_USUAL_GAPS, *missing]), None, part))
+        if numbers is None:
+            return None
+    return numbers
+
+
+def _cast(texts: pa.Array) -> Array | None:
+    try:
+        return to_floats(texts)
+    except pa.ArrowInvalid:
+        return None
+
+
+def read_numerals(words: Words, decimal: Decimal, unit: str | None = None) -> Numerals:
+    """Read each word that is a number, bare or in the column's one unit.
+
+    `decimal` settles 1,234 only where the column's other cells do not. Without `unit`, the unit is
+    one that most cells carry, so that a lone "5k" is never read as 5. Where 950 stands beside 1.2K
+    and 3M, those letters are no units but multiples.
+    """
+    parts = _parts(words.texts)
+    digits = pc.replace_substring_regex(parts["digits"], "[ '’]", "")
+    point, comma = _marks(digits)
+    lead = words.counts[point & ~comma].sum() - words.counts[comma & ~point].sum()
+    decimal = decimal if lead == 0 else "point" if lead > 0 else "comma"
+    bare = pc.if_else(
+        comma & (~point | (decimal == "comma")),
+        pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", "."),
+        pc.replace_substring(digits, ",", ""),
+    )
+    bracketed = among(parts["open"], "(") | among(parts["sign"], "(")
+    valid = (point | comma) & (bracketed == among(parts["close"], ")"))
+    negative = bracketed | np.any([among(parts[at], "-") for at in ("open", "sign", "minus")], 0)
+    values = to_floats(pc.if_else(valid, joined(bare, parts["power"]), None))
+    after = parts["after"]
+    multiples = np.array([*_MULTIPLES.values(), 1])[
+        pc.index_in(after, pa.array(_MULTIPLES, after.type)).fill_null(-1).to_numpy()
+    ]
+    weights = words.counts * (valid & (values != 0))
+    if _are_multiples(multiples, weights) if unit is None else unit[-1:] not in _MULTIPLES:
+        values, after = values * multiples, pc.if_else(multiples > 1, "", after)
+    units = pc.replace_substring_regex(
+        joined(parts["before"], after), rf"([{LETTER}]{{3}})s$", r"\1"
+    )
+    if unit is None:
+        unit = _usual_unit(units, weights)
+    values = np.where(among(units, ["", unit]), np.where(negative, -values, values), np.nan)
+    return Numerals(values, unit, decimal)
+
+
+def decimal_mark(
+    columns: Mapping[str, pa.Array], separator: str, otherwise: Decimal | None = None
+) -> Decimal:
+    """The decimal mark that a table's cells show. If they could be read either way, ask."""
+    most = max(20, _SAMPLED_CELLS // max(1, len(columns)))
+    samples = {name: spread(cells, most) for name, cells in columns.items() if is_text(cells)}
+    if not samples:
+        return otherwise or "point"
+    texts = pa.concat_arrays(list(samples.values()))
+    marked = np.flatnonzero(matches(texts, r".*[.,]\d.*"))
+    point, comma = _marks(_digits(texts.take(marked[:: 1 + len(marked) // _PARSED_CELLS])))
+    if lead := int((point & ~comma).sum() - (comma & ~point).sum()):
+        return "point" if lead > 0 else "comma"
+    if otherwise or not len(marked):
+        return otherwise or "point"
+    owners = np.repeat(np.arange(len(samples)), [len(each) for each in samples.values()])
+    digits, question = _digits(texts), None
+    either = matches(digits, _EITHER_WAY)
+    for owner in np.unique(owners[either]):
+        ours = owners == owner
+        examples = texts.filter(ours & either)
+        mark = (spelled := digits.filter(ours & either))[0].as_py()[-4]
+        # Whoever writes 2,500 for two and a half does not write 950 without its zeros.
+        padded = len(spelled) >= _MANY_MARKED or matches(spelled, ".*0").any()
+        grouped = padded and matches(digits.filter(ours), r"[1-9]\d{0,2}").any()
+        if matches(examples, r".*[$£¥₹] ?\(?\d.*").any() or (grouped and mark == ","):
+            return "point"
+        european = separator == ";" or matches(examples, ".*€").any()
+        if grouped and european:
+            return "comma"
+        if grouped or european or mark == ",":
+            question = question or f"{quote(examples[0])} in column {quote(list(samples)[owner])}"
+    if question:
+        raise FoldpathError(
+            f"{question} could hold a decimal mark or a thousands separator; set "
+            "data.decimal=point or data.decimal=comma"
+        )
+    return "point"
+
+
+def _are_multiples(multiples: Array, weights: Array) -> bool:
+    """Whether numbers of several sizes share a column, as kelvins or 5K and 10M races do not."""
+    if np.count_nonzero(weights) <= FEW_VALUES:
+        return False
+    counts = np.array([weights[multiples == size].sum() for size in (1, 1e3, 1e6, 1e9)])
+    common = counts > max(1, 0.02 * counts.sum())
+    return bool(common[1:3].any() and (common.sum() > 1 or counts[1:].astype(bool).sum() > 1))
+
+
+def _digits(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(_parts(pc.utf8_trim_whitespace(texts))["digits"], "[ '’]", "")
+
+
+def _parts(texts: pa.Array) -> dict[str, pa.Array]:
+    """The groups of `NUMERAL`, which are null for a text that is no number."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–‐]", "-")
+    texts = pc.replace_substring_regex(texts, _ACCOUNTANTS_ZERO, "0")
+    found = pc.extract_regex(texts, f"^{NUMERAL}$")
+    return dict(zip(found.type.names, found.flatten(), strict=True))
+
+
+def _marks(digits: pa.Array) -> tuple[Array, Array]:
+    return matches(digits, _WITH_POINT), matches(digits, _WITH_COMMA)
+
+
+def _usual_unit(units: pa.Array, weights: Array) -> str:
+    encoded = units.fill_null("").dictionary_encode()
+    totals = np.bincount(encoded.indices.to_numpy(), weights, len(encoded.dictionary))
+    currency = matches(encoded.dictionary, r"\p{Sc}")
+    eligible = ~among(encoded.dictionary, [""]) & (currency | (2 * totals >= totals.sum()))
+    totals = totals * (eligible & ~matches(encoded.dictionary, _NO_UNIT))
+    return encoded.dictionary[totals.argmax()].as_py() if totals.any() else ""

@@ -1,0 +1,310 @@
+"""Text files whose columns are divided by a separator, or aligned with spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from foldpath.data.columns.cells import matches
+from foldpath.data.options import Spelling
+from foldpath.data.read.layout import HEAD_ROWS, Layout, are_values, find_layout, finish
+from foldpath.data.table import MAX_BYTES, Table, check_size, quote
+from foldpath.errors import FoldpathError
+from foldpath.words import counted
+
+_SPACE, _GAP, _NONE = " ", "  ", "\x1f"
+"""Any run of spaces; two or more, which lets a name hold one; and a file of one column."""
+_MARKS = ("\t", ";", ",", "|")
+_SEPARATORS = (*_MARKS, _SPACE, _GAP)
+_UNDIVIDED = r".*(?:[\t;,|]|\S  +\S|\d +[-\d]).*"
+_NOT_A_TABLE = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
+_HEAD_CHARACTERS = 2**18
+_MOST_FOOTNOTES = 20
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """Lift the csv module's limit on a cell, which holds for the whole process, for a while."""
+    usual = csv.field_size_limit(MAX_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_long_cells()
+def read_delimited(
+    name: str,
+    text: str,
+    spelling: Spelling,
+    expected: Collection[str],
+    notes: list[str],
+    keep_blank_rows: bool,
+) -> Table:
+    """The table in a file's text, every cell a string."""
+    text = text.removeprefix("\ufeff")
+    doubled = keep_blank_rows and "\r\r\n" in text
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if re.fullmatch(r"[\s,;|]*", text):
+        raise FoldpathError(f"{name} is empty")
+    if _NOT_A_TABLE.match(text):
+        raise FoldpathError(f"{name} is JSON, HTML or PDF; save its table as CSV")
+    lines = _first_lines(text, HEAD_ROWS + (spelling.header or 0))
+    separator = spelling.separator or _separator(lines, expected)
+    rows = list(_split(lines, separator))
+    if not any(any(map(str.strip, row)) for row in rows):
+        raise FoldpathError(f"{name} is empty")
+    check_size(name, text.count("\n"), _width(rows))
+    rows = _mend_header(rows, separator)
+    layout = find_layout(rows, spelling.header, expected)
+    header = None if layout.header is None else rows[layout.header]
+    width = _body_width(name, rows, layout)
+    # An empty line is a blank row, unless one follows every line or only others follow it.
+    empty_lines = keep_blank_rows and not doubled and bool(re.search(r"[^\n]\n[^\n]", text))
+    if empty_lines:
+        text = re.sub(r"(?m)^ +$", "", text.rstrip("\n \x1a"))
+    body, footnotes = _parse(name, text, separator, layout.start, width, empty_lines)
+    table = finish(
+        name,
+        body.to_pandas(use_threads=False),
+        header,
+        [*notes, *layout.notes, *footnotes],
+        keep_blank_rows,
+    )
+    return replace(table, separator=separator)
+
+
+def _first_lines(text: str, most: int) -> list[str]:
+    lines: list[str] = []
+    start = 0
+    while start < len(text) and len(lines) < most:
+        if start > _HEAD_CHARACTERS and len(lines) >= most - HEAD_ROWS + 12:
+            break
+        end = text.find("\n", start) + 1 or len(text)
+        lines.append(text[start:end])
+        start = end
+    return lines
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == _SPACE:
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    elif separator == _GAP:
+        lines, separator = (re.sub(r"\s{2,}|\t", _NONE, line.strip()) for line in lines), _NONE
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _width(rows: list[list[str]]) -> int:
+    """The number of fields that accounts for most of the separators."""
+    counts = Counter(len(row) for row in rows if any(map(str.strip, row)))
+    return max(
+        counts, key=lambda width: (counts[width] > 1, counts[width] * (width - 0.9)), default=1
+    )
+
+
+def _separator(lines: list[str], expected: Collection[str]) -> str:
+    """The separator that gives rows of one width, with cells that hold no other separator."""
+    if declared := re.fullmatch(r'"?sep=([!-~\t])"?\s*', lines[0]):
+        return declared[1]
+    scores, head = {}, "".join(lines)
+    for separator in [each for each in _SEPARATORS if each in head] + [_NONE]:
+        rows = [row for row in _split(lines, separator) if any(map(str.strip, row))]
+        if len(rows) > 1 and rows[-1][-1].endswith("\n"):  # its quote is still open
+            rows.pop()
+        width = _width(rows)
+        if rows and (width > 1 or separator == _NONE):
+            even = [row for row in rows if len(row) == width]
+            if separator in _MARKS and len(even) > 0.8 * len(rows) and _is_header(even):
+                return separator
+            cells = [cell.strip() for row in even[:: 1 + len(even) * width // 2000] for cell in row]
+            undivided = matches(pa.array(cells), f"(?s){_UNDIVIDED}") & ~are_values(cells)
+            scores[separator] = len(even) / len(rows) * (1 - 0.9 * undivided.mean())
+    if _NONE in scores and lines[0].strip('" \n').lower() not in map(str.lower, expected):
+        scores[_NONE] *= 0.1  # one column is always even, and seldom what was meant
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def _is_header(rows: list[list[str]]) -> bool:
+    """Whether the first row holds names with no other separator in them, above some values."""
+    names, last = are_values([cell.strip() for cell in (*rows[0], *rows[-1])]).reshape(2, -1)
+    return bool(last.any() and not names.any() and not matches(pa.array(rows[0]), _UNDIVIDED).any())
+
+
+def _mend_header(rows: list[list[str]], separator: str) -> list[list[str]]:
+    """Undo NumPy's "# " before the names, and R's lack of a name above its row names."""
+    first, width = rows[0], _width(rows)
+    if len(rows) < 4 or not first:
+        return rows
+    if first[0] == "#" and len(first) == width + 1:
+        first = first[1:]
+    elif len(first) == width:
+        first = [re.sub(r"^# (?!of )(?=\S)", "", first[0]), *first[1:]]
+    elif separator != "," and len(first) == width - 1 > 1 and not are_values(first).any():
+        body = [row for row in rows[1:] if len(row) == width]
+        if len({row[0] for row in body}) == len(body) and any(row[-1] for row in body):
+            titled = are_values(body[0]).sum() < are_values(body[-1]).sum() / 2
+            first = first if titled else ["row names", *first]
+    return [first, *rows[1:]]
+
+
+def _body_width(name: str, rows: list[list[str]], layout: Layout) -> int:
+    """The number of fields in a row of data, which the header must account for."""
+    body = [row for row in rows[layout.start :] if any(map(str.strip, row))]
+    if not body:
+        raise FoldpathError(f"{name} has a header and no rows below it")
+    width = _width(body)
+    if layout.header is None:
+        above = [row for row in rows[: layout.start] if _extent(row) > 1]
+        if not above:
+            return width
+    header = above[0] if layout.header is None else rows[layout.header]
+    if layout.header is not None and any(len(row) == len(header) for row in body):
+        return len(header) if _extent(header) > width or width > len(header) + 1 else width
+    if layout.header is not None and _extent(header) <= width:
+        if max(map(_extent, body)) <= len(header):
+            return width
+    elif layout.header is None and len(header) == width:
+        return width
+    raise FoldpathError(
+        f"{name} has ragged rows: line {rows.index(header) + 1} has "
+        f"{counted(len(header), 'field')} and those below have {width}; mend it, or set "
+        "data.separator or data.header"
+    )
+
+
+def _extent(row: list[str]) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def _parse(
+    name: str, text: str, separator: str, skip: int, width: int, empty_lines: bool
+) -> tuple[pa.Table, list[str]]:
+    """The rows after the first `skip`, and a note on any lines of another width that end them."""
+    aligned = separator in (_SPACE, _GAP)
+    start = _offset(text, separator, skip)
+    body = text[start:]
+    if aligned:
+        body = "\n".join(map(_NONE.join, _split(io.StringIO(body), separator)))
+        separator = _NONE
+    elif re.search(rf'{re.escape(separator)} "[^"]', body[:_HEAD_CHARACTERS]):
+        body = re.sub(rf'(?<={re.escape(separator)}) +(?="[^"])', "", body)
+    quoted = '"' in body and not aligned
+    table, odd = _read_rows(body, separator, width, quoted, empty_lines)
+    if table is None and not odd:
+        raise FoldpathError(f"{name} has a quote that is never closed; close it")
+    first_line = text.count("\n", 0, start) + 1
+    if odd and (table is None or not _are_footnotes(odd, body, separator)):
+        row = odd[0]
+        line = first_line + body.count("\n", 0, max(0, f"\n{body}\n".find(f"\n{row.text}\n")))
+        if quoted and "\n" in row.text and row.text.count('"') % 2:
+            line = first_line + body.count("\n", 0, body.find(row.text))
+            raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
+        raise FoldpathError(
+            f"{name} has ragged rows: line {line} has {counted(row.actual_columns, 'field')} where "
+            f"{width} are expected, in {quote(row.text)}; mend it, or set data.separator"
+        )
+    if quoted and (cell := _runaway(table, body, separator)):
+        line = first_line + body.count("\n", 0, max(0, body.find('"' + cell.split("\n")[0])))
+        raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
+    if odd:
+        return table, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
+    return table, []
+
+
+def _read_rows(
+    body: str, separator: str, width: int, quoted: bool, empty_lines: bool
+) -> tuple[pa.Table | None, list[pyarrow.csv.InvalidRow]]:
+    """The rows of `width` fields, or None if reading failed, and the first rows of other widths."""
+    odd: list[pyarrow.csv.InvalidRow] = []
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f"{separator} \t\x1a"):
+            odd.append(row)
+        return "skip" if len(odd) <= _MOST_FOOTNOTES else "error"
+
+    names = [str(at) for at in range(width)]
+    data = body.encode(errors="replace")
+    table = None
+    # A row must fit in a block. Small blocks take less memory, so they are tried first.
+    for block_size in (max(2**22, 2**12 * width), min(len(data) + 1, 2**31 - 1)):
+        odd.clear()
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                # On one thread the odd rows are met in order.
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, column_names=names, block_size=block_size
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator,
+                    quote_char=quoted and '"',
+                    newlines_in_values=quoted,
+                    ignore_empty_lines=not empty_lines,
+                    invalid_row_handler=note,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+                ),
+            )
+        if table is not None or len(odd) > _MOST_FOOTNOTES:
+            break
+    return table, odd
+
+
+def _runaway(table: pa.Table, body: str, separator: str) -> str:
+    """A cell that swallowed the rows up to the next stray quote or to the end, if one did."""
+    if not len(table) or body.rstrip().count("\n") < len(table):
+        return ""
+    last = table[-1][-1].as_py()
+    if "\n" in last.strip() and not body.rstrip().endswith('"'):
+        return last
+    cells = pa.chunked_array([chunk for column in table.columns for chunk in column.chunks])
+    long = cells.filter(pc.match_substring(cells, "\n"))
+    # An address may by chance have the commas of a row, but not every one, and no bare number.
+    whole = pc.multiply(pc.count_substring(long, "\n"), table.num_columns - 1)
+    mark = f"[\\x{ord(separator):02x}\n]"
+    if pc.all(pc.greater_equal(pc.count_substring(long, separator), whole)).as_py():
+        long = long.filter(pc.match_substring_regex(long, rf"{mark}-?\d[\d.,]*{mark}"))
+        return long[0].as_py() if len(long) and table.num_columns > 1 else ""
+    return ""
+
+
+def _offset(text: str, separator: str, skip: int) -> int:
+    """Where the text goes on after `skip` rows, any of which may span several lines."""
+    end = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        while end < len(text):
+            start, end = end, text.find("\n", end) + 1 or len(text)
+            yield text[start:end]
+
+    for _ in islice(_split(lines(), separator), skip):
+        pass
+    return end
+
+
+def _are_footnotes(odd: list[pyarrow.csv.InvalidRow], body: str, separator: str) -> bool:
+    """Whether these rows end the text, and are words set apart and not rows that were cut short."""
+    lines = body[-_HEAD_CHARACTERS:].rstrip().split("\n")
+    written = [at for at, line in enumerate(lines) if line.strip(f"{separator} \t\x1a")]
+    if [lines[at].strip() for at in written[-len(odd) :]] != [row.text.strip() for row in odd]:
+        return False
+    apart = not lines[written[-len(odd)] - 1].strip(f"{separator} \t")
+    for row in odd:
+        cells = row.text.split(separator)
+        marked = re.match(r"(?i)```|#|\(|(?:source|notes?|total)\b", row.text)
+        if not marked and (
+            are_values(cells[:1])[0] or not (apart or (" " in cells[0] and len(cells) == 1))
+        ):
+            return False
+    return True

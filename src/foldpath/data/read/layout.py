@@ -1,0 +1,211 @@
+"""Finding the table on a page: its header, and the titles and units above its rows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldpath.arrays import Array
+from foldpath.data.columns.cells import LETTER, NO_VALUE, among, as_cells, matches
+from foldpath.data.columns.numerals import NUMERAL
+from foldpath.data.table import Table, distinct_names, quote, tidy_name
+from foldpath.errors import FoldpathError
+from foldpath.words import counted
+
+HEAD_ROWS = 200
+_CLOCK = r"\d\d?:\d\d[\d:.+\-]*(?: ?[A-Za-z]{1,4})?"
+_VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T]{_CLOCK})?|{_CLOCK}"
+_WORDED = rf"\d+[{LETTER}]+"
+"""Such as 1st or 2WD, which may as well be a name."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The row of names, if there is one, and the first row of data, both counted from 0."""
+
+    header: int | None
+    start: int
+    notes: tuple[str, ...] = ()
+
+
+def are_values(cells: Sequence[str]) -> Array:
+    """Which cells look like numbers or dates."""
+    texts = pa.array(cells, pa.string())
+    return matches(texts, _VALUE) & ~matches(texts, _WORDED)
+
+
+def find_layout(
+    rows: Sequence[Sequence[str]], header: int | None, names: Collection[str]
+) -> Layout:
+    """Lay out a page from its first rows, of which at least one is not blank.
+
+    `header` is the user's setting, and `names` are some that the header is expected to hold.
+    """
+    head = _Head(rows)
+    if header and (header > len(rows) or not head.filled[header - 1].any()):
+        raise FoldpathError(f"data.header is {header}, and that row is empty")
+    found = head.header(names) if header is None else header - 1 if header else None
+    start = head.first_dense if found is None else found + 1
+    notes = []
+    if above := [row for row in head.written if row < (start if found is None else found)]:
+        notes.append(
+            f"Skipped {counted(len(above), 'row')} above the table: {head.show(above[0])}."
+        )
+    if found is None:
+        notes.append(
+            'There is no header, so the columns are called "column 1" and so on.'
+            + f" If row {start + 1} holds names, set data.header={start + 1}." * (header is None)
+        )
+    while found is not None and start <= found + 2 and head.holds_units(start):
+        notes.append(f"Skipped a row of units or remarks below the header: {head.show(start)}.")
+        start += 1
+    return Layout(found, start, tuple(notes))
+
+
+def finish(
+    name: str,
+    body: pd.DataFrame,
+    header: Sequence[Any] | None,
+    notes: list[str],
+    keep_blank_rows: bool,
+) -> Table:
+    """The table of a page's body, less empty rows and columns and repeated headers."""
+    width = body.shape[1]
+    names = [tidy_name(cell) for cell in [*(header or ()), *[""] * width][:width]]
+    kept = [at for at in range(width) if names[at] or not _equal(body.iloc[:, at], "").all()]
+    if len(kept) < width:
+        body, names = body.iloc[:, kept], [names[at] for at in kept]
+    unwanted = np.arange(0) if keep_blank_rows else _rows_like(body, [""] * len(names))
+    if header is not None and len(names) > 1 and len(again := _rows_like(body, names)):
+        notes = [*notes, f"Skipped {counted(len(again), 'row')} where the header is repeated."]
+        unwanted = np.union1d(unwanted, again)
+    if len(unwanted):
+        body = body.iloc[np.delete(np.arange(len(body)), unwanted)]
+    if body.empty:
+        raise FoldpathError(f"{name} has a header and no rows below it")
+    body.columns, body.index = pd.Index(distinct_names(names)), pd.RangeIndex(len(body))
+    return Table(name, body, tuple(notes), headed=header is not None)
+
+
+class _Head:
+    """A page's first rows as a grid, with each cell classed as blank, a value or a word."""
+
+    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
+        columns = zip_longest(*([cell.strip() for cell in row] for row in rows), fillvalue="")
+        self.cells = np.array(list(columns), dtype=object).T
+        flat = self.cells.ravel().tolist()
+        self.filled = self.cells != ""
+        self.values = are_values(flat).reshape(self.cells.shape)
+        gaps = np.array([cell.lower() in NO_VALUE for cell in flat]).reshape(self.cells.shape)
+        self.words = ~self.values & ~gaps
+        self.written: Array = np.flatnonzero(self.filled.any(axis=1))
+        self.body = self.written[len(self.written) // 2 :]
+        self.valued = self.values[self.body].sum(axis=0) > self.words[self.body].sum(axis=0)
+        used = 2 * self.filled[self.body].sum(axis=0) > len(self.body)
+        least = max(min(2, used.sum()), 0.6 * used.sum(), 1)
+        self.dense = self.filled.sum(axis=1) >= least
+        self.first_dense = int(self.dense.argmax())
+
+    def header(self, expected: Collection[str]) -> int | None:
+        if not self.valued.any():
+            return self._header_of_labels(expected)
+        above = [row for row in range(self._first_data) if self.dense[row]]
+        if named := [row for row in above if (self.words[row] & self.valued).any()]:
+            wanted = {name.casefold() for name in expected}
+            breaks = np.cumsum(~self.filled.any(axis=1))
+            return max(
+                named,
+                key=lambda row: (
+                    any(cell.casefold() in wanted for cell in self.cells[row]),
+                    len(set(self.cells[row][self.words[row]])) + (not self.filled[row, 0]),
+                    breaks[row],
+                ),
+            )
+        row = self._first_data
+        return row if self._numbers_are_names(row) or self._has_any(row, expected) else None
+
+    def holds_units(self, row: int) -> bool:
+        if row < self.written[-1] and set() < set("".join(self.cells[row])) <= set("-=:"):
+            return True
+        if row >= self.body[0] or (self.values[row] & self.valued).any():
+            return False
+        if not self.valued.any():  # a survey's questions, above its few answers
+            few = [5 * len(set(cells)) <= len(self.written) for cells in self.cells[row + 1 :].T]
+            asked = [" " in cell or cell.startswith("{") for cell in self.cells[row][few]]
+            return sum(asked) > max(1, len(asked) / 2) and not self._recurring(row).any()
+        units = (self.words[row] & self.valued).sum()
+        labels = self.cells[row][self.words[row] & ~self.valued]
+        plain = [label for label in labels if label[0] not in "(["]
+        return bool(units >= 1 + bool(plain) and not self._recurring(row).any())
+
+    def show(self, row: int) -> str:
+        return quote(", ".join(self.cells[row][self.filled[row]][:6]))
+
+    @cached_property
+    def _first_data(self) -> int:
+        values, words = ((each & self.valued).sum(axis=1) for each in (self.values, self.words))
+        remark = [cell.endswith(":") or cell.startswith("# ") for cell in self.cells[:, 0]]
+        data = (values > 0) & (values >= words) & self.dense & ~np.array(remark)
+        # Above a narrow table, "Exported, 2024-01-31" is as wide as its rows.
+        for row in self.written[1:12] if self.filled.sum(axis=1).max() <= 3 else ():
+            named = not values[row] and words[row] == self.valued.sum() and row < self.body[0]
+            fresh = (self.cells[row] != self.cells[self.written[0]]).any()
+            if named and fresh and self.dense[row] and not self.filled[row - 1].any():
+                data[:row] = False
+        first = int(data.argmax()) if data.any() else self.body[-1]
+        named = self.dense[:first] & (words[:first] > 0)
+        sparse = np.flatnonzero((values[:first] > 0) & (words[:first] == 0))
+        # A row of data with many gaps is still data, if the names stand above it.
+        return next((int(row) for row in sparse if named[:row].any()), first)
+
+    def _header_of_labels(self, expected: Collection[str]) -> int | None:
+        early = [row for row in self.written[:12] if self.dense[row]]
+        row = next((row for row in early if self._has_any(row, expected)), self.first_dense)
+        return None if 2 * self._recurring(row).sum() > self.filled[row].sum() else row
+
+    def _has_any(self, row: int, expected: Collection[str]) -> bool:
+        once = self.cells[row][self.words[row] & ~self._recurring(row)]
+        return bool({cell.casefold() for cell in once} & {name.casefold() for name in expected})
+
+    def _recurring(self, row: int) -> Array:
+        """Which of a row's words appear again in their own columns, not as a repeated header."""
+        same = self.cells[row + 1 :] == self.cells[row]
+        return self.words[row] & same[~same.all(axis=1) | (same.shape[1] < 3)].any(axis=0)
+
+    def _numbers_are_names(self, row: int) -> bool:
+        """Whether a row runs through years, positions or wavelengths, as those below do not."""
+        columns = self.values[row] & self.valued
+        rows = self.cells[[row, *self.body[self.body > row][:5]]][:, columns]
+        numbers = pd.to_numeric(rows.ravel(), errors="coerce").reshape(rows.shape).astype(float)
+        steps = np.diff(numbers, axis=1)
+        ordered = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+        if not ordered[0] or not columns.any() or np.isnan(numbers[0]).any():
+            return False
+        years = ((numbers >= 1900) & (numbers <= 2100) & (numbers % 1 == 0)).all(axis=1)
+        counting = (steps == 1).all(axis=1) & (numbers[:, 0] == 0) & (columns.sum() >= 2)
+        named = (self.words[row] & self.valued).any()
+        kinds = (years, counting, ordered & (columns.sum() >= 8))
+        return bool(named or any(each[0] and not each[1:].any() for each in kinds))
+
+
+def _equal(column: pd.Series, text: str) -> Array:
+    if isinstance(column.dtype, pd.StringDtype):
+        return among(pc.utf8_trim_whitespace(as_cells(column).fill_null("")), [text])
+    return np.array([("" if cell is None else str(cell).strip()) == text for cell in column], bool)
+
+
+def _rows_like(body: pd.DataFrame, texts: Sequence[str]) -> Array:
+    """The rows whose cells are these texts."""
+    rows = np.arange(len(body))
+    for at, text in enumerate(texts):
+        if not len(rows):
+            break
+        column = body[body.columns[at]]
+        rows = rows[_equal(column.iloc[rows] if at else column, text)]
+    return rows

@@ -1,0 +1,1 @@
+"""The role of each column: target, identifier, group or time."""

@@ -1,0 +1,79 @@
+"""The part that the settings give to each column of a table."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import pandas as pd
+
+from foldpath.data.columns.schema import Kind
+from foldpath.data.options import DataSettings
+from foldpath.data.table import Table, match_name, quote
+from foldpath.errors import FoldpathError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by the table's own names.
+
+    Attributes
+    ----------
+    target : str
+    group, time : str, False or None
+    attributes : list of str
+        Those that may be learned from.
+    insisted : set of str
+        Those that the user asked for, which are never taken for identifiers.
+    kinds : dict
+        The kinds that are not to be inferred.
+    """
+
+    target: str
+    group: str | Literal[False] | None
+    time: str | Literal[False] | None
+    attributes: list[str]
+    insisted: set[str]
+    kinds: dict[str, Kind]
+
+    @classmethod
+    def of(cls, table: Table, settings: DataSettings) -> Self:
+        names = list(table.frame.columns)
+        drop = set(table.find_all(settings.drop))
+        group, time = (_optional(table, each) for each in (settings.group, settings.time))
+        if settings.target is not None:
+            target = table.find(settings.target)
+        else:
+            spare = [name for name in names if name not in {*drop, group, time}]
+            target = next((n for n in reversed(spare) if _filled(table.frame[n])), names[-1])
+        use = names if settings.use is None else table.find_all(settings.use)
+        for clash, what in ((drop, "dropped"), ({group}, "the group"), ({time}, "the time")):
+            if target in clash:
+                raise FoldpathError(f"{quote(target)} cannot be both the target and {what}")
+        kinds: dict[str, Kind] = dict.fromkeys(table.find_all(settings.numeric), "number")
+        for name in table.find_all(settings.categorical):
+            if kinds.setdefault(name, "category") != "category":
+                raise FoldpathError(f"{quote(name)} cannot be both numeric and categorical")
+        insisted = {*kinds, *(() if settings.use is None else use)}
+        if settings.task == "regression":
+            kinds[target] = "number"
+        if group and group != time:
+            kinds.setdefault(group, "identifier")
+        attributes = [name for name in use if name not in drop and name not in (target, group)]
+        return cls(target, group, time, attributes, insisted, kinds)
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that have to be read."""
+        names = [*self.attributes, self.target, self.group, self.time]
+        return list(dict.fromkeys(name for name in names if name))
+
+
+def _optional(table: Table, wanted: str | Literal[False] | None) -> str | Literal[False] | None:
+    if wanted is None or wanted is False:
+        return wanted
+    if wanted.lower() in ("false", "none") and not match_name(wanted, list(table.frame.columns)):
+        return False
+    return table.find(wanted)
+
+
+def _filled(column: pd.Series) -> bool:
+    return bool((column.notna() & (column != "")).any())

@@ -1,0 +1,1 @@
+"""Fitting all of an estimator's candidates on each fold, on a path where there is one."""

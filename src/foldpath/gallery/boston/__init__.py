@@ -1,0 +1,1 @@
+"""Regression and subset selection on a table, by default Boston's."""

@@ -1,0 +1,1 @@
+"""Fitting curves to samples of a known function."""

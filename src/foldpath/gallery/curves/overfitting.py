@@ -1,0 +1,166 @@
+"""Training and test error against the dimension of a basis, on one sample and over many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from pydantic import field_validator
+
+from foldpath.arrays import Array
+from foldpath.estimators.basis import BasisRegressor
+from foldpath.gallery.curves.curve_fitting import (
+    CurveSettings,
+    DrawnDimensions,
+    RisingDimensions,
+    values_at,
+)
+from foldpath.gallery.curves.curve_panels import drawing_grid, sample_panel, shade_beyond
+from foldpath.plots.close_up import with_close_up
+from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.labels import number_label
+from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
+from foldpath.selection.criteria import is_exact, least_mse, rounding_floor
+from foldpath.selection.family import Family
+from foldpath.selection.validation import Candidates
+from foldpath.studies.repetition import Rows, Runs, mean_interval
+from foldpath.studies.result import Result
+from foldpath.studies.simulate.simulation import (
+    Simulation,
+    error_columns,
+    fit_and_predict,
+    run_simulation,
+    wild_run_finding,
+)
+
+_CLOSE_UP = (-3.5, 3.0)
+"""What the close-up shows, in natural logarithms from the least test error."""
+
+
+class OverfittingSettings(CurveSettings):
+    model: Family
+    rows: Rows
+    test_rows: Rows
+    runs: Runs
+    dimensions: RisingDimensions
+    drawn: DrawnDimensions
+
+    @field_validator("model")
+    @classmethod
+    def _check_basis(cls, family: Family) -> Family:
+        estimator = family.estimator()
+        if not isinstance(estimator, BasisRegressor) or callable(estimator.basis):
+            raise ValueError(
+                f"{family.name} is not polynomial or sine; for other models use study=simulate"
+            )
+        if family.adaptive != list(family.grid):
+            raise ValueError("this study sets the grid itself; change study.dimensions instead")
+        return family
+
+    def candidates(self, dimensions: Sequence[int]) -> Candidates:
+        """The fits with these numbers of terms, of which a polynomial's constant is one."""
+        estimator = self.model.estimator()
+        constant = estimator.basis == "polynomial"
+        return Candidates(estimator, [{"degree": each - constant} for each in dimensions])
+
+
+def overfitting(settings: OverfittingSettings, seed: int) -> Result:
+    """Simulate every dimension, and look closely at the first run."""
+    truth, dimensions, runs = settings.data, settings.dimensions, settings.runs
+    found = run_simulation(
+        truth, settings.candidates(dimensions), settings.rows, settings.test_rows, runs, seed
+    )
+    curve = pd.DataFrame({"dimension": dimensions, **error_columns(found)})
+    curve["underdetermined"] = curve.dimension > settings.rows
+    best, train, test = found.best, curve.train_mse, curve.test_mse
+    first_best = dimensions[least_mse(found.test[0], found.first.y)]
+    by_dimension, ends = curve.set_index("dimension"), [dimensions[0], dimensions[-1]]
+
+    findings = [
+        f"Over {runs:,} runs the mean test MSE is least at dimension {dimensions[best]}, where it "
+        f"is {number_label(test[best])}. The noise alone costs {number_label(truth.noise**2)}.",
+        f"The training MSE never rises, because each basis contains the last: it is "
+        f"{values_at(by_dimension.train_mse, ends, 'dimension')}.",
+    ]
+    if best < len(dimensions) - 1 and not is_exact(test.iloc[-1], found.first.y):
+        findings.append(
+            f"Terms beyond the best fit the {settings.rows:,} training points at the cost of the "
+            f"rest: at dimension {dimensions[-1]} the mean test MSE is "
+            f"{number_label(test.iloc[-1])}."
+        )
+    findings += wild_run_finding(found, -1, f"dimension {dimensions[-1]}")
+    figures = {
+        "mean_errors": Figure(
+            f"Over {runs:,} runs, the mean test error is least at dimension {dimensions[best]}",
+            _error_panels(settings, found, slice(None), "ln of the mean MSE"),
+            "The logarithm of the mean, not the mean of the logarithm, so a single wild fit can "
+            "lift the curve. The bands are 95% intervals for the means.",
+        ),
+        "sample": Figure(
+            f"The truth, and one sample of {settings.rows:,} points with noise of deviation "
+            f"{number_label(truth.noise)}",
+            [sample_panel(truth, found.first)],
+        ),
+        "fits": _fits_figure(settings, found),
+        "sample_errors": Figure(
+            f"On one sample, the test error is least at dimension {first_best}",
+            _error_panels(settings, found, slice(1), "ln MSE"),
+            "The first run alone, whose sample the other figures show.",
+        ),
+    }
+    return Result(
+        f"At what dimension does the {settings.model.name} basis start to overfit?",
+        findings,
+        {
+            "best_dimension": dimensions[best],
+            "train_mse": float(train[best]),
+            "test_mse": float(test[best]),
+            "sample_best_dimension": first_best,
+        },
+        {
+            "curve": curve,
+            "sample_curve": pd.DataFrame(
+                {"dimension": dimensions, "train_mse": found.train[0], "test_mse": found.test[0]}
+            ),
+        },
+        figures,
+        {
+            "curve": "Means over the runs, unless named otherwise. The dimension is the number of "
+            "terms, and a fit with more terms than points is underdetermined.",
+            "sample_curve": "The first run alone.",
+        },
+        summary=curve[["dimension", "train_mse", "test_mse", "test_median"]],
+        curves={name: by_dimension[name] for name in ("train_mse", "test_mse")},
+    )
+
+
+def _fits_figure(settings: OverfittingSettings, found: Simulation) -> Figure:
+    truth, sample, drawn = settings.data, found.first, settings.drawn
+    X = drawing_grid(truth, sample)
+    mse, fits = fit_and_predict(settings.candidates(drawn), sample, X)
+    titles = [f"dimension {k}: MSE {number_label(mse[i], 2)}" for i, k in enumerate(drawn)]
+    return Figure(
+        "More terms bring a fit closer to the sample, which need not be closer to the truth",
+        [sample_panel(truth, sample, *each) for each in zip(titles, fits, drawn, strict=True)],
+        "The MSE is on the sample. Where a curve leaves its panel, the arrow says how far it goes.",
+    )
+
+
+def _error_panels(
+    settings: OverfittingSettings, found: Simulation, runs: slice, ylabel: str
+) -> list[Panel]:
+    def ln(errors: Array) -> Array:
+        return np.log(np.maximum(errors, rounding_floor(found.first.y)))
+
+    x, marks, shown = settings.dimensions, shade_beyond(settings.rows, settings.dimensions), []
+    curves = (("training", found.train, 0.0, BLUE), ("test", found.test, found.input_error, ORANGE))
+    for name, errors, shared, colour in curves:
+        low, high = map(ln, mean_interval(errors[runs], shared))
+        shown.append(ln(errors[runs].mean(axis=0)))
+        marks.append(Line(x, shown[-1], name, colour, marker="o", low=low, high=high))
+    if settings.data.noise:
+        marks.append(Rule(y=2 * np.log(settings.data.noise), label="noise alone"))
+    best = least_mse(found.test[runs].mean(axis=0), found.first.y)
+    least = shown[-1][best]
+    marks.append(chosen(x[best], least, "least test error"))
+    near = (least + _CLOSE_UP[0], least + _CLOSE_UP[1])
+    return with_close_up(Panel(marks, "dimension", ylabel, whole_x=True), [*shown, high], near)

@@ -1,0 +1,207 @@
+"""Choosing a polynomial's degree on one sample: by R², by cross-validation and by penalty."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from foldpath.arrays import Array
+from foldpath.errors import FoldpathError
+from foldpath.gallery.curves.curve_fitting import (
+    CurveSettings,
+    DrawnDegrees,
+    RisingDegrees,
+    choices_of,
+    count_distinct,
+    criteria_of,
+    polynomials,
+    sample_of,
+    values_at,
+)
+from foldpath.gallery.curves.curve_panels import drawing_grid, sample_panel, shade_beyond
+from foldpath.gallery.curves.powers import padded, powers_of, true_powers, without_rounding
+from foldpath.plots.close_up import with_close_up
+from foldpath.plots.criteria import criteria_panels
+from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.labels import equation, number_label
+from foldpath.plots.marks import ORANGE, Line, chosen
+from foldpath.selection.criteria import CRITERIA, least_mse, rounding_floor
+from foldpath.selection.problem import Problem
+from foldpath.selection.rules import Rule
+from foldpath.selection.splits import Fold, Split
+from foldpath.selection.validation import Candidates
+from foldpath.studies.repetition import Rows, Runs, check_size, repeat
+from foldpath.studies.result import Result
+from foldpath.studies.simulate.simulation import MSE, fit_and_predict
+from foldpath.words import listing
+
+
+class QuadraticSettings(CurveSettings):
+    split: Split
+    rule: Rule
+    rows: Rows
+    degrees: RisingDegrees
+    drawn: DrawnDegrees
+    runs: Runs
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        check_size(rows=self.rows, terms=max(*self.degrees, *self.drawn) + 1)
+        return self
+
+
+def quadratic(settings: QuadraticSettings, seed: int) -> Result:
+    """Fit every degree to one sample, cross-validate them, and refit the best."""
+    truth, degrees = settings.data, settings.degrees
+    sample = sample_of(truth, settings.rows, seed)
+    folds = settings.split.divide(sample, seed)
+    if np.ptp(sample.y) == 0:
+        raise FoldpathError("every y is the same, so R² is undefined; raise data.noise")
+    candidates = polynomials(degrees)
+    validated = candidates.validate(sample, folds, MSE)
+    held_out = sum(len(held) for _, held in folds) / settings.split.repeats
+    r2, mse, _ = _fit(sample, degrees, sample.X[:1])
+    criteria = criteria_of(mse, degrees, sample)
+    curve = pd.DataFrame({"degree": degrees, "r2": r2, "cv_sse": validated.losses * held_out})
+    curve = curve.assign(cv_se=validated.errors * held_out, train_mse=mse, **criteria)
+    determined = min(len(rows) for rows, _ in folds) - 1
+    curve["underdetermined"] = curve.degree > determined
+
+    best = least_mse(validated.losses, sample.y, settings.rule, validated.errors)
+    by_penalty = choices_of(criteria, degrees, sample.y)
+    fitted = without_rounding(powers_of(sample, [degrees[best]])[0], sample.X)
+    true = true_powers(truth)
+    count = max(len(fitted), 0 if true is None else len(true))
+    coefficients = pd.DataFrame({"power": range(count), "fitted": padded(fitted, count)})
+    if true is not None:
+        coefficients["true"] = padded(true, count)
+
+    shares = _shares(settings, candidates, folds, seed)
+    usual = shares.cv.idxmax()
+    by_degree, ends = curve.set_index("degree"), [degrees[best], degrees[-1]]
+    findings = [
+        f"Cross-validation chooses degree {degrees[best]}: {equation(fitted, 3)}."
+        + ("" if true is None else f" The truth is {equation(true, 3)}."),
+        f"The choice depends on the sample. On {settings.runs:,} more it is most often degree "
+        f"{shares.degree[usual]} ({shares.cv[usual]:.0%})"
+        + ("." if usual == best else f", and {shares.cv[best]:.0%} choose degree {degrees[best]}."),
+        f"R² never falls, and is {values_at(by_degree.r2, ends, 'degree', 4)}. It is measured on "
+        "the fitted points, where an extra term can always take up some of the noise.",
+        "Held-out points have noise of their own, so a needless term helps there only by luck. "
+        f"Their summed squared error is {values_at(by_degree.cv_sse, ends, 'degree')}.",
+    ]
+    if true is not None and (own := len(true) - 1) in degrees and own != degrees[best]:
+        findings.append(
+            f"The truth's own degree, {own}, scores {number_label(by_degree.cv_sse[own])}, and the "
+            f"chosen score has a standard error of {number_label(curve.cv_se[best], 2)}."
+        )
+    if by_penalty:
+        findings.append(f"With a penalty in place of held-out points, {_chooses(by_penalty)}.")
+    figures = {
+        "validation": _validation_figure(curve, best, determined, rounding_floor(sample.y)),
+        "fits": _fits_figure(settings, sample),
+    }
+    if by_penalty:
+        figures["criteria"] = Figure(
+            _chooses(by_penalty),
+            criteria_panels(
+                by_degree, by_penalty, shade_beyond(count_distinct(sample) - 1, degrees)
+            ),
+            "Each criterion adds a charge for every term to a measure of the training error.",
+        )
+    return Result(
+        "Which degree does cross-validation choose, and why can R² not choose?",
+        findings,
+        {"best_degree": degrees[best], "r2": float(r2[best]), "cv_sse": float(curve.cv_sse[best])}
+        | {f"{name}_degree": degree for name, degree in by_penalty.items()},
+        {"curve": curve, "coefficients": coefficients, "choices": shares},
+        figures,
+        {
+            "curve": "cv_sse is the squared error summed over all the held-out points, and cv_se "
+            "its standard error. The rest describe the fit to the whole sample. A degree is "
+            "underdetermined if it has more terms than a training fold has points.",
+            "summary": "R² and the criteria describe the fit to the whole sample. cv_sse is the "
+            "squared error summed over all the held-out points.",
+            "coefficients": "The chosen degree, fitted to the whole sample.",
+            "choices": f"The share of {settings.runs:,} other samples on which cross-validation "
+            "and each criterion choose each degree.",
+        },
+        summary=curve[["degree", "r2", "cv_sse", *CRITERIA]],
+        notes=[f"Validated by {settings.split.describe(sample)}."],
+        curves={name: by_degree[name] for name in ("r2", "cv_sse")},
+    )
+
+
+def _shares(
+    settings: QuadraticSettings, candidates: Candidates, folds: Sequence[Fold], seed: int
+) -> pd.DataFrame:
+    """How often each way of choosing takes each degree, on other samples."""
+    one = partial(_choices, settings, candidates, folds)
+    # The seed's first child drew the study's own sample.
+    others = np.random.SeedSequence(seed).spawn(2)[1]
+    choices = pd.DataFrame(repeat(one, settings.runs, others, "other samples"))
+    shares = choices.apply(lambda each: [np.mean(each == degree) for degree in settings.degrees])
+    shares.insert(0, "degree", settings.degrees)
+    return shares
+
+
+def _choices(
+    settings: QuadraticSettings,
+    candidates: Candidates,
+    folds: Sequence[Fold],
+    rng: np.random.Generator,
+) -> dict[str, int]:
+    sample, degrees = settings.data.draw(settings.rows, rng), settings.degrees
+    validated = candidates.validate(sample, folds, MSE)
+    best = least_mse(validated.losses, sample.y, settings.rule, validated.errors)
+    criteria = criteria_of(fit_and_predict(candidates, sample, sample.X[:0])[0], degrees, sample)
+    return {"cv": degrees[best], **choices_of(criteria, degrees, sample.y)}
+
+
+def _fit(sample: Problem, degrees: tuple[int, ...], X: Array) -> tuple[Array, Array, Array]:
+    """Each degree's R², MSE and values at `X`. R² compares with degree 0, which is the mean."""
+    mse, values = fit_and_predict(polynomials((0, *degrees)), sample, X)
+    return 1 - mse[1:] / mse[0], mse[1:], values[1:]
+
+
+def _chooses(choices: dict[str, int]) -> str:
+    """Such as "Cp and AIC choose degree 3; BIC chooses degree 2"."""
+    phrases = []
+    for degree in dict.fromkeys(choices.values()):
+        names = [CRITERIA[name] for name in choices if choices[name] == degree]
+        phrases.append(f"{listing(names)} choose{'s' * (len(names) == 1)} degree {degree}")
+    return "; ".join(phrases)
+
+
+def _fits_figure(settings: QuadraticSettings, sample: Problem) -> Figure:
+    truth, drawn = settings.data, settings.drawn
+    r2, _, fits = _fit(sample, drawn, drawing_grid(truth, sample))
+    return Figure(
+        f"R² never falls as the degree rises, and reaches {r2[-1]:.3f} at degree {drawn[-1]}",
+        [
+            sample_panel(truth, sample, f"degree {degree}: R² = {r2[i]:.4f}", fits[i], degree + 1)
+            for i, degree in enumerate(drawn)
+        ],
+        "Each fit over the whole interval. Where it leaves its panel, the arrow says how far.",
+    )
+
+
+def _validation_figure(curve: pd.DataFrame, best: int, determined: int, floor: float) -> Figure:
+    degrees, sse = curve.degree.tolist(), curve.cv_sse.clip(lower=floor).to_numpy()
+    factor = np.exp(curve.cv_se / sse)
+    marks = [
+        *shade_beyond(determined, degrees),
+        Line(
+            degrees, sse, "held-out points", ORANGE, marker="o", low=sse / factor, high=sse * factor
+        ),
+        chosen(degrees[best], sse[best]),
+    ]
+    panel = Panel(marks, "degree", "squared error, summed over folds", yscale="log", whole_x=True)
+    return Figure(
+        f"Cross-validation chooses degree {degrees[best]}",
+        with_close_up(panel, [sse * factor, sse / factor, sse], (sse[best] / 2, sse[best] * 20)),
+        "The band is one standard error, from the spread between the folds.",
+    )

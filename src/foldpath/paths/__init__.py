@@ -1,0 +1,31 @@
+"""The built-in paths, and the table by which the engine finds them."""
+
+MODULES = {
+    "native.basis": ["BasisRegressor"],
+    "native.ensemble": ["BoostingClassifier", "BoostingRegressor"],
+    "native.kernel_ridge": ["GaussianKernelRidge", "KernelRidge"],
+    "native.least_squares": ["LeastSquares"],
+    "native.logistic": ["Logistic", "LogisticRegression"],
+    "native.neighbors": ["NeighborsClassifier", "NeighborsRegressor"],
+    "native.penalised": ["ElasticNet", "Lasso", "Ridge"],
+    "native.subset": ["SubsetRegressor"],
+    "native.svm": ["LinearSVM"],
+    "native.tree": ["CutTreeClassifier", "CutTreeRegressor"],
+    "sklearn.baseline": ["DummyClassifier", "DummyRegressor"],
+    "sklearn.ensemble": [
+        "ExtraTreesClassifier",
+        "ExtraTreesRegressor",
+        "GradientBoostingClassifier",
+        "GradientBoostingRegressor",
+        "HistGradientBoostingClassifier",
+        "HistGradientBoostingRegressor",
+        "RandomForestClassifier",
+        "RandomForestRegressor",
+    ],
+    "sklearn.neighbors": ["KNeighborsClassifier", "KNeighborsRegressor"],
+    "sklearn.tree": ["DecisionTreeClassifier", "DecisionTreeRegressor"],
+}
+"""The estimators that each module registers a path for.
+
+A module is imported when one of them is first searched. All together would take half a second.
+"""

@@ -1,0 +1,1 @@
+"""Paths of foldpath's own estimators."""

@@ -1,0 +1,1 @@
+"""Paths of scikit-learn's estimators."""

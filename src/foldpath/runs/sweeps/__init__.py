@@ -1,0 +1,1 @@
+"""Sweeps: their grid, their jobs under any launcher, and their summary."""

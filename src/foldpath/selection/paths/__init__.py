@@ -1,1 +1,0 @@
-"""One module for each kind of path. Each registers itself when imported."""

@@ -1,0 +1,1 @@
+"""`PathSearchCV`: the interface of `GridSearchCV` over the engine."""

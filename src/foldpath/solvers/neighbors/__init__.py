@@ -1,0 +1,183 @@
+"""The votes of the k nearest neighbours, for every k from one search.
+
+The neighbours for k are the first k of those for the largest k, so one sorted neighbourhood and a
+running total give them all. Let t be the k-th distance, with a points nearer than t and b at t. The
+a nearer points have a vote each and the b tied ones share the other k - a, which is the mean of
+the usual answer over every order of the rows.
+
+Repeated rows are merged first, so a query costs one search among the distinct rows plus O(k).
+Votes for classes are whole numbers until one last division, so equal votes compare equal.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from foldpath.arrays import Array
+from foldpath.solvers.neighbors.order import MARGIN
+from foldpath.solvers.neighbors.search import NeighborSearch
+
+_ARITHMETIC = 1e-11
+"""Squared distances this close, as a share of their size, always tie."""
+_COORDINATES = 8 * float(np.finfo(float).eps)
+"""Rounding the coordinates near q moves a squared distance t by less than this times ‖q‖√t."""
+
+
+class Voters:
+    """Training rows, ready to vote on queries with each of several numbers of neighbours.
+
+    Parameters
+    ----------
+    X : finite array of shape (n_rows, n_columns)
+    y : array of shape (n_rows,) or, for regression, (n_rows, n_targets)
+        Class codes below `n_classes`, or numbers if `n_classes` is 0.
+    n_neighbors : sequence of int
+        In any order, each from 1 to n_rows.
+    """
+
+    def __init__(
+        self, X: Array, y: Array, n_classes: int, n_neighbors: Sequence[int] | Array
+    ) -> None:
+        ks = np.asarray(n_neighbors, dtype=np.int64)
+        self.slots = ks.argsort()
+        self.ks = ks[self.slots]
+        if not 1 <= self.ks[0] <= self.ks[-1] <= len(X):
+            raise ValueError(f"each k must be from 1 to the number of rows, {len(X)}")
+        self.shape = (n_classes,) if n_classes else y.shape[1:]
+        self.width = max(n_classes, 1)
+        # Each row stands for `counts` rows, and adds its `amounts` to the totals of its `codes`.
+        self.counts = np.ones(len(X), dtype=np.int64)
+        if n_classes:
+            self.codes, self.amounts = y.astype(np.uint32), self.counts[None]
+        else:
+            self.codes = np.zeros(len(X), dtype=np.uint32)
+            self.amounts = np.array(y.reshape(len(X), -1).T, dtype=float, order="C")
+        self.search = NeighborSearch(X, int(self.ks[-1]))
+        # Points that are even enough for the grid have too few repeats to matter.
+        if not self.search.grid:
+            self._merge_repeats()
+
+    def shares(self, queries: Array) -> Array:
+        """Each class's share of the votes, or the mean target: (n_ks, n_queries, ...)."""
+        shares = np.empty((len(self.amounts), len(self.ks), len(queries), self.width))
+        totals = np.empty((self.width, 2), dtype=self.amounts.dtype)
+        for found in self.search.neighborhoods(queries):
+            for amounts, out in zip(self.amounts, shares, strict=True):
+                ballots = self.counts, self.codes, amounts
+                _vote(*found[1:], *ballots, self.ks, self.slots, totals, out, found.run.start)
+        return shares.transpose(1, 2, 0, 3).reshape(len(self.ks), len(queries), *self.shape)
+
+    def winners(self, queries: Array, seed: int | None = None) -> Array:
+        """The class with the most votes, of shape (n_ks, n_queries).
+
+        A tied vote goes to the lowest class or, given a seed, to a fair draw among the leaders. The
+        draw is a hash of the seed and the query, so it does not depend on the other queries.
+        """
+        shares = self.shares(queries)
+        winners = np.empty(shares.shape[:2], dtype=np.intp)
+        queries = np.array(queries, dtype=float, order="C")
+        _elect(shares, queries, seed is not None, np.uint64(seed or 0), winners)
+        return winners
+
+    def _merge_repeats(self) -> None:
+        """Keep each pair of point and code once, with its count and its total amounts.
+
+        Sorting by one projection brings repeats together. Any that it misses only cost time.
+        """
+        points, scale = self.search.points, self.search.scale
+        keys = points @ np.sin(np.arange(1.0, points.shape[1] + 1))
+        if np.diff(np.sort(keys)).all():
+            return
+        order = np.lexsort((self.codes, keys))
+        points, codes = points[order], self.codes[order]
+        new = (points[1:] != points[:-1]).any(axis=1) | (codes[1:] != codes[:-1])
+        firsts = np.flatnonzero(np.append(True, new))
+        self.codes, self.counts = codes[firsts], np.diff(firsts, append=len(points))
+        self.amounts = np.ascontiguousarray(np.add.reduceat(self.amounts[:, order], firsts, axis=1))
+        self.search = NeighborSearch(points[firsts] / scale, self.search.k)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _vote(  # noqa: C901, since calls between compiled functions would cost more than the votes
+    queries: Array,
+    bounds: Array,
+    rows: Array,
+    squares: Array,
+    counts: Array,
+    codes: Array,
+    amounts: Array,
+    ks: Array,
+    slots: Array,
+    totals: Array,
+    shares: Array,
+    offset: int,
+) -> None:
+    """Walk out from each query. `totals` holds the amounts of the nearer points and of the tied."""
+    one = np.uint64(1)
+    for query in range(len(queries)):
+        norm = 0.0
+        for column in range(queries.shape[1]):
+            norm += queries[query, column] * queries[query, column]
+        for code in range(len(totals)):
+            totals[code, 0] = 0
+        # The k-th point is just before `past`. Those from `low` up to `high` tie with it.
+        past = low = high = np.uint64(bounds[query])
+        seen = nearer = tied = 0
+        for index in range(len(ks)):
+            k = ks[index]
+            while seen < k:
+                seen += counts[rows[past]]
+                past += one
+            kth = squares[past - one]
+            slack = _ARITHMETIC * kth + _COORDINATES * math.sqrt(norm * kth)
+            slack = slack if slack < MARGIN * kth else MARGIN * kth
+            if squares[low] < kth - slack or index == 0:
+                while squares[low] < kth - slack:
+                    nearer += counts[rows[low]]
+                    totals[codes[rows[low]], 0] += amounts[rows[low]]
+                    low += one
+                high, tied = low, 0
+                for code in range(len(totals)):
+                    totals[code, 1] = 0
+            while high < bounds[query + 1] and squares[high] <= kth + slack:
+                tied += counts[rows[high]]
+                totals[codes[rows[high]], 1] += amounts[rows[high]]
+                high += one
+            for code in range(len(totals)):
+                votes = totals[code, 0] * tied + totals[code, 1] * (k - nearer)
+                shares[np.uint64(slots[index]), np.uint64(offset + query), code] = votes / (
+                    tied * k
+                )
+
+
+@njit(cache=True, nogil=True)
+def _elect(shares: Array, queries: Array, draw: bool, seed: int, winners: Array) -> None:
+    for index in range(shares.shape[0]):
+        for query in range(shares.shape[1]):
+            best, most, leaders = 0, -1.0, 0
+            for code in range(shares.shape[2]):
+                share = shares[index, query, code]
+                leaders = 1 if share > most else leaders + (share == most)
+                best = code if share > most else best
+                most = share if share > most else most
+            if draw and leaders > 1:
+                state = np.uint64(seed)
+                for column in range(queries.shape[1]):
+                    bits = np.float64(queries[query, column] + 0.0).view(np.uint64)  # -0 is 0
+                    state = _scramble(_scramble(state) ^ bits)
+                for _ in range(state % np.uint64(leaders)):
+                    best += 1
+                    while shares[index, query, best] != most:
+                        best += 1
+            winners[index, query] = best
+
+
+@njit(cache=True, nogil=True)
+def _scramble(state: np.uint64) -> np.uint64:
+    """One step of SplitMix64, in which every bit of the input affects every bit of the output."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))

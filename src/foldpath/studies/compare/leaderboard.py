@@ -1,0 +1,111 @@
+"""The tables and the figure that set the families of a nested comparison side by side."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from foldpath.errors import FoldpathError
+from foldpath.metrics.measures import METRICS
+from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
+from foldpath.selection.held_out import HeldOut
+from foldpath.selection.intervals import difference_interval, loss_interval
+from foldpath.selection.nested import Nested
+from foldpath.studies.held_out import quoted_interval
+
+
+def models_table(nested: Nested) -> pd.DataFrame:
+    """Each family's training and test error. The standard deviations are between outer splits."""
+    metric, rows = nested.procedure.metric, []
+    for name, outcomes in nested.outcomes.items():
+        held_out = nested.held_out(name)
+        losses = held_out.losses(metric)
+        train = metric.value(np.array([each.train_loss for each in outcomes]), nested.problem.y)
+        test = quoted_interval(loss_interval(losses, metric), metric, held_out.y)
+        rows.append(
+            {
+                "model": name,
+                "train_mean": np.nanmean(train),
+                "train_sd": pd.Series(train).std(),
+                "test_mean": test.value,
+                "test_sd": pd.Series(metric.value(losses.fold_means, held_out.y)).std(),
+                "test_low": test.low,
+                "test_high": test.high,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def differences_table(nested: Nested) -> pd.DataFrame:
+    """How far each family's loss is above the least, the best family first."""
+    metric = nested.procedure.metric
+    losses = {name: nested.held_out(name).losses(metric) for name in nested.outcomes}
+    order = sorted(losses, key=lambda name: losses[name].mean)
+    gaps = [
+        difference_interval(losses[name], losses[order[0]], max(1, len(order) - 1))
+        for name in order
+    ]
+    return pd.DataFrame(
+        {
+            "model": order,
+            "difference": [gap.value for gap in gaps],
+            "low": [gap.low for gap in gaps],
+            "high": [gap.high for gap in gaps],
+            "clearly_worse": [gap.low > 0 for gap in gaps],
+        }
+    )
+
+
+def choices_table(nested: Nested) -> pd.DataFrame:
+    """What each outer split chose: its family, and every family's candidate."""
+    table = pd.DataFrame({"split": np.arange(len(nested.folds)) + 1, "model": nested.winners})
+    for name, outcomes in nested.outcomes.items():
+        candidates = pd.DataFrame([each.tuned.choice for each in outcomes])
+        table = table.join(candidates.add_prefix(f"{name}."))
+    return table
+
+
+def measures(held_out: HeldOut) -> dict[str, float]:
+    """Every metric that these answers allow."""
+    values = {}
+    for name, metric in METRICS.items():
+        answerable = held_out.probabilities is not None or not metric.needs_probabilities
+        if metric.for_classes == bool(held_out.problem.n_classes) and answerable:
+            with suppress(FoldpathError):  # AUC, when no fold holds two classes
+                values[name] = held_out.value(metric)
+    return values
+
+
+def models_figure(models: pd.DataFrame, winner: str, measure: str, title: str) -> Figure:
+    """Each family's test error with its interval, from a table like `models_table`'s."""
+    names = models["model"].tolist()
+    at = names.index(winner)
+    marks: list[Mark] = [
+        Rule(x=models["test_mean"].iloc[at], style=":"),
+        Estimates(
+            names,
+            models["test_mean"],
+            models["test_low"],
+            models["test_high"],
+            "held-out rows, with a 95% interval",
+        ),
+        Points(models["train_mean"], np.arange(len(names)), "training rows", GREY, 30, "D", 0.6),
+        chosen(models["test_mean"].iloc[at], at),
+    ]
+    least, most = models["test_low"].min(), models["test_high"].max()
+    wide = least > 0 and most > 50 * least
+    panel = Panel(
+        marks,
+        measure,
+        xscale="log" if wide else "linear",
+        xlim=(least / 2, most * 1.5) if wide else None,
+    )
+    return Figure(
+        title,
+        [panel],
+        "Each family is tuned inside every outer split and tested on the rows held out. Intervals "
+        "that overlap can still differ clearly, since the families share their rows: the table of "
+        "differences decides that.",
+        panel_size=(7.2, 1.0 + 0.34 * len(names)),
+    )

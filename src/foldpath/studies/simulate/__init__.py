@@ -1,0 +1,119 @@
+"""Any family against any known truth: its error against complexity, and where that comes from."""
+
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from foldpath.data.truth import Truth
+from foldpath.errors import FoldpathError
+from foldpath.plots.labels import interval_phrase, number_label
+from foldpath.selection.budget import afford
+from foldpath.selection.family import Family, candidates_of
+from foldpath.selection.knob import Facts
+from foldpath.selection.tuning import facts_of
+from foldpath.settings import Settings
+from foldpath.studies.repetition import Rows, Runs, check_size
+from foldpath.studies.result import Result
+from foldpath.studies.simulate.figures import Grid, simulation_figures
+from foldpath.studies.simulate.simulation import (
+    Simulation,
+    error_columns,
+    run_simulation,
+    wild_run_finding,
+)
+
+_PILOT_ROWS = 1000
+_PARTS = ["train_mse", "test_mse", "bias_squared", "variance", "noise"]
+_MOST_SUMMARISED = 30
+
+
+class SimulateSettings(Settings):
+    data: Truth
+    model: Family
+    rows: Rows
+    test_rows: Rows
+    runs: Annotated[Runs, Field(ge=2)]
+
+
+def simulate(settings: SimulateSettings, seed: int) -> Result:
+    """Fit the family's grid to sample after sample, and split its test error into three parts."""
+    truth, rows = settings.data, settings.rows
+    check_size(rows=rows + settings.test_rows, dimensions=truth.dimensions)
+    soft = hasattr(settings.model.estimator(truth.n_classes), "predict_proba")
+    # Default grids follow the scale of the target, and must be the same in every run.
+    pilot = truth.draw(_PILOT_ROWS, np.random.default_rng(seed))
+    facts = facts_of(pilot, rows)
+    family, notes = afford(settings.model, facts, truth.n_classes)
+    if family is None or (family.sample or rows) < rows:
+        raise FoldpathError(
+            f"{rows:,} rows of {truth.name} are past the limits of {settings.model.name}; "
+            "lower study.rows, or lift them with 'model.limits=[]'"
+        )
+    axes = family.axes(facts)
+    candidates = candidates_of(axes)
+    plan = family.plan(pilot, seed, candidates)
+    found = run_simulation(truth, plan, rows, settings.test_rows, settings.runs, seed)
+
+    curve = pd.DataFrame(candidates).assign(**error_columns(found))
+    best = found.best
+    swept = {name: values for name, values in axes.items() if len(values) > 1}
+    grid = Grid(family, swept, best)
+    numbers = {f"best_{k}": v for k, v in candidates[best].items() if isinstance(v, int | float)}
+    summary = curve if len(curve) <= _MOST_SUMMARISED else curve.nsmallest(10, "test_mse")
+    if truth.n_classes:
+        answer = "probability of 1, which is the Brier score" if soft else "class: the error rate"
+        notes.append(f"The classes are 0 and 1, and the MSE is that of the predicted {answer}.")
+    return Result(
+        f"Where does the error of {family.name} come from, on {rows:,} rows of {truth.name}?",
+        _findings(grid, curve, found, facts),
+        numbers | {name: float(curve[name][best]) for name in (*_PARTS, "test_low", "test_high")},
+        {"curve": curve},
+        simulation_figures(grid, curve, found),
+        {
+            "summary": "Means over the runs"
+            + (", for the ten best candidates." if summary is not curve else "."),
+            "curve": "Means over the runs, from the simplest candidate to the most complex. "
+            "test_low and test_high bound the mean test MSE with 95% confidence. Where "
+            "bias_resolved is false, the variance is too large for the runs to tell the bias "
+            "from 0.",
+        },
+        summary=summary[[*axes, *_PARTS]],
+        notes=[
+            f"Each of the {settings.runs:,} runs trains on {rows:,} new rows. All are tested at "
+            f"the same {settings.test_rows:,} inputs, with new noise.",
+            *notes,
+        ],
+        curves={name: curve[name] for name in _PARTS[:-1]},
+    )
+
+
+def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) -> list[str]:
+    def parts(index: int) -> str:
+        row = curve.iloc[index]
+        bias = number_label(row.bias_squared) if row.bias_resolved else "too small to measure"
+        return f"the variance is {number_label(row.variance)} and the bias² is {bias}"
+
+    best, last = curve.iloc[grid.best], len(curve) - 1
+    where = f"least at {grid.phrase(grid.best)}, where it is " if grid.axes else ""
+    findings = [
+        f"The mean test MSE is {where}{number_label(best.test_mse)} (95% interval "
+        f"{interval_phrase(best.test_low, best.test_high)}). The noise accounts "
+        f"for {number_label(best.noise)}, {parts(grid.best)}."
+    ]
+    for index, end in ((0, "simplest"), (last, "most complex")):
+        if index != grid.best:
+            test, train = map(number_label, curve.loc[index, ["test_mse", "train_mse"]])
+            findings.append(
+                f"At the {end} candidate, {grid.phrase(index)}, the test MSE is {test} "
+                f"against {train} in training: {parts(index)}."
+            )
+    if grid.axes:
+        findings += wild_run_finding(found, last, grid.phrase(last))
+    for name in grid.falling_at_edge(found, facts):
+        findings.append(
+            f"The test MSE is still falling where the grid of {name} ends. To look further, set "
+            f"model.grid.{name}."
+        )
+    return findings

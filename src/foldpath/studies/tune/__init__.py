@@ -1,0 +1,197 @@
+"""The `tune` trial: one family along its grid."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+from sklearn.pipeline import Pipeline
+
+from foldpath.arrays import at_most
+from foldpath.data.dataset import Dataset
+from foldpath.data.model import TableModel
+from foldpath.errors import FoldpathError
+from foldpath.metrics.measures import Metric, metric_for
+from foldpath.parallel import single_threaded
+from foldpath.plots.figure import Figure
+from foldpath.plots.labels import number_label
+from foldpath.plots.regions import decision_panel
+from foldpath.plots.validation import choice_phrase
+from foldpath.selection.budget import afford_alone, check_family
+from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.intervals import loss_interval
+from foldpath.selection.problem import Problem
+from foldpath.selection.rules import Rule, choose
+from foldpath.selection.splits import Fold, Split
+from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
+from foldpath.studies.held_out import prediction_figures, quoted_interval, size_metrics
+from foldpath.studies.result import Result
+from foldpath.studies.tune.one_family import OneFamily
+from foldpath.studies.tune.summary import grid_curve, grid_figure, grid_notes, grid_table
+
+_MOST_DRAWN_ROWS = 1_000
+
+
+class TuneSettings(OneFamily):
+    """`split` validates the candidates, within the rows that `test` leaves for training.
+
+    Without `refit`, the chosen candidate learns from the first fold's training rows alone.
+    `names` renames parameters and columns in the tables and metrics.
+    """
+
+    data: Dataset
+    split: Split
+    test: Split | None
+    metric: str | None
+    rule: Rule
+    refit: bool = True
+    names: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _check_family(self) -> Self:
+        problem = self.data.problem
+        check_family(self.model, problem, metric_for(self.metric, problem.n_classes))
+        return self
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` computed, for a trial that adds to its result."""
+
+    tuned: Tuned
+    metric: Metric
+    training: Problem
+    """The rows that were not set aside. `folds` index these."""
+    folds: list[Fold]
+    model: Pipeline
+    train_loss: float
+    held_out: HeldOut
+    """The chosen candidate's answers for the test rows or, with none, for the validation rows."""
+    notes: list[str]
+
+
+def tune(settings: TuneSettings, seed: int) -> Result:
+    """Choose a candidate by validation, fit it, and test it on the rows set aside."""
+    return tuning_result(settings, run_tuning(settings, seed))
+
+
+def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
+    """The computation of `tune`."""
+    problem = settings.data.problem
+    metric = metric_for(settings.metric, problem.n_classes)
+    family, notes = afford_alone(settings.model, problem)
+    tests = settings.test.divide(problem, seed, nested=True) if settings.test else []
+    if len(tests) > 1:
+        raise FoldpathError("study.test must be one hold-out split; study=compare repeats the test")
+    training = problem.take(tests[0][0]) if tests else problem
+    folds = settings.split.divide(training, seed)
+    with single_threaded():
+        train = len(family.grid) == 1 and len(training) <= MOST_SCORED_ROWS
+        tuned = tune_family(family, training, folds, metric, settings.rule, seed, train=train)
+        fitted = training if settings.refit else training.take(folds[0][0])
+        model = tuned.fit(fitted, seed)
+        train_loss = tuned.train_loss(model, fitted, metric, seed)
+        models = [model] if tests else (tuned.fit(problem.take(rows), seed) for rows, _ in folds)
+        answers = [
+            Answers.of(each, problem.X[held], problem.n_classes, metric)
+            for each, (_, held) in zip(models, tests or folds, strict=True)
+        ]
+    held_out = HeldOut(problem, tests or folds, answers)
+    return Tuning(tuned, metric, training, folds, model, train_loss, held_out, notes)
+
+
+def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
+    """The result of `tune`."""
+    data, tuned, metric, held_out = settings.data, tuning.tuned, tuning.metric, tuning.held_out
+    y = tuning.training.y
+    name = "curve" if len(tuned.axes) < 2 else "grid"
+    table = grid_table(tuned, metric, y, settings.names)
+    figure = grid_figure(tuned, metric, y)
+    metrics = {
+        **{f"best_{k}": float(v) for k, v in _renamed(tuned, settings) if isinstance(v, Real)},
+        f"cv_{metric.name}": float(metric.value(tuned.losses[tuned.index], y)),
+        f"train_{metric.name}": float(metric.value(tuning.train_loss, y)),
+        **size_metrics(data),
+    }
+    if settings.test:
+        test = quoted_interval(loss_interval(held_out.losses(metric), metric), metric, held_out.y)
+        metrics |= {f"test_{metric.name}": test.value, "test_low": test.low, "test_high": test.high}
+    residuals = None if data.classes else held_out.y - held_out.predictions
+    tested = f", and {len(held_out.rows):,} others test the choice" if settings.test else ""
+    column = table[settings.names.get(f"cv_{metric.name}", f"cv_{metric.name}")]
+    best = table[column.rank(method="first", ascending=not metric.higher_is_better) <= 10]
+    return Result(
+        title=f"How complex should {tuned.family.name} be to predict {data.target} in {data.name}?",
+        findings=_findings(tuning, metrics, settings.rule),
+        metrics=metrics,
+        tables={name: table, "columns": data.columns},
+        figures={
+            **({name: figure} if figure else {}),
+            **_regions(data, tuning),
+            **prediction_figures(data, held_out),
+        },
+        captions={
+            name: "Each candidate's error on the validation rows.",
+            "summary": "The candidates that did best on the validation rows.",
+            "columns": "How each column was read.",
+        },
+        summary=best if len(table) > 15 else None,
+        notes=[
+            *data.notes,
+            f"The candidates are compared on {len(y):,} rows by "
+            f"{settings.split.describe(tuning.training)}{tested}.",
+            *tuning.notes,
+            *grid_notes(tuned),
+        ],
+        curves=grid_curve(tuned, metric, y),
+        model=TableModel.of(data, tuning.model, residuals),
+    )
+
+
+def _renamed(tuned: Tuned, settings: TuneSettings) -> list[tuple[str, object]]:
+    return [(settings.names.get(name, name), value) for name, value in tuned.choice.items()]
+
+
+def _findings(tuning: Tuning, metrics: dict[str, float], rule: Rule) -> list[str]:
+    tuned, metric = tuning.tuned, tuning.metric
+    shown = {name: number_label(value) for name, value in metrics.items()}
+    count, validation = len(tuned.losses), f"{metric.label} of {shown[f'cv_{metric.name}']}"
+    if count == 1:
+        setting = f"With {choice_phrase(tuned)}, " if tuned.axes else ""
+        findings = [f"{setting}{tuned.family.name} has a validation {validation}."]
+    else:
+        how = (
+            "does best" if rule == "min" else "is the simplest within a standard error of the best"
+        )
+        best = choose(tuned.losses)
+        near = np.count_nonzero(tuned.losses <= tuned.losses[best] + tuned.errors[best])
+        findings = [
+            f"Of {count:,} candidates, {choice_phrase(tuned)} {how}, with a validation "
+            f"{validation}.",
+            f"{near:,} candidates are within a standard error of the best, so other rows might "
+            "favour any of them."
+            if near > 1
+            else "No other candidate is within a standard error of it.",
+        ]
+    if "test_low" in metrics:
+        findings.insert(
+            1,
+            f"On test rows that played no part in the choice, its {metric.label} is "
+            f"{shown[f'test_{metric.name}']} (95% interval {shown['test_low']} to "
+            f"{shown['test_high']}), against {shown[f'train_{metric.name}']} on its training rows.",
+        )
+    return findings
+
+
+def _regions(data: Dataset, tuning: Tuning) -> dict[str, Figure]:
+    if not data.classes or len(data.features) != 2 or data.problem.categorical:
+        return {}
+    shown = data.problem.take(at_most(tuning.held_out.rows, _MOST_DRAWN_ROWS, 0))
+    complete = np.isfinite(shown.X).all(axis=1)
+    classes = [str(label) for label in data.classes]
+    panel = decision_panel(
+        tuning.model.predict, shown.X[complete], shown.y[complete], classes, *data.features
+    )
+    title = f"Where the chosen {tuning.tuned.family.name} predicts each class"
+    return {"regions": Figure(title, [panel], "The points are held-out rows.")}
