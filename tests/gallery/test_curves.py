@@ -8,7 +8,7 @@ from scipy.interpolate import BarycentricInterpolator
 
 import foldpath
 from foldpath.data.truth import Truth
-from foldpath.gallery.curves.curve_fitting import sample_of
+from foldpath.gallery.curves.curve_fitting import draw_sample
 from foldpath.gallery.curves.quadratic import QuadraticSettings, quadratic
 from foldpath.plots.labels import equation
 from foldpath.selection.splits import Split
@@ -108,7 +108,7 @@ def test_quadratic():
 
 def test_quadratic_against_plain_loops():
     settings = quadratic_settings(folds=10, shuffle=False)
-    sample, curve = sample_of(settings.data, 30, 3), quadratic(settings, 3).tables["curve"]
+    sample, curve = draw_sample(settings.data, 30, 3), quadratic(settings, 3).tables["curve"]
     x, y, fold = sample.X[:, 0], sample.y, np.arange(30) // 3
     noise = np.sum((Legendre.fit(x, y, 11)(x) - y) ** 2) / 18
     for degree in (0, 2, 11):
@@ -199,9 +199,9 @@ def test_total_complexity():
     fit = Polynomial.fit(x, y, 3).convert()
     charges = {"p": 3, "l1": np.abs(fit.coef).sum(), "l2": fit.coef @ fit.coef}
     for name, charge in charges.items():
-        total, price = result.tables["curve"][f"total_{name}"], result.metrics[f"lambda_{name}"]
+        total, weight = result.tables["curve"][f"total_{name}"], result.metrics[f"lambda_{name}"]
         assert total[0] == pytest.approx(total[30])
-        assert total[3] == pytest.approx(np.mean((fit(x) - y) ** 2) + price * charge)
+        assert total[3] == pytest.approx(np.mean((fit(x) - y) ** 2) + weight * charge)
     assert result.metrics["lambda_p"] == pytest.approx(y.var() / 30)
     assert 0 < result.metrics["lambda_l2"] < result.metrics["lambda_l1"] < 1e-6
 

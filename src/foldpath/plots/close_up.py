@@ -1,4 +1,4 @@
-"""Errors that span many orders of magnitude: the whole range, beside the part that matters."""
+"""Vertical limits and zoomed panels for errors that span many orders of magnitude."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ def error_panel(panel: Panel, least: float, most: float) -> Panel:
 
 
 def with_close_up(panel: Panel, shown: Sequence[Array], near: tuple[float, float]) -> list[Panel]:
-    """The panel over the range of all that is `shown` and, if that is much wider, over `near`."""
+    """The panel scaled to the values `shown`, and a zoom on `near` if that is much narrower."""
     into, back = (np.log, np.exp) if panel.yscale == "log" else (np.asarray, np.asarray)
     values = np.concatenate([np.ravel(each) for each in shown])
     values = values[np.isfinite(values)] if np.isfinite(values).any() else np.array([HIGHEST])

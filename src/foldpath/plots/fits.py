@@ -15,7 +15,7 @@ from foldpath.plots.marks import BLUE, Line
 
 @dataclass(frozen=True)
 class Fitted:
-    """A curve seen through a vertical `window`. At each edge that it crosses, it says how far."""
+    """A curve clipped to a vertical `window`, labelled with its peak where it leaves it."""
 
     x: Array
     y: Array

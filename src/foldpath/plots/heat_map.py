@@ -28,17 +28,13 @@ class HeatMap:
     marked: tuple[int, int] | None = None
     """The row and column of the chosen cell."""
     valley: bool = False
-    """Give each colour an equal share of the cells, so that a shallow minimum shows."""
+    """Set the colour levels at quantiles of the values, so that a shallow minimum shows."""
     colours: str = "viridis"
 
     def draw(self, axes: Axes) -> None:
         cells = np.ma.masked_invalid(self.values)
         image = axes.imshow(
-            cells,
-            cmap=self.colours,
-            norm=self._levels(),
-            aspect="auto",
-            interpolation="nearest",
+            cells, cmap=self.colours, norm=self._levels(), aspect="auto", interpolation="nearest"
         )
         bar = axes.figure.colorbar(image, ax=axes, label=self.label)
         bar.minorticks_off()

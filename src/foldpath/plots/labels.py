@@ -1,4 +1,4 @@
-"""Numbers and names written for people, in figures and in sentences."""
+"""Formatting of numbers, names and formulas for figures and findings."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The marks that most panels are made of."""
+"""Lines, points, reference lines, shading, text and interval plots, and the colour palette."""
 
 __lazy_modules__ = ["matplotlib.axes"]
 
@@ -23,7 +23,7 @@ def nth_colour(index: int) -> str:
 
 
 def legend_label(label: str) -> str:
-    """Matplotlib hides a label that starts with an underscore, as a user's name may."""
+    """Protect a label that starts with an underscore, which Matplotlib would leave out."""
     return f"\u200b{label}" if label.startswith("_") else label
 
 

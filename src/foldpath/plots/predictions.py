@@ -40,13 +40,12 @@ def predicted_figure(y: Array, predictions: Array, target: str) -> Figure:
         ],
         "Each row is predicted by a model that never saw it. A bend or a funnel in the residuals "
         "is structure that the model misses."
-        + f" A random {len(shown):,} rows are drawn."
-        * (len(shown) < len(y)),
+        + (f" A random {len(shown):,} rows are drawn." if len(shown) < len(y) else ""),
     )
 
 
 def confusion_figure(y: Array, predictions: Array, classes: Sequence[str]) -> Figure:
-    """The counts of each actual class against each predicted one."""
+    """The confusion matrix."""
     size = len(classes)
     counts = np.bincount(y * size + predictions, minlength=size**2).reshape(size, size)
     heat = HeatMap(counts, classes, classes, "rows", colours="Blues")
@@ -59,7 +58,7 @@ def confusion_figure(y: Array, predictions: Array, classes: Sequence[str]) -> Fi
 
 
 def calibration_figure(y: Array, probabilities: Array, classes: Sequence[str]) -> Figure:
-    """How often a class occurs against the probability that it was given."""
+    """A reliability diagram: each class's observed frequency against its predicted probability."""
     marks: list[Mark] = [Line([0, 1], [0, 1], "perfect calibration", GREY, "--", width=1.2)]
     counts = np.bincount(y, minlength=len(classes))
     drawn = [1] if len(classes) == 2 else np.sort(np.argsort(-counts)[:_MOST_CURVES])
@@ -86,14 +85,14 @@ def calibration_figure(y: Array, probabilities: Array, classes: Sequence[str]) -
 
 
 def _bins(probabilities: Array) -> Array:
-    """Tenths of the range, each joined to the next until it has rows enough to show a share."""
+    """Each probability's bin: a tenth of [0, 1], merged with the next while it has too few rows."""
     tenths = np.minimum((probabilities * 10).astype(int), 9)
     joined, filled = [0], 0
     for count in np.bincount(tenths).tolist():
         filled += count
         full = filled >= min(_LEAST_IN_BIN, len(tenths) / 4)
         joined.append(joined[-1] + full)
-        filled *= not full
+        filled = 0 if full else filled
     return np.array(joined)[tenths]
 
 

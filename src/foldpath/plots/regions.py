@@ -51,8 +51,8 @@ def decision_panel(
     X: Array,
     y: Array,
     class_names: Sequence[object],
-    xlabel: str,
-    ylabel: str,
+    xlabel: str = "x₁",
+    ylabel: str = "x₂",
     title: str = "",
     *,
     xlim: Window | None = None,
@@ -61,7 +61,7 @@ def decision_panel(
     marks: Sequence[Mark] = (),
     equal: bool = False,
 ) -> Panel:
-    """A classifier's regions under labelled points.
+    """A classifier's decision regions under labelled points.
 
     Parameters
     ----------

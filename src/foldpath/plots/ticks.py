@@ -1,4 +1,4 @@
-"""Axes with ticks of their own: names in place of numbers, and logarithms of either sign."""
+"""Categorical tick labels, and a symmetric log scale."""
 
 __lazy_modules__ = ["matplotlib.axes"]
 
@@ -27,7 +27,7 @@ class Ticks:
     names: Sequence[str]
 
     def draw(self, axes: Axes) -> None:
-        names = [shorten(name, 12) for name in self.names] * (len(self.names) <= _MOST_NAMED)
+        names = [shorten(name, 12) for name in self.names] if len(self.names) <= _MOST_NAMED else []
         getattr(axes, f"{self.axis}axis").set_ticks(range(len(names)), names)
         if self.axis == "x" and len(names) * max(map(len, names), default=0) > _LETTERS_ACROSS:
             axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")

@@ -32,21 +32,21 @@ def value_labels(values: Sequence[Any]) -> list[str]:
         if np.allclose(halves, halves.round(), rtol=0, atol=1e-9) and np.abs(halves).max() > 14:
             whole = [math.floor(round(half) / 2) for half in halves]
             return [
-                f"{'√2·' * (round(half) % 2)}2{raised(power)}"
+                f"{'√2·' if round(half) % 2 else ''}2{raised(power)}"
                 for half, power in zip(halves, whole, strict=True)
             ]
     return [number_label(value) for value in values]
 
 
 def scale_of(values: Sequence[float]) -> Scale:
-    """The axis on which a parameter's values are spread more evenly."""
+    """A linear or log scale, whichever spreads the values more evenly."""
     low, middle, high = np.quantile(values, [0, 0.5, 1])
     geometric = low > 0 and middle < (np.sqrt(low * high) + (low + high) / 2) / 2
     return "log" if geometric else "linear"
 
 
 def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array]) -> Figure | None:
-    """The figure of a family, if any parameter varies. `value` turns losses into `measure`."""
+    """The validation curve or heat map, if any. `value` turns losses into `measure`."""
     shape = [len(values) for values in tuned.axes.values()]
     varying = [axis for axis, size in enumerate(shape) if size > 1]
     if not varying:

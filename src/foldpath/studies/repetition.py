@@ -1,9 +1,10 @@
-"""Independent runs of an experiment: their limits, their seeds, and how sure their mean is."""
+"""Monte Carlo repetition: the loop over random draws, its size limits and confidence intervals."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Annotated
+from itertools import batched, chain
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -16,36 +17,33 @@ from foldpath.parallel import map_tasks
 Rows = Annotated[int, Field(ge=1, le=1_000_000)]
 Runs = Annotated[int, Field(ge=1, le=100_000)]
 
-_MOST_CELLS = 20_000_000
-_MOST_BATCHES = 50
+MAX_CELLS = 20_000_000
 
 
 def check_size(**factors: int) -> None:
-    """Refuse a study that would hold an array with the product of these counts, if too many."""
-    if (cells := math.prod(factors.values())) > _MOST_CELLS:
+    """Refuse an array with these dimensions if it would have more than `MAX_CELLS` elements."""
+    if (cells := math.prod(factors.values())) > MAX_CELLS:
         counts = " × ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in factors.items())
         raise FoldpathError(
-            f"{counts} is {cells:,} numbers and the limit is {_MOST_CELLS:,}; lower one of them"
+            f"{counts} is {cells:,} numbers and the limit is {MAX_CELLS:,}; lower one of them"
         )
 
 
-def repeat[Outcome](
-    run: Callable[[np.random.Generator], Outcome],
-    runs: int,
-    seed: np.random.SeedSequence,
+def repeat[Seed, Outcome](
+    run: Callable[[Seed], Outcome],
+    seeds: Sequence[Seed],
     label: str,
+    collect: Callable[[Iterable[Outcome]], list[Outcome]] = list,
+    batches: int = 200,
 ) -> list[Outcome]:
-    """The outcomes of independent runs, each with a generator of its own."""
-    batches = map_tasks(partial(_run_each, run), seed_batches(seed, runs), label)
-    return [outcome for batch in batches for outcome in batch]
+    """Return `collect(map(run, seeds))`, computed in parallel with progress shown as `label`.
 
-
-def seed_batches(
-    seed: np.random.SeedSequence, runs: int, cells: int = 1
-) -> list[list[np.random.SeedSequence]]:
-    """A seed for each run, in few enough batches that each may return `cells` numbers."""
-    seeds, size = seed.spawn(runs), math.ceil(runs / min(_MOST_BATCHES, _MOST_CELLS // cells))
-    return [seeds[start : start + size] for start in range(0, runs, size)]
+    To save memory, `collect` may merge outcomes, as by summing them. It is applied within each of
+    at most `batches` batches and then across them. Batches do not depend on the number of workers,
+    so neither does rounding.
+    """
+    tasks = batched(seeds, math.ceil(len(seeds) / batches), strict=False)
+    return collect(chain.from_iterable(map_tasks(partial(_run_batch, run, collect), tasks, label)))
 
 
 def margin(values: Array, shared_error: Array | float = 0) -> Array:
@@ -66,7 +64,5 @@ def mean_interval(errors: Array, shared_error: Array | float = 0) -> tuple[Array
         return means / factor, means * factor
 
 
-def _run_each[Outcome](
-    run: Callable[[np.random.Generator], Outcome], seeds: Sequence[np.random.SeedSequence]
-) -> list[Outcome]:
-    return [run(np.random.default_rng(seed)) for seed in seeds]
+def _run_batch(run: Callable[..., Any], collect: Callable[..., Any], seeds: Iterable[Any]) -> Any:
+    return collect(map(run, seeds))

@@ -1,18 +1,16 @@
 """The polynomial through a few points, and a noisy sample of it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from pydantic import field_validator
 
 from foldpath.data.truth import Truth
-from foldpath.gallery.curves.curve_fitting import CurveSettings, sample_of
-from foldpath.gallery.curves.powers import defining_points, powers_of, without_rounding
+from foldpath.gallery.curves.coefficients import defining_points, drop_negligible, fit_coefficients
+from foldpath.gallery.curves.curve_fitting import Curve, draw_sample
 from foldpath.plots.figure import Figure, Panel, window_around
 from foldpath.plots.labels import equation, number_label
 from foldpath.plots.marks import BLUE, Line, Points
-from foldpath.settings import Number
+from foldpath.settings import Number, Settings
 from foldpath.studies.repetition import Rows
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.simulation import MSE
@@ -21,7 +19,8 @@ _DRAWN_POINTS = 500
 _RED = "#D62728"
 
 
-class CubicSettings(CurveSettings):
+class CubicSettings(Settings):
+    data: Curve
     rows: Rows
     axes: tuple[Number, Number]
 
@@ -45,8 +44,8 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
     truth, points = settings.data, defining_points(settings.data)
     assert points is not None
     degree = len(points) - 1
-    powers = without_rounding(powers_of(points, [degree])[0], points.X)
-    sample = sample_of(truth, settings.rows, seed)
+    powers = drop_negligible(fit_coefficients(points, [degree])[0], points.X)
+    sample = draw_sample(truth, settings.rows, seed)
     sample_mse = float(MSE.loss(sample.y, truth.mean(sample.X)))
 
     def curve(ends: tuple[float, float]) -> Line:
@@ -54,9 +53,14 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
         return Line(x, truth.mean(x[:, None]), equation(powers), _RED)
 
     given = Points(points.X[:, 0], points.y, "given points", size=130)
-    through = Panel([curve(settings.axes), given], "x", "y", "", settings.axes, settings.axes)
+    axes = settings.axes
+    through = Panel([curve(axes), given], "x", "y", xlim=axes, ylim=axes, equal=True)
     drawn = Points(sample.X[:, 0], sample.y, "sample", BLUE, size=24)
     wide = window_around([np.array([truth.low, truth.high]), points.X], 0.04)
+    over = Panel([curve(wide), given, drawn], "x", "y", xlim=wide)
+    variance = number_label(truth.noise**2)
+    unique = f"Just one polynomial of degree {degree} or less passes through the points"
+    noisy = f"A sample of {len(sample):,} points, with noise of variance {variance}"
     return Result(
         "Which polynomial passes through the points, and what does its sample look like?",
         [
@@ -66,7 +70,7 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
             f"is 0 and positive otherwise, and only one polynomial of degree {degree} or less "
             f"passes through {len(points)} points with different x.",
             f"On the sample of {len(sample):,} points, this truth has an MSE of "
-            f"{number_label(sample_mse)}. The noise's variance is {number_label(truth.noise**2)}.",
+            f"{number_label(sample_mse)}. The noise's variance is {variance}.",
         ],
         {f"a{power}": float(each) for power, each in enumerate(powers)}
         | {"sample_mse": sample_mse},
@@ -75,16 +79,8 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
             "sample": pd.DataFrame({"x": sample.X[:, 0], "y": sample.y}),
         },
         {
-            "curve": Figure(
-                f"Just one polynomial of degree {degree} or less passes through the points",
-                [replace(through, equal=True)],
-                panel_size=(5.8, 5.2),
-            ),
-            "sample": Figure(
-                f"A sample of {len(sample):,} points, with noise of variance "
-                f"{number_label(truth.noise**2)}",
-                [Panel([curve(wide), given, drawn], "x", "y", xlim=wide)],
-            ),
+            "curve": Figure(unique, [through], panel_size=(5.8, 5.2)),
+            "sample": Figure(noisy, [over]),
         },
         {
             "coefficients": "The coefficient of each power of x.",

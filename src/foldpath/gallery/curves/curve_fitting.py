@@ -1,10 +1,10 @@
-"""What the studies of one attribute share: their truth, its sample and polynomial fits to it."""
+"""Settings, samples and polynomial fits shared by the curve-fitting studies."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, field_validator
+from pydantic import AfterValidator, Field
 
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
@@ -14,50 +14,45 @@ from foldpath.selection.criteria import aic, bic, least_mse, mallows_cp
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import choose
 from foldpath.selection.validation import Candidates
-from foldpath.settings import Counts, Degrees, Settings
+from foldpath.settings import Counts, Degrees
 from foldpath.words import listing
 
 _MOST_PANELS = 24
 
 
-def _rising(values: tuple[int, ...]) -> tuple[int, ...]:
+def _one_dimensional(truth: Truth) -> Truth:
+    if truth.dimensions > 1:
+        raise ValueError(
+            f"{truth.name} has {truth.dimensions} dimensions and this study needs one; "
+            "use study=simulate"
+        )
+    if truth.n_classes:
+        raise ValueError(f"{truth.name} gives classes, not a curve; use study=simulate")
+    return truth
+
+
+def _sorted_degrees(values: tuple[int, ...]) -> tuple[int, ...]:
     if max(values) > MAX_DEGREE:
         raise ValueError(f"goes up to {max(values):,}; the limit is {MAX_DEGREE:,}")
     return tuple(sorted(values))
 
 
-def _few(values: tuple[int, ...]) -> tuple[int, ...]:
+def _drawable(values: tuple[int, ...]) -> tuple[int, ...]:
     if len(values) > _MOST_PANELS:
         raise ValueError(f"has {len(values)} values to draw; the limit is {_MOST_PANELS}")
     return values
 
 
-RisingDegrees = Annotated[Degrees, AfterValidator(_rising)]
-RisingDimensions = Annotated[Counts, AfterValidator(_rising)]
-DrawnDegrees = Annotated[RisingDegrees, AfterValidator(_few)]
-DrawnDimensions = Annotated[RisingDimensions, AfterValidator(_few)]
+Curve = Annotated[Truth, AfterValidator(_one_dimensional)]
+Degree = Annotated[int, Field(ge=0, le=MAX_DEGREE)]
+SortedDegrees = Annotated[Degrees, AfterValidator(_sorted_degrees)]
+SortedDimensions = Annotated[Counts, AfterValidator(_sorted_degrees)]
+DrawnDegrees = Annotated[SortedDegrees, AfterValidator(_drawable)]
+DrawnDimensions = Annotated[SortedDimensions, AfterValidator(_drawable)]
 
 
-class CurveSettings(Settings):
-    """The settings of a study whose truth is a curve."""
-
-    data: Truth
-
-    @field_validator("data")
-    @classmethod
-    def _check_curve(cls, truth: Truth) -> Truth:
-        if truth.dimensions > 1:
-            raise ValueError(
-                f"{truth.name} has {truth.dimensions} dimensions and this study needs one; "
-                "use study=simulate"
-            )
-        if truth.n_classes:
-            raise ValueError(f"{truth.name} gives classes, not a curve; use study=simulate")
-        return truth
-
-
-def sample_of(truth: Truth, rows: int, seed: int, which: int = 0) -> Problem:
-    """One of the seed's samples, the same in every study, and independent of the seed's splits."""
+def draw_sample(truth: Truth, rows: int, seed: int, which: int = 0) -> Problem:
+    """The seed's sample number `which`: the same in every study, and independent of the splits."""
     return truth.draw(rows, np.random.default_rng(seed).spawn(which + 1)[which])
 
 
@@ -71,10 +66,10 @@ def count_distinct(sample: Problem) -> int:
     return len(np.unique(sample.X))
 
 
-def criteria_of(mse: Array, degrees: Sequence[int], sample: Problem) -> dict[str, Array]:
+def score_criteria(mse: Array, degrees: Sequence[int], sample: Problem) -> dict[str, Array]:
     """Cp, AIC and BIC of polynomials with these training errors, by the keys of `CRITERIA`.
 
-    The noise for Cp comes from the highest degree that leaves half the rows to measure it by.
+    Cp's noise variance is estimated from the highest degree with at most n/2 terms.
     """
     rows = len(sample)
     terms = np.minimum(np.add(degrees, 1), count_distinct(sample))
@@ -87,8 +82,8 @@ def criteria_of(mse: Array, degrees: Sequence[int], sample: Problem) -> dict[str
     }
 
 
-def choices_of(scores: Mapping[str, Array], degrees: Sequence[int], y: Array) -> dict[str, int]:
-    """The degree with the least value of each score that has any, for the targets `y`."""
+def best_degrees(scores: Mapping[str, Array], degrees: Sequence[int], y: Array) -> dict[str, int]:
+    """The degree that minimises each score. A score with no finite value is left out."""
     return {
         name: degrees[choose(values) if name in ("aic", "bic") else least_mse(values, y)]
         for name, values in scores.items()

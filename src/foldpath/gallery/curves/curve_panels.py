@@ -12,16 +12,16 @@ from foldpath.plots.fits import Fitted
 from foldpath.plots.marks import GREEN, Line, Points, Shade
 from foldpath.selection.problem import Problem
 
-SURPLUS = "more terms than points"
+UNDERDETERMINED = "more terms than points"
 
 _DRAWN_POINTS = 800
 
 
-def shade_beyond(last: int, values: Sequence[int]) -> list[Mark]:
-    """Shading for the `values` after the `last` that the points determine, if there are any."""
+def shade_underdetermined(last: int, values: Sequence[int]) -> list[Mark]:
+    """Shade the degrees or dimensions above `last`, whose fits are underdetermined."""
     if values[-1] <= last:
         return []
-    return [Shade(max(last, values[0] - 1) + 0.5, values[-1] + 0.5, SURPLUS)]
+    return [Shade(max(last, values[0] - 1) + 0.5, values[-1] + 0.5, UNDERDETERMINED)]
 
 
 def drawing_grid(truth: Truth, sample: Problem) -> Array:
@@ -33,11 +33,13 @@ def drawing_grid(truth: Truth, sample: Problem) -> Array:
 def sample_panel(
     truth: Truth, sample: Problem, title: str = "", fit: Array | None = None, terms: int = 0
 ) -> Panel:
-    """The truth and its sample, under a `fit` of so many `terms`, given on the `drawing_grid`."""
+    """The truth, its sample and an optional `fit` on `drawing_grid`, shaded if underdetermined."""
     X = drawing_grid(truth, sample)
     x, means = X[:, 0], truth.mean(X)
     window = window_around([means, sample.y], 0.1 if fit is None else 0.25)
-    marks: list[Mark] = [Shade(x[0], x[-1], SURPLUS)] if terms > count_distinct(sample) else []
+    marks: list[Mark] = (
+        [Shade(x[0], x[-1], UNDERDETERMINED)] if terms > count_distinct(sample) else []
+    )
     marks.append(Line(x, means, "truth", GREEN, "-" if fit is None else "--"))
     marks += [] if fit is None else [Fitted(x, fit, window, "fit")]
     marks.append(Points(sample.X[:, 0], sample.y, "sample", size=14 if len(sample) < 300 else 3))

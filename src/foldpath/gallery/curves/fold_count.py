@@ -1,41 +1,41 @@
-"""By simulation: what the number of folds changes, and how well each way of choosing does."""
+"""The bias and variance of k-fold cross-validation, and rival selection methods, by simulation."""
 
 from functools import partial
 from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
+from numpy.random import SeedSequence
 from pydantic import BeforeValidator, Field, model_validator
 
 from foldpath.arrays import Array
-from foldpath.data.truth import Truth
-from foldpath.estimators.basis import MAX_DEGREE
 from foldpath.gallery.curves.curve_fitting import (
-    CurveSettings,
-    RisingDegrees,
-    criteria_of,
+    Curve,
+    Degree,
+    SortedDegrees,
     polynomials,
+    score_criteria,
 )
 from foldpath.gallery.curves.fold_count_report import fold_count_result
 from foldpath.selection.criteria import CRITERIA
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import choose
 from foldpath.selection.splits import Fold, Split
-from foldpath.selection.validation import Candidates
-from foldpath.settings import Counts, Positive, read_values
+from foldpath.settings import Counts, Positive, Settings, read_values
 from foldpath.studies.repetition import Rows, Runs, check_size, margin, repeat
 from foldpath.studies.result import Result
-from foldpath.studies.simulate.simulation import MSE, Queries, fit_and_predict
+from foldpath.studies.simulate.simulation import MSE, EvaluationSet, fit_and_predict
 
 
-class FoldCountSettings(CurveSettings):
+class FoldCountSettings(Settings):
+    data: Curve
     runs: Annotated[Runs, Field(ge=2)]
     truth_rows: Rows
     rows: Rows
-    degree: Annotated[int, Field(ge=0, le=MAX_DEGREE)]
+    degree: Degree
     folds: Counts
     sizes: Annotated[tuple[Rows, ...], BeforeValidator(read_values)]
-    degrees: RisingDegrees
+    degrees: SortedDegrees
     choice_folds: Annotated[int, Field(ge=2)]
     holdout_train: Positive
     test_rows: Rows
@@ -59,7 +59,7 @@ class FoldCountSettings(CurveSettings):
 
     @property
     def splits(self) -> dict[str, Split]:
-        """The ways of choosing that hold rows out. Drawn rows are in random order already."""
+        """The validation methods to compare. Simulated rows need no shuffling."""
         return {
             "hold-out": Split(kind="holdout", train=self.holdout_train, shuffle=False),
             f"{self.choice_folds}-fold": Split(folds=self.choice_folds, shuffle=False),
@@ -67,18 +67,14 @@ class FoldCountSettings(CurveSettings):
 
 
 def fold_count(settings: FoldCountSettings, seed: int) -> Result:
-    """Set estimates and choices beside the true errors, which only a simulation knows."""
+    """Compare cross-validated estimates, and each method's chosen degree, with the true errors."""
     sizes = sorted(settings.sizes)
-    for_queries, for_folds, *for_sizes = np.random.SeedSequence(seed).spawn(2 + len(sizes))
-    queries = Queries.of(settings.data, settings.truth_rows, for_queries)
-    folds = _fold_table(settings, queries, for_folds)
-    choices = [
-        _choice_table(settings, queries, size, each)
-        for size, each in zip(sizes, for_sizes, strict=True)
-    ]
-    return fold_count_result(
-        folds, pd.concat(choices, ignore_index=True), settings.data.noise**2, settings.runs
-    )
+    for_points, for_folds, *for_sizes = SeedSequence(seed).spawn(2 + len(sizes))
+    points = EvaluationSet.of(settings.data, settings.truth_rows, for_points)
+    folds = _fold_table(settings, points, for_folds)
+    choices = map(partial(_choice_table, settings, points), sizes, for_sizes, strict=True)
+    table = pd.concat(choices, ignore_index=True)
+    return fold_count_result(folds, table, settings.data.noise**2, settings.runs)
 
 
 def _folds(split: Split, rows: int) -> list[Fold]:
@@ -87,79 +83,54 @@ def _folds(split: Split, rows: int) -> list[Fold]:
 
 
 def _fold_table(
-    settings: FoldCountSettings, queries: Queries, seed: np.random.SeedSequence
+    settings: FoldCountSettings, points: EvaluationSet, seed: SeedSequence
 ) -> pd.DataFrame:
-    counts = sorted(settings.folds)
+    counts, model = sorted(settings.folds), polynomials([settings.degree])
     splits = [_folds(Split(folds=count, shuffle=False), settings.rows) for count in counts]
-    one = partial(
-        _estimate, settings.data, settings.rows, polynomials([settings.degree]), splits, queries
-    )
-    estimates, spreads, true = np.stack(repeat(one, settings.runs, seed, "folds"), axis=1)
-    return pd.DataFrame(
-        {
-            "folds": counts,
-            "bias": (estimates - true).mean(axis=0),
-            "fold_sd": spreads.mean(axis=0),
-            "estimate_sd": estimates.std(axis=0, ddof=1),
-            "bias_margin": margin(estimates - true),
-            "estimate": estimates.mean(axis=0),
-            "true_mse": true.mean(axis=0),
-        }
-    )
 
+    def run(seed: SeedSequence) -> Array:
+        """For each split: its estimate, the deviation of its folds, and the true error."""
+        sample = settings.data.draw(settings.rows, np.random.default_rng(seed))
+        true = points.true_errors(model.predict(sample.X, sample.y, points.X))[0]
+        scored = [model.validate(sample, folds, MSE) for folds in splits]
+        return np.transpose([(cv.losses[0], cv.fold_losses.std(ddof=1), true) for cv in scored])
 
-def _estimate(
-    truth: Truth,
-    rows: int,
-    model: Candidates,
-    splits: list[list[Fold]],
-    queries: Queries,
-    rng: np.random.Generator,
-) -> Array:
-    """For each split: its estimate, the spread of its folds, and the true error it aims at."""
-    sample = truth.draw(rows, rng)
-    true = queries.true_errors(model.predict(sample.X, sample.y, queries.X))[0]
-    found = [model.validate(sample, folds, MSE) for folds in splits]
-    return np.transpose([(each.losses[0], each.fold_losses.std(ddof=1), true) for each in found])
+    estimates, spreads, true = np.stack(repeat(run, seed.spawn(settings.runs), "folds"), axis=1)
+    return pd.DataFrame({"folds": counts}).assign(
+        bias=(estimates - true).mean(axis=0),
+        fold_sd=spreads.mean(axis=0),
+        estimate_sd=estimates.std(axis=0, ddof=1),
+        bias_margin=margin(estimates - true),
+        estimate=estimates.mean(axis=0),
+        true_mse=true.mean(axis=0),
+    )
 
 
 def _choice_table(
-    settings: FoldCountSettings, queries: Queries, size: int, seed: np.random.SeedSequence
+    settings: FoldCountSettings, points: EvaluationSet, size: int, seed: SeedSequence
 ) -> pd.DataFrame:
+    candidates = polynomials(settings.degrees)
     splits = [_folds(split, size) for split in settings.splits.values()]
-    one = partial(_choose, settings, polynomials(settings.degrees), splits, queries, size)
-    outcomes = repeat(one, settings.runs, seed, f"choices on {size:,} rows")
+
+    def run(seed: SeedSequence) -> Array:
+        """For each method: its degree and, refitted to all the rows, its true and test error."""
+        rng = np.random.default_rng(seed)
+        sample, test = settings.data.draw(size, rng), settings.data.draw(settings.test_rows, rng)
+        mse, predictions = fit_and_predict(candidates, sample, np.vstack([test.X, points.X]))
+        tested = MSE.loss(test.y, predictions[:, : len(test)])
+        true = points.true_errors(predictions[:, len(test) :])
+        scores = [candidates.validate(sample, folds, MSE).losses for folds in splits]
+        scores += [*score_criteria(mse, settings.degrees, sample).values(), tested]
+        return np.array([settings.degrees, true, tested])[:, [choose(each) for each in scores]]
+
+    outcomes = repeat(run, seed.spawn(settings.runs), f"choices on {size:,} rows")
     degrees, true, tested = np.stack(outcomes, axis=1)
-    ratios = tested / true
-    return pd.DataFrame(
-        {
-            "rows": size,
-            "method": [*settings.splits, *CRITERIA.values(), "test set"],
-            "true_mse": true.mean(axis=0),
-            "true_margin": margin(true),
-            **dict(
-                zip(("q25", "median", "q75"), np.percentile(true, [25, 50, 75], 0), strict=True)
-            ),
-            "mean_degree": degrees.mean(axis=0),
-            "test_ratio": ratios.mean(axis=0),
-            "test_ratio_margin": margin(ratios),
-        }
+    methods = [*settings.splits, *CRITERIA.values(), "test set"]
+    return pd.DataFrame({"rows": size, "method": methods}).assign(
+        true_mse=true.mean(axis=0),
+        true_margin=margin(true),
+        **dict(zip(("q25", "median", "q75"), np.percentile(true, [25, 50, 75], 0), strict=True)),
+        mean_degree=degrees.mean(axis=0),
+        test_ratio=(tested / true).mean(axis=0),
+        test_ratio_margin=margin(tested / true),
     )
-
-
-def _choose(
-    settings: FoldCountSettings,
-    candidates: Candidates,
-    splits: list[list[Fold]],
-    queries: Queries,
-    size: int,
-    rng: np.random.Generator,
-) -> Array:
-    """For each method: its degree and, refitted to all the rows, its true and its test error."""
-    sample, test = settings.data.draw(size, rng), settings.data.draw(settings.test_rows, rng)
-    mse, predictions = fit_and_predict(candidates, sample, np.vstack([test.X, queries.X]))
-    tested = MSE.loss(test.y, predictions[:, : len(test)])
-    true = queries.true_errors(predictions[:, len(test) :])
-    scores = [candidates.validate(sample, folds, MSE).losses for folds in splits]
-    scores += [*criteria_of(mse, settings.degrees, sample).values(), tested]
-    return np.array([settings.degrees, true, tested])[:, [choose(each) for each in scores]]

@@ -19,11 +19,8 @@ def fold_count_result(
     validated, tested = smallest.iloc[1], smallest.iloc[-1]
 
     def change(column: str) -> str:
-        return " and ".join(
-            dict.fromkeys(
-                f"{number_label(e[column], 2)} with {e.folds:.0f} folds" for e in (few, many)
-            )
-        )
+        ends = (f"{number_label(row[column], 2)} with {row.folds:.0f} folds" for row in (few, many))
+        return listing(dict.fromkeys(ends))
 
     def ratio(row: pd.Series) -> str:
         return f"{row.test_ratio:.1%} ± {row.test_ratio_margin:.1%}"
@@ -48,18 +45,14 @@ def fold_count_result(
             f"On {size:,} rows, the median true MSE of the chosen degree is {errors}. A single "
             f"hold-out's is {share:.1%} of {validated.method} validation's."
         )
+    by_folds = folds.set_index("folds")
+    metrics = {f"{m}_{k}": by_folds[m][k].item() for k in folds.folds for m in ("bias", "fold_sd")}
+    metrics["test_ratio_chosen_on_test"] = float(tested.test_ratio)
+    metrics["test_ratio_chosen_by_folds"] = float(validated.test_ratio)
     return Result(
         "How many folds, and when is cross-validation needed at all?",
         findings,
-        {
-            f"{name}_{row.folds}": getattr(row, name)
-            for row in folds.itertuples()
-            for name in ("bias", "fold_sd")
-        }
-        | {
-            "test_ratio_chosen_on_test": float(tested.test_ratio),
-            "test_ratio_chosen_by_folds": float(validated.test_ratio),
-        },
+        metrics,
         {"folds": folds, "choices": choices},
         {
             "folds": _folds_figure(folds, change("bias"), runs),
@@ -75,32 +68,22 @@ def fold_count_result(
             "and its quartiles over the runs. test_ratio is the mean of its MSE on the test set "
             "divided by its true MSE.",
         },
-        curves={
-            name: folds.set_index("folds")[name] for name in ("bias", "fold_sd", "estimate_sd")
-        },
+        curves={name: by_folds[name] for name in ("bias", "fold_sd", "estimate_sd")},
     )
 
 
 def _folds_figure(folds: pd.DataFrame, biases: str, runs: int) -> Figure:
     x, margin = [str(count) for count in folds.folds], folds.bias_margin
     low, high = folds.bias - margin, folds.bias + margin
-    bias: list[Mark] = [
-        Line(x, folds.bias, "bias", BLUE, marker="o", low=low, high=high),
-        Rule(y=0),
+    bias = Line(x, folds.bias, "bias", BLUE, marker="o", low=low, high=high)
+    within = Line(x, folds.fold_sd, "between one run's folds", ORANGE, marker="o")
+    between = Line(x, folds.estimate_sd, "of the estimate, between runs", PURPLE, marker="s")
+    panels = [
+        Panel([bias, Rule(y=0)], "folds", "estimated MSE − true MSE"),
+        Panel([within, between, Rule(y=0)], "folds", "standard deviation of the MSE"),
     ]
-    spreads: list[Mark] = [
-        Line(x, folds.fold_sd, "between one run's folds", ORANGE, marker="o"),
-        Line(x, folds.estimate_sd, "of the estimate, between runs", PURPLE, marker="s"),
-        Rule(y=0),
-    ]
-    return Figure(
-        f"The estimate's bias is {biases}",
-        [
-            Panel(bias, "folds", "estimated MSE − true MSE"),
-            Panel(spreads, "folds", "standard deviation of the MSE"),
-        ],
-        f"Means over {runs:,} runs. The band is a 95% interval.",
-    )
+    caption = f"Means over {runs:,} runs. The band is a 95% interval."
+    return Figure(f"The estimate's bias is {biases}", panels, caption)
 
 
 def _choices_figure(sizes: dict[int, pd.DataFrame], noise: float) -> Figure:
@@ -109,12 +92,9 @@ def _choices_figure(sizes: dict[int, pd.DataFrame], noise: float) -> Figure:
     panels, gaps = [], []
     for size, rows in sizes.items():
         fair = rows.iloc[:-1]
-        marks: list[Mark] = [
-            Rule(x=noise, label="noise alone", colour=GREEN),
-            Estimates(
-                fair.method.tolist(), fair["median"], fair.q25, fair.q75, "median, quartiles"
-            ),
-        ]
+        names = fair.method.tolist()
+        errors = Estimates(names, fair["median"], fair.q25, fair.q75, "median, quartiles")
+        marks: list[Mark] = [Rule(x=noise, label="noise alone", colour=GREEN), errors]
         limits = (noise - room, right + room)
         panels.append(Panel(marks, "true MSE of the chosen degree", "", f"{size:,} rows", limits))
         gaps.append(f"{fair['median'].max() / fair['median'].min() - 1:.1%} on {size:,} rows")

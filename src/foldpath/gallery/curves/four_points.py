@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from foldpath.gallery.curves.coefficients import as_problem, drop_negligible, fit_coefficients
 from foldpath.gallery.curves.curve_fitting import (
     DrawnDimensions,
     count_distinct,
     polynomials,
     values_at,
 )
-from foldpath.gallery.curves.powers import as_problem, powers_of, without_rounding
 from foldpath.plots.figure import Figure, Mark, Panel, window_around
 from foldpath.plots.labels import equation, number_label, shorten
 from foldpath.plots.marks import Line, Points, nth_colour
@@ -35,16 +35,11 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
     degrees = [dimension - 1 for dimension in dimensions]
     x = np.linspace(*window_around([points.X], 0.1), _DRAWN_POINTS)
     mse, curves = fit_and_predict(polynomials(degrees), points, x[:, None])
-    powers = [without_rounding(each, points.X) for each in powers_of(points, degrees)]
+    powers = [drop_negligible(each, points.X) for each in fit_coefficients(points, degrees)]
     distinct = count_distinct(points)
-    fits = pd.DataFrame(
-        {
-            "dimension": dimensions,
-            "equation": [equation(each, 6) for each in powers],
-            "mse": mse,
-            "underdetermined": np.greater(dimensions, distinct),
-        }
-    )
+    equations = [equation(each, 6) for each in powers]
+    fits = pd.DataFrame({"dimension": dimensions, "equation": equations, "mse": mse})
+    fits["underdetermined"] = fits.dimension > distinct
     coefficients = pd.DataFrame(
         [(len(each), power, value) for each in powers for power, value in enumerate(each)],
         columns=["dimension", "power", "coefficient"],
@@ -53,15 +48,10 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
     exact = is_exact(mse, points.y)
     shown = np.where(exact, 0, mse)
     errors = [number_label(each) for each in shown]
-    marks: list[Mark] = [
-        Line(
-            x,
-            curves[i],
-            f"dimension {k}: {shorten(equation(powers[i]), 40)}, MSE {errors[i]}",
-            nth_colour(i),
-        )
-        for i, k in enumerate(dimensions)
-    ]
+    marks: list[Mark] = []
+    for i, dimension in enumerate(dimensions):
+        label = f"dimension {dimension}: {shorten(equation(powers[i]), 40)}, MSE {errors[i]}"
+        marks.append(Line(x, curves[i], label, nth_colour(i)))
     marks.append(Points(points.X[:, 0], points.y, size=55))
     ends = values_at(pd.Series(shown, dimensions), [dimensions[0], dimensions[-1]], "dimension")
     headline = f"The MSE is {ends}"
@@ -79,18 +69,14 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
             f"With {distinct} different x, a dimension above {distinct} leaves the fit "
             "undetermined, and the one of lowest degree is shown."
         )
+    panel = Panel(marks, "x", "y", ylim=window_around([points.y], 0.40))
+    caption = "The least-squares polynomial of each dimension, which is its number of terms."
     return Result(
         "How closely does a polynomial of each dimension fit the points?",
         findings,
         {f"mse_{dimension}": float(each) for dimension, each in zip(dimensions, mse, strict=True)},
         {"fits": fits, "coefficients": coefficients},
-        {
-            "fits": Figure(
-                headline,
-                [Panel(marks, "x", "y", ylim=window_around([points.y], 0.40))],
-                "The least-squares polynomial of each dimension, which is its number of terms.",
-            )
-        },
+        {"fits": Figure(headline, [panel], caption)},
         {
             "fits": "A fit is underdetermined if it has more terms than there are different x.",
             "coefficients": "The coefficient of each power of x, to full precision.",

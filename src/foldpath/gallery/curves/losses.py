@@ -1,4 +1,4 @@
-"""Which constant each of three losses prefers."""
+"""The best constant model under squared, absolute and weighted quantile loss."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,18 +9,19 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from foldpath.arrays import Array
-from foldpath.gallery.curves.curve_fitting import CurveSettings, polynomials, sample_of
+from foldpath.gallery.curves.curve_fitting import Curve, draw_sample, polynomials
 from foldpath.metrics.measures import METRICS
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, RED, Line, Points, Rule, chosen
 from foldpath.selection.problem import Problem
-from foldpath.settings import Number, Positive
+from foldpath.settings import Number, Positive, Settings
 from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
 
 
-class LossesSettings(CurveSettings):
+class LossesSettings(Settings):
+    data: Curve
     rows: Rows
     low: Number
     high: Number
@@ -48,7 +49,7 @@ class _Loss:
 
 def losses(settings: LossesSettings, seed: int) -> Result:
     """Score constants under each loss, and find each loss's exact minimiser."""
-    sample = sample_of(settings.data, settings.rows, seed)
+    sample = draw_sample(settings.data, settings.rows, seed)
     x, y = sample.X[:, 0], sample.y
     weights = 1 / (np.abs(x - settings.focus) + settings.softening)
     level = settings.too_low / (settings.too_low + settings.too_high)
@@ -57,22 +58,16 @@ def losses(settings: LossesSettings, seed: int) -> Result:
         residuals = y - constants[:, None]
         return np.maximum(settings.too_low * residuals, -settings.too_high * residuals) @ weights
 
+    def mean_loss(name: str) -> Callable[[Array], Array]:
+        return lambda constants: METRICS[name].loss(y, constants[:, None])
+
+    least_squares = float(polynomials([0]).predict(sample.X, y, sample.X[:1])[0, 0])
+    middle = float(np.quantile(y, 0.5, method="averaged_inverted_cdf"))
+    quantile = float(np.quantile(y, level, method="inverted_cdf", weights=weights))
     three = {
-        "mse": _Loss(
-            "mean squared error",
-            lambda constants: METRICS["mse"].loss(y, constants[:, None]),
-            float(polynomials([0]).predict(sample.X, y, sample.X[:1])[0, 0]),
-        ),
-        "mae": _Loss(
-            "mean absolute error",
-            lambda constants: METRICS["mae"].loss(y, constants[:, None]),
-            float(np.quantile(y, 0.5, method="averaged_inverted_cdf")),
-        ),
-        "weighted": _Loss(
-            "weighted, lopsided loss",
-            weighted,
-            float(np.quantile(y, level, method="inverted_cdf", weights=weights)),
-        ),
+        "mse": _Loss("mean squared error", mean_loss("mse"), least_squares),
+        "mae": _Loss("mean absolute error", mean_loss("mae"), middle),
+        "weighted": _Loss("weighted, lopsided loss", weighted, quantile),
     }
     constants = np.linspace(settings.low, settings.high, settings.count)
     curve = pd.DataFrame({"a": constants} | {k: loss.of(constants) for k, loss in three.items()})
@@ -85,7 +80,7 @@ def losses(settings: LossesSettings, seed: int) -> Result:
     best = [number_label(loss.minimiser) for loss in three.values()]
     return Result(
         "Which constant does each loss prefer?",
-        _findings(settings, sample, weights, three["weighted"].minimiser),
+        _findings(settings, sample, weights, quantile),
         {"mean": mean, "median": median}
         | {f"{name}_minimiser": loss.minimiser for name, loss in three.items()},
         {"minimisers": minimisers, "curve": curve},
@@ -97,7 +92,7 @@ def losses(settings: LossesSettings, seed: int) -> Result:
                 "A dashed curve continues to a minimiser beyond the constants that were scored.",
                 panel_size=(3.4, 3.2),
             ),
-            "weights": _weights_figure(settings, sample, weights, three["weighted"].minimiser),
+            "weights": _weights_figure(settings, sample, weights, quantile),
         },
         {
             "minimisers": "Each is exact, not the best of the constants that were scored.",

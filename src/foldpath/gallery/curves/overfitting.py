@@ -1,4 +1,4 @@
-"""Training and test error against the dimension of a basis, on one sample and over many."""
+"""Overfitting: `simulate` along the dimension of a basis, with figures of its first run."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,12 @@ from pydantic import field_validator
 from foldpath.arrays import Array
 from foldpath.estimators.basis import BasisRegressor
 from foldpath.gallery.curves.curve_fitting import (
-    CurveSettings,
+    Curve,
     DrawnDimensions,
-    RisingDimensions,
+    SortedDimensions,
     values_at,
 )
-from foldpath.gallery.curves.curve_panels import drawing_grid, sample_panel, shade_beyond
+from foldpath.gallery.curves.curve_panels import drawing_grid, sample_panel, shade_underdetermined
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label
@@ -22,26 +22,24 @@ from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
 from foldpath.selection.criteria import is_exact, least_mse, rounding_floor
 from foldpath.selection.family import Family
 from foldpath.selection.validation import Candidates
-from foldpath.studies.repetition import Rows, Runs, mean_interval
+from foldpath.studies.repetition import mean_interval
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.simulation import (
     Simulation,
+    SimulationSettings,
     error_columns,
     fit_and_predict,
+    outlier_finding,
     run_simulation,
-    wild_run_finding,
 )
 
 _CLOSE_UP = (-3.5, 3.0)
 """What the close-up shows, in natural logarithms from the least test error."""
 
 
-class OverfittingSettings(CurveSettings):
-    model: Family
-    rows: Rows
-    test_rows: Rows
-    runs: Runs
-    dimensions: RisingDimensions
+class OverfittingSettings(SimulationSettings):
+    data: Curve
+    dimensions: SortedDimensions
     drawn: DrawnDimensions
 
     @field_validator("model")
@@ -57,18 +55,16 @@ class OverfittingSettings(CurveSettings):
         return family
 
     def candidates(self, dimensions: Sequence[int]) -> Candidates:
-        """The fits with these numbers of terms, of which a polynomial's constant is one."""
+        """The bases with these numbers of terms, counting a polynomial's constant."""
         estimator = self.model.estimator()
         constant = estimator.basis == "polynomial"
         return Candidates(estimator, [{"degree": each - constant} for each in dimensions])
 
 
 def overfitting(settings: OverfittingSettings, seed: int) -> Result:
-    """Simulate every dimension, and look closely at the first run."""
+    """Simulate every dimension, and draw the first run's sample, fits and errors."""
     truth, dimensions, runs = settings.data, settings.dimensions, settings.runs
-    found = run_simulation(
-        truth, settings.candidates(dimensions), settings.rows, settings.test_rows, runs, seed
-    )
+    found = run_simulation(settings, settings.candidates(dimensions), seed)
     curve = pd.DataFrame({"dimension": dimensions, **error_columns(found)})
     curve["underdetermined"] = curve.dimension > settings.rows
     best, train, test = found.best, curve.train_mse, curve.test_mse
@@ -87,7 +83,7 @@ def overfitting(settings: OverfittingSettings, seed: int) -> Result:
             f"rest: at dimension {dimensions[-1]} the mean test MSE is "
             f"{number_label(test.iloc[-1])}."
         )
-    findings += wild_run_finding(found, -1, f"dimension {dimensions[-1]}")
+    findings += outlier_finding(found, -1, f"dimension {dimensions[-1]}")
     figures = {
         "mean_errors": Figure(
             f"Over {runs:,} runs, the mean test error is least at dimension {dimensions[best]}",
@@ -107,21 +103,13 @@ def overfitting(settings: OverfittingSettings, seed: int) -> Result:
             "The first run alone, whose sample the other figures show.",
         ),
     }
+    at_best = {"train_mse": float(train[best]), "test_mse": float(test[best])}
+    first_run = {"dimension": dimensions, "train_mse": found.train[0], "test_mse": found.test[0]}
     return Result(
         f"At what dimension does the {settings.model.name} basis start to overfit?",
         findings,
-        {
-            "best_dimension": dimensions[best],
-            "train_mse": float(train[best]),
-            "test_mse": float(test[best]),
-            "sample_best_dimension": first_best,
-        },
-        {
-            "curve": curve,
-            "sample_curve": pd.DataFrame(
-                {"dimension": dimensions, "train_mse": found.train[0], "test_mse": found.test[0]}
-            ),
-        },
+        {"best_dimension": dimensions[best], **at_best, "sample_best_dimension": first_best},
+        {"curve": curve, "sample_curve": pd.DataFrame(first_run)},
         figures,
         {
             "curve": "Means over the runs, unless named otherwise. The dimension is the number of "
@@ -151,7 +139,11 @@ def _error_panels(
     def ln(errors: Array) -> Array:
         return np.log(np.maximum(errors, rounding_floor(found.first.y)))
 
-    x, marks, shown = settings.dimensions, shade_beyond(settings.rows, settings.dimensions), []
+    x, marks, shown = (
+        settings.dimensions,
+        shade_underdetermined(settings.rows, settings.dimensions),
+        [],
+    )
     curves = (("training", found.train, 0.0, BLUE), ("test", found.test, found.input_error, ORANGE))
     for name, errors, shared, colour in curves:
         low, high = map(ln, mean_interval(errors[runs], shared))

@@ -8,21 +8,22 @@ from pydantic import PositiveInt, model_validator
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.gallery.curves.coefficients import fit_coefficients, true_coefficients
 from foldpath.gallery.curves.curve_fitting import (
-    CurveSettings,
-    RisingDegrees,
-    choices_of,
+    Curve,
+    SortedDegrees,
+    best_degrees,
     count_distinct,
-    criteria_of,
+    draw_sample,
     polynomials,
-    sample_of,
+    score_criteria,
     values_at,
 )
-from foldpath.gallery.curves.polynomial_order_figures import PENALTIES, Order, order_figures
-from foldpath.gallery.curves.powers import powers_of, true_powers
+from foldpath.gallery.curves.polynomial_order_figures import PENALTIES, DegreeScores, order_figures
 from foldpath.plots.labels import number_label
 from foldpath.selection.criteria import CRITERIA
 from foldpath.selection.problem import Problem
+from foldpath.settings import Settings
 from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.simulation import MSE, fit_and_predict
@@ -37,11 +38,12 @@ _METHODS = {
 }
 
 
-class PolynomialOrderSettings(CurveSettings):
+class PolynomialOrderSettings(Settings):
+    data: Curve
     rows: Rows
     train_rows: PositiveInt
     test_rows: Rows
-    degrees: RisingDegrees
+    degrees: SortedDegrees
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:
@@ -56,9 +58,9 @@ class PolynomialOrderSettings(CurveSettings):
 def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
     """Fit every degree to part of one sample and to all of it, and compare ways to choose."""
     truth, degrees = settings.data, settings.degrees
-    sample = sample_of(truth, settings.rows, seed)
+    sample = draw_sample(truth, settings.rows, seed)
     train, held = map(sample.take, np.split(np.arange(settings.rows), [settings.train_rows]))
-    fresh = sample_of(truth, settings.test_rows, seed, 1)
+    fresh = draw_sample(truth, settings.test_rows, seed, 1)
 
     with np.errstate(over="ignore", invalid="ignore"):
         train_mse, of_part = _fits(degrees, train, np.vstack([held.X, fresh.X]))
@@ -67,42 +69,37 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
         if not np.isfinite(penalties["l2"]).all():
             first = degrees[np.isfinite(penalties["l2"]).argmin()]
             raise FoldpathError(f"Σa² overflows at degree {first}; lower study.degrees")
-        prices = {name: _price(mse, each) for name, each in penalties.items()}
+        lambdas = {name: _penalty_weight(mse, each) for name, each in penalties.items()}
         curve = pd.DataFrame(
             {
                 "degree": degrees,
                 "train_mse": train_mse,
                 "validation_mse": MSE.loss(held.y, of_part[:, : len(held)]),
                 "truth_mse": MSE.loss(fresh.y, of_part[:, len(held) :]),
-                **{f"total_{name}": mse + prices[name] * penalties[name] for name in penalties},
+                **{f"total_{name}": mse + lambdas[name] * penalties[name] for name in penalties},
                 "train_mse_all": mse,
                 "truth_mse_all": MSE.loss(fresh.y, of_all),
-                **criteria_of(mse, degrees, sample),
+                **score_criteria(mse, degrees, sample),
                 "underdetermined": np.greater_equal(degrees, count_distinct(train)),
                 "underdetermined_all": np.greater_equal(degrees, count_distinct(sample)),
             }
         )
     parts = {"train_mse": train, "validation_mse": held, "truth_mse": fresh}
-    of_truth = {name: float(MSE.loss(each.y, truth.mean(each.X))) for name, each in parts.items()}
-    choices = choices_of(
+    true_mse = {name: float(MSE.loss(each.y, truth.mean(each.X))) for name, each in parts.items()}
+    choices = best_degrees(
         {k: curve[k].to_numpy() for k in (*_METHODS, "truth_mse")}, degrees, sample.y
     )
-    order = Order(curve.set_index("degree"), choices, of_truth, prices, sample, parts)
-    outcomes = pd.DataFrame(
-        [
-            (label, choices[name], order.curve.truth_mse_all[choices[name]])
-            for name, label in _METHODS.items()
-            if name in choices
-        ],
-        columns=["chosen_by", "degree", "truth_mse_all"],
-    )
+    order = DegreeScores(curve.set_index("degree"), choices, true_mse, lambdas, sample, parts)
+    picks = {label: choices[name] for name, label in _METHODS.items() if name in choices}
+    outcomes = pd.DataFrame(picks.items(), columns=["chosen_by", "degree"])
+    outcomes["truth_mse_all"] = outcomes.degree.map(order.curve.truth_mse_all)
     refitted = "Each choice, and its MSE on the fresh points when it is fitted to the whole sample."
     return Result(
         "Which degree do the training loss, validation and a complexity penalty choose?",
-        [*_loss_findings(order, true_powers(truth)), *_penalty_findings(order, penalties)],
+        [*_loss_findings(order, true_coefficients(truth)), *_penalty_findings(order, penalties)],
         {f"{name.replace('_mse', '')}_degree": degree for name, degree in choices.items()}
-        | {f"lambda_{name}": price for name, price in prices.items()}
-        | {f"true_{name}": value for name, value in of_truth.items()},
+        | {f"lambda_{name}": weight for name, weight in lambdas.items()}
+        | {f"true_{name}": value for name, value in true_mse.items()},
         {"curve": curve, "choices": outcomes},
         order_figures(order),
         {
@@ -118,7 +115,7 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
 
 
 def _fits(degrees: tuple[int, ...], sample: Problem, X: Array) -> tuple[Array, Array]:
-    """`fit_and_predict`, in which all the degrees that give the interpolant share one result."""
+    """`fit_and_predict`, fitting the interpolant once for all the degrees that reach it."""
     reached = np.minimum(degrees, count_distinct(sample) - 1)
     distinct, shared = np.unique(reached, return_inverse=True)
     mse, values = fit_and_predict(polynomials(distinct.tolist()), sample, X)
@@ -126,7 +123,7 @@ def _fits(degrees: tuple[int, ...], sample: Problem, X: Array) -> tuple[Array, A
 
 
 def _penalties(sample: Problem, degrees: tuple[int, ...]) -> dict[str, Array]:
-    powers = powers_of(sample, degrees)
+    powers = fit_coefficients(sample, degrees)
     return {
         "p": np.array(degrees, dtype=float),
         "l1": np.array([np.abs(each).sum() for each in powers]),
@@ -134,13 +131,13 @@ def _penalties(sample: Problem, degrees: tuple[int, ...]) -> dict[str, Array]:
     }
 
 
-def _price(mse: Array, penalty: Array) -> float:
+def _penalty_weight(mse: Array, penalty: Array) -> float:
     """The λ that makes the first and last totals equal, or 0 if no positive one does."""
     rise = penalty[-1] - penalty[0]
     return float(max(mse[0] - mse[-1], 0) / rise) if rise > 0 else 0.0
 
 
-def _loss_findings(order: Order, true: Array | None) -> list[str]:
+def _loss_findings(order: DegreeScores, true: Array | None) -> list[str]:
     curve, chosen, best = order.curve, order.choices["validation_mse"], order.choices["truth_mse"]
     train, held, fresh = (len(part) for part in order.parts.values())
     first, last = curve.index[0], curve.index[-1]
@@ -160,23 +157,25 @@ def _loss_findings(order: Order, true: Array | None) -> list[str]:
             f". From degree {exact} the fit passes through all {train:,} points, with loss 0"
         )
     ranks = curve.validation_mse.rank(), curve.truth_mse.rank()
-    alike = f" Their rank correlation over the degrees is {ranks[0].corr(ranks[1]):.2f}."
+    alike = ""
+    if min(map(np.ptp, ranks)) > 0:
+        alike = f" Their rank correlation over the degrees is {ranks[0].corr(ranks[1]):.2f}."
     return [
         f"Validation on {held:,} points chooses degree {chosen}, and the {fresh:,} fresh points "
         f"choose {'the same' if best == chosen else f'degree {best}'}. On those, validation's "
         f"choice has an MSE of {number_label(curve.truth_mse[chosen])} and the truth "
-        f"{number_label(order.of_truth['truth_mse'])}.",
+        f"{number_label(order.true_mse['truth_mse'])}.",
         f"{training}.",
         "The validation loss can rise, because a fit that bends to reach its own points swings "
         "between and beyond them. It is "
         f"{values_at(curve.validation_mse, [chosen, last], 'degree')}.",
         f"The {held:,} points are a noisy guide to the level of the {fresh:,}: at degree {chosen} "
         f"they give {number_label(curve.validation_mse[chosen])} against "
-        f"{number_label(curve.truth_mse[chosen])}." + alike * int(min(map(np.ptp, ranks)) > 0),
+        f"{number_label(curve.truth_mse[chosen])}.{alike}",
     ]
 
 
-def _penalty_findings(order: Order, penalties: dict[str, Array]) -> list[str]:
+def _penalty_findings(order: DegreeScores, penalties: dict[str, Array]) -> list[str]:
     def outcome(name: str) -> str:
         degree = order.choices[name]
         error = number_label(order.curve.truth_mse_all[degree])
@@ -187,21 +186,21 @@ def _penalty_findings(order: Order, penalties: dict[str, Array]) -> list[str]:
         "Fitted to the whole sample, and with the MSE on the fresh points in brackets, "
         f"{listing(map(outcome, totals))}, where {outcome('validation_mse')}."
     ]
-    last, prices = order.curve.index[-1], order.prices
-    if 0 < max(prices["l1"], prices["l2"]) < prices["p"] / 1000:
+    last, lambdas = order.curve.index[-1], order.lambdas
+    if 0 < max(lambdas["l1"], lambdas["l2"]) < lambdas["p"] / 1000:
         findings.append(
-            f"λ is only {number_label(prices['l1'])} for L1 and {number_label(prices['l2'])} for "
+            f"λ is only {number_label(lambdas['l1'])} for L1 and {number_label(lambdas['l2'])} for "
             f"L2. The fit of degree {last} needs huge coefficients that cancel, with Σ|a| = "
             f"{number_label(penalties['l1'][-1])}. A λ scaled to those leaves much smaller "
             "coefficients almost free, so until they grow these totals follow the training loss."
         )
-    if free := [PENALTIES[name] for name, price in prices.items() if price == 0]:
+    if free := [PENALTIES[name] for name, weight in lambdas.items() if weight == 0]:
         findings.append(f"No positive λ makes the two ends equal for {listing(free)}, so it is 0.")
     if criteria := [name for name in CRITERIA if name in order.choices]:
-        crowded = max(order.choices[name] for name in criteria) >= len(order.sample) / 2
-        warning = (
-            " AIC and BIC take the logarithm of the training loss, which falls without limit as "
-            "the terms near the points in number."
-        )
-        findings.append(f"Likewise {listing(map(outcome, criteria))}." + warning * crowded)
+        findings.append(f"Likewise {listing(map(outcome, criteria))}.")
+        if max(order.choices[name] for name in criteria) >= len(order.sample) / 2:
+            findings[-1] += (
+                " AIC and BIC take the logarithm of the training loss, which falls without limit "
+                "as the terms near the points in number."
+            )
     return findings

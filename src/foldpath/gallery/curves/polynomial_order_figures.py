@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from foldpath.gallery.curves.curve_fitting import count_distinct
-from foldpath.gallery.curves.curve_panels import shade_beyond
+from foldpath.gallery.curves.curve_panels import shade_underdetermined
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
@@ -18,32 +18,22 @@ _CHARGED = {"p": "degree", "l1": "Σ|aᵢ|", "l2": "Σaᵢ²"}
 
 
 @dataclass(frozen=True)
-class Order:
-    """What the study found. All but `prices` and `sample` go by the names of the curve's columns.
-
-    Attributes
-    ----------
-    curve : DataFrame
-        Indexed by degree.
-    choices : dict
-        The degree at which each column is least.
-    of_truth : dict
-        The truth's own MSE on each of the `parts`.
-    prices : dict
-        The λ of each penalty.
-    parts : dict
-        The training, held-out and fresh points.
-    """
+class DegreeScores:
+    """The study's scores by degree. `choices`, `true_mse` and `parts` are keyed by its columns."""
 
     curve: pd.DataFrame
     choices: dict[str, int]
-    of_truth: dict[str, float]
-    prices: dict[str, float]
+    """The degree that minimises each column."""
+    true_mse: dict[str, float]
+    """The true function's own MSE on each of the `parts`."""
+    lambdas: dict[str, float]
+    """The weight λ of each penalty."""
     sample: Problem
     parts: dict[str, Problem]
+    """The training, validation and test points."""
 
 
-def order_figures(order: Order) -> dict[str, Figure]:
+def order_figures(order: DegreeScores) -> dict[str, Figure]:
     """Three losses on one set of axes, then the three totals on another."""
     curve = order.curve.select_dtypes(float).clip(lower=rounding_floor(order.sample.y))
     degrees, train = curve.index.tolist(), order.parts["train_mse"]
@@ -60,21 +50,18 @@ def order_figures(order: Order) -> dict[str, Figure]:
         panels = with_close_up(panel, [curve[shown].to_numpy()], near)
         return Figure(f"{name}: least at degree {best}", panels, note)
 
-    figures = {}
+    figures, test_rows = {}, len(order.parts["truth_mse"])
     losses = {
         "train_mse": ("training_loss", "Training Loss"),
         "validation_mse": ("validation_loss", "Validation Testing Loss"),
-        "truth_mse": (
-            "truth_loss",
-            f"Ground-Truth Testing Loss n = {len(order.parts['truth_mse'])}",
-        ),
+        "truth_mse": ("truth_loss", f"Ground-Truth Testing Loss n = {test_rows}"),
     }
     for column, (key, name) in losses.items():
-        marks = shade_beyond(count_distinct(train) - 1, degrees)
+        marks = shade_underdetermined(count_distinct(train) - 1, degrees)
         marks.append(line(column, f"fitted to {len(train):,} points", BLUE))
         if column == "truth_mse":
             marks.append(line("truth_mse_all", f"fitted to all {len(order.sample):,}", ORANGE))
-        marks.append(Rule(None, order.of_truth[column], "the truth on the same points", GREEN, "-"))
+        marks.append(Rule(None, order.true_mse[column], "the truth on the same points", GREEN, "-"))
         note = f"The MSE on {len(order.parts[column]):,} points. The three losses share their axes."
         figures[key] = figure(name, column, marks, [*losses, "truth_mse_all"], note)
 
@@ -83,11 +70,11 @@ def order_figures(order: Order) -> dict[str, Figure]:
         column = f"total_{key}"
         if column not in order.choices:
             continue
-        marks = shade_beyond(count_distinct(order.sample) - 1, degrees)
+        marks = shade_underdetermined(count_distinct(order.sample) - 1, degrees)
         marks += [
             line("train_mse_all", "training MSE", GREY, ":"),
             line("truth_mse_all", "MSE on the fresh points", ORANGE, "--"),
-            line(column, f"MSE + {number_label(order.prices[key])} × {_CHARGED[key]}", PURPLE),
+            line(column, f"MSE + {number_label(order.lambdas[key])} × {_CHARGED[key]}", PURPLE),
         ]
         note = "Fits to the whole sample. λ makes the first and the last total equal."
         figures[column] = figure(f"Total Complexity {label}", column, marks, totals, note)

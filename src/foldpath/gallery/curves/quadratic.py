@@ -1,7 +1,6 @@
 """Choosing a polynomial's degree on one sample: by R², by cross-validation and by penalty."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,19 +9,24 @@ from pydantic import model_validator
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.gallery.curves.coefficients import (
+    drop_negligible,
+    fit_coefficients,
+    padded,
+    true_coefficients,
+)
 from foldpath.gallery.curves.curve_fitting import (
-    CurveSettings,
+    Curve,
     DrawnDegrees,
-    RisingDegrees,
-    choices_of,
+    SortedDegrees,
+    best_degrees,
     count_distinct,
-    criteria_of,
+    draw_sample,
     polynomials,
-    sample_of,
+    score_criteria,
     values_at,
 )
-from foldpath.gallery.curves.curve_panels import drawing_grid, sample_panel, shade_beyond
-from foldpath.gallery.curves.powers import padded, powers_of, true_powers, without_rounding
+from foldpath.gallery.curves.curve_panels import drawing_grid, sample_panel, shade_underdetermined
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
@@ -33,17 +37,19 @@ from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Fold, Split
 from foldpath.selection.validation import Candidates
+from foldpath.settings import Settings
 from foldpath.studies.repetition import Rows, Runs, check_size, repeat
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.simulation import MSE, fit_and_predict
 from foldpath.words import listing
 
 
-class QuadraticSettings(CurveSettings):
+class QuadraticSettings(Settings):
+    data: Curve
     split: Split
     rule: Rule
     rows: Rows
-    degrees: RisingDegrees
+    degrees: SortedDegrees
     drawn: DrawnDegrees
     runs: Runs
 
@@ -56,7 +62,7 @@ class QuadraticSettings(CurveSettings):
 def quadratic(settings: QuadraticSettings, seed: int) -> Result:
     """Fit every degree to one sample, cross-validate them, and refit the best."""
     truth, degrees = settings.data, settings.degrees
-    sample = sample_of(truth, settings.rows, seed)
+    sample = draw_sample(truth, settings.rows, seed)
     folds = settings.split.divide(sample, seed)
     if np.ptp(sample.y) == 0:
         raise FoldpathError("every y is the same, so R² is undefined; raise data.noise")
@@ -64,16 +70,16 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
     validated = candidates.validate(sample, folds, MSE)
     held_out = sum(len(held) for _, held in folds) / settings.split.repeats
     r2, mse, _ = _fit(sample, degrees, sample.X[:1])
-    criteria = criteria_of(mse, degrees, sample)
+    criteria = score_criteria(mse, degrees, sample)
     curve = pd.DataFrame({"degree": degrees, "r2": r2, "cv_sse": validated.losses * held_out})
     curve = curve.assign(cv_se=validated.errors * held_out, train_mse=mse, **criteria)
     determined = min(len(rows) for rows, _ in folds) - 1
     curve["underdetermined"] = curve.degree > determined
 
     best = least_mse(validated.losses, sample.y, settings.rule, validated.errors)
-    by_penalty = choices_of(criteria, degrees, sample.y)
-    fitted = without_rounding(powers_of(sample, [degrees[best]])[0], sample.X)
-    true = true_powers(truth)
+    by_penalty = best_degrees(criteria, degrees, sample.y)
+    fitted = drop_negligible(fit_coefficients(sample, [degrees[best]])[0], sample.X)
+    true = true_coefficients(truth)
     count = max(len(fitted), 0 if true is None else len(true))
     coefficients = pd.DataFrame({"power": range(count), "fitted": padded(fitted, count)})
     if true is not None:
@@ -105,13 +111,10 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
         "fits": _fits_figure(settings, sample),
     }
     if by_penalty:
-        figures["criteria"] = Figure(
-            _chooses(by_penalty),
-            criteria_panels(
-                by_degree, by_penalty, shade_beyond(count_distinct(sample) - 1, degrees)
-            ),
-            "Each criterion adds a charge for every term to a measure of the training error.",
-        )
+        shade = shade_underdetermined(count_distinct(sample) - 1, degrees)
+        panels = criteria_panels(by_degree, by_penalty, shade)
+        caption = "Each criterion adds a charge for every term to a measure of the training error."
+        figures["criteria"] = Figure(_chooses(by_penalty), panels, caption)
     return Result(
         "Which degree does cross-validation choose, and why can R² not choose?",
         findings,
@@ -138,27 +141,23 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
 def _shares(
     settings: QuadraticSettings, candidates: Candidates, folds: Sequence[Fold], seed: int
 ) -> pd.DataFrame:
-    """How often each way of choosing takes each degree, on other samples."""
-    one = partial(_choices, settings, candidates, folds)
+    """The share of fresh samples on which each selection method chooses each degree."""
+    degrees = settings.degrees
+
+    def run(seed: np.random.SeedSequence) -> dict[str, int]:
+        sample = settings.data.draw(settings.rows, np.random.default_rng(seed))
+        validated = candidates.validate(sample, folds, MSE)
+        best = least_mse(validated.losses, sample.y, settings.rule, validated.errors)
+        mse, _ = fit_and_predict(candidates, sample, sample.X[:0])
+        criteria = score_criteria(mse, degrees, sample)
+        return {"cv": degrees[best], **best_degrees(criteria, degrees, sample.y)}
+
     # The seed's first child drew the study's own sample.
-    others = np.random.SeedSequence(seed).spawn(2)[1]
-    choices = pd.DataFrame(repeat(one, settings.runs, others, "other samples"))
-    shares = choices.apply(lambda each: [np.mean(each == degree) for degree in settings.degrees])
-    shares.insert(0, "degree", settings.degrees)
+    seeds = np.random.SeedSequence(seed).spawn(2)[1].spawn(settings.runs)
+    choices = pd.DataFrame(repeat(run, seeds, "other samples"))
+    shares = choices.apply(lambda each: [np.mean(each == degree) for degree in degrees])
+    shares.insert(0, "degree", degrees)
     return shares
-
-
-def _choices(
-    settings: QuadraticSettings,
-    candidates: Candidates,
-    folds: Sequence[Fold],
-    rng: np.random.Generator,
-) -> dict[str, int]:
-    sample, degrees = settings.data.draw(settings.rows, rng), settings.degrees
-    validated = candidates.validate(sample, folds, MSE)
-    best = least_mse(validated.losses, sample.y, settings.rule, validated.errors)
-    criteria = criteria_of(fit_and_predict(candidates, sample, sample.X[:0])[0], degrees, sample)
-    return {"cv": degrees[best], **choices_of(criteria, degrees, sample.y)}
 
 
 def _fit(sample: Problem, degrees: tuple[int, ...], X: Array) -> tuple[Array, Array, Array]:
@@ -172,7 +171,8 @@ def _chooses(choices: dict[str, int]) -> str:
     phrases = []
     for degree in dict.fromkeys(choices.values()):
         names = [CRITERIA[name] for name in choices if choices[name] == degree]
-        phrases.append(f"{listing(names)} choose{'s' * (len(names) == 1)} degree {degree}")
+        verb = "chooses" if len(names) == 1 else "choose"
+        phrases.append(f"{listing(names)} {verb} degree {degree}")
     return "; ".join(phrases)
 
 
@@ -192,16 +192,12 @@ def _fits_figure(settings: QuadraticSettings, sample: Problem) -> Figure:
 def _validation_figure(curve: pd.DataFrame, best: int, determined: int, floor: float) -> Figure:
     degrees, sse = curve.degree.tolist(), curve.cv_sse.clip(lower=floor).to_numpy()
     factor = np.exp(curve.cv_se / sse)
-    marks = [
-        *shade_beyond(determined, degrees),
-        Line(
-            degrees, sse, "held-out points", ORANGE, marker="o", low=sse / factor, high=sse * factor
-        ),
-        chosen(degrees[best], sse[best]),
-    ]
+    low, high = sse / factor, sse * factor
+    line = Line(degrees, sse, "held-out points", ORANGE, marker="o", low=low, high=high)
+    marks = [*shade_underdetermined(determined, degrees), line, chosen(degrees[best], sse[best])]
     panel = Panel(marks, "degree", "squared error, summed over folds", yscale="log", whole_x=True)
     return Figure(
         f"Cross-validation chooses degree {degrees[best]}",
-        with_close_up(panel, [sse * factor, sse / factor, sse], (sse[best] / 2, sse[best] * 20)),
+        with_close_up(panel, [high, low, sse], (sse[best] / 2, sse[best] * 20)),
         "The band is one standard error, from the spread between the folds.",
     )

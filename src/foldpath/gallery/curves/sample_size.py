@@ -1,17 +1,23 @@
-"""What more rows do to a polynomial that has far more terms than it needs."""
+"""The learning curve and the coefficients of a polynomial of needlessly high degree."""
 
 from functools import partial
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from foldpath.arrays import Array
-from foldpath.estimators.basis import MAX_DEGREE, BasisRegressor
-from foldpath.gallery.curves.curve_fitting import CurveSettings, DrawnDegrees, sample_of, values_at
-from foldpath.gallery.curves.curve_panels import SURPLUS
-from foldpath.gallery.curves.powers import padded, true_powers
+from foldpath.estimators.basis import BasisRegressor
+from foldpath.gallery.curves.coefficients import padded, true_coefficients
+from foldpath.gallery.curves.curve_fitting import (
+    Curve,
+    Degree,
+    DrawnDegrees,
+    draw_sample,
+    values_at,
+)
+from foldpath.gallery.curves.curve_panels import UNDERDETERMINED
 from foldpath.parallel import map_tasks
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
@@ -20,7 +26,7 @@ from foldpath.plots.marks import GREEN, Line, Rule, Shade
 from foldpath.plots.ticks import SignedLog
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
-from foldpath.settings import Counts
+from foldpath.settings import Counts, Settings
 from foldpath.studies.repetition import Rows, check_size
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.simulation import MSE
@@ -31,10 +37,11 @@ _DRAWABLE = 1e300
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-class SampleSizeSettings(CurveSettings):
+class SampleSizeSettings(Settings):
+    data: Curve
     rows: Rows
     sizes: Counts
-    degree: Annotated[int, Field(ge=0, le=MAX_DEGREE)]
+    degree: Degree
     powers: DrawnDegrees
     grid_points: Rows
 
@@ -58,9 +65,9 @@ class SampleSizeSettings(CurveSettings):
 
 
 def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
-    """Fit one degree to ever longer beginnings of one sample."""
+    """Fit one degree to the first n rows of one sample, for each size n."""
     truth, sizes, powers = settings.data, sorted(settings.sizes), list(settings.powers)
-    sample = sample_of(truth, settings.rows, seed)
+    sample = draw_sample(truth, settings.rows, seed)
     X = np.linspace(truth.low, truth.high, settings.grid_points)[:, None]
     fits = map_tasks(partial(_fit, settings, sample, Problem(X, truth.mean(X))), sizes, "sizes")
     names = [f"a{power}" for power in powers]
@@ -68,11 +75,11 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
     table.insert(0, "n", sizes)
     table["underdetermined"] = table.n <= settings.degree
 
-    known = true_powers(truth)
+    known = true_coefficients(truth)
     true = dict.fromkeys(powers) if known is None else padded(known, settings.degree + 1)
     shade: list[Mark] = []
     if sizes[0] <= settings.degree:
-        shade.append(Shade(sizes[0], min(settings.degree, sizes[-1]), SURPLUS))
+        shade.append(Shade(sizes[0], min(settings.degree, sizes[-1]), UNDERDETERMINED))
     last, by_size, ends = table.iloc[-1], table.set_index("n"), [sizes[0], sizes[-1]]
     findings = [
         f"The mean squared gap between the fit of degree {settings.degree} and the truth is "

@@ -36,7 +36,7 @@ class RegionSettings(TuneSettings):
 
 
 def iris_knn(settings: RegionSettings, seed: int) -> Result:
-    """Choose k on the validation rows, and show what each k does to them."""
+    """Choose k on the validation rows, and draw each k's decision regions under them."""
     tuning = run_tuning(settings, seed)
     result = tuning_result(settings, tuning)
     figures = {"each_k": _each_k(settings, tuning, seed), **result.figures}
@@ -49,25 +49,16 @@ def _each_k(settings: RegionSettings, tuning: Tuning, seed: int) -> Figure:
     ks = tuned.axes["n_neighbors"]
     spread = np.linspace(0, len(ks) - 1, _MOST_PANELS - (len(ks) > _MOST_PANELS)).round()
     xlabel, ylabel = settings.data.features
-    panels = []
+    classes, panels = settings.data.classes, []
     for index in sorted({*map(int, spread), tuned.index}, key=ks.__getitem__):
         model = replace(tuned, index=index).fit(fitted, seed)
         wrong = held.X[model.predict(held.X) != held.y]
         ring = Points(wrong[:, 0], wrong[:, 1], "misclassified", RED, size=130, hollow=True)
         value = number_label(float(metric.value(tuned.losses[index], held.y)))
-        title = f"k = {ks[index]}{' (chosen)' * (index == tuned.index)}: {metric.label} {value}"
-        panels.append(
-            decision_panel(
-                model.predict,
-                held.X,
-                held.y,
-                settings.data.classes,
-                xlabel,
-                ylabel,
-                title,
-                marks=[ring],
-            )
-        )
+        mark = " (chosen)" if index == tuned.index else ""
+        title = f"k = {ks[index]}{mark}: {metric.label} {value}"
+        panel = decision_panel(model.predict, held.X, held.y, classes, xlabel, ylabel, title)
+        panels.append(replace(panel, marks=[*panel.marks, ring]))
     return Figure(
         f"The validation rows choose k = {ks[tuned.index]}",
         panels,

@@ -3,27 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from foldpath.gallery.neighbors.knn_protocol import Protocol, error_rates, mean_line
+from foldpath.gallery.neighbors.knn_experiment import KnnSettings, error_rates, mean_line
 from foldpath.plots.figure import Figure, Panel
 from foldpath.studies.result import Result
 
 
-def knn_best_k(settings: Protocol, seed: int) -> Result:
+def knn_best_k(settings: KnnSettings, seed: int) -> Result:
     """In each run keep the k with the least error, the smallest if several tie, and average it."""
     errors = error_rates(settings, seed)
-    winners = np.array(settings.k)[errors.argmin(axis=2)]
-    line = mean_line(settings.m, winners.T)
+    best_ks = np.array(settings.k)[errors.argmin(axis=2)]
+    line = mean_line(settings.m, best_ks.T)
     mean, low, high = np.array([line.y, line.low, line.high])
-    table = pd.DataFrame(
-        {
-            "m": settings.m,
-            "best_k": mean,
-            "low": low,
-            "high": high,
-            "winner_error": errors.min(axis=2).mean(axis=1),
-            "k_of_least_mean": np.array(settings.k)[errors.mean(axis=1).argmin(axis=1)],
-            "least_mean_error": errors.mean(axis=1).min(axis=1),
-        }
+    table = pd.DataFrame({"m": settings.m, "best_k": mean, "low": low, "high": high}).assign(
+        winner_error=errors.min(axis=2).mean(axis=1),
+        k_of_least_mean=np.array(settings.k)[errors.mean(axis=1).argmin(axis=1)],
+        least_mean_error=errors.mean(axis=1).min(axis=1),
     )
     ends = table.iloc[[0, -1]].drop_duplicates("m")
     headline = "The mean best k is " + " and ".join(
@@ -34,7 +28,7 @@ def knn_best_k(settings: Protocol, seed: int) -> Result:
     panel = Panel([line], "training points m", "best k", ylim=(0, top), whole_x=True)
     return Result(
         title="How does the best k depend on the number of training points?",
-        findings=[f"{headline}.", *_trend(table), *_luck(settings, table)],
+        findings=[f"{headline}.", *_trend(table), *_selection_bias(settings, table)],
         metrics={
             "best_k": float(mean[-1]),
             "winner_error": float(table["winner_error"].iloc[-1]),
@@ -70,7 +64,7 @@ def _trend(table: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _luck(settings: Protocol, table: pd.DataFrame) -> list[str]:
+def _selection_bias(settings: KnnSettings, table: pd.DataFrame) -> list[str]:
     if len(settings.k) < 2 or settings.runs < 2:
         return []
     last = table.iloc[-1]

@@ -3,14 +3,14 @@
 import pandas as pd
 from pydantic import field_validator
 
-from foldpath.gallery.neighbors.knn_protocol import Protocol, error_rates, mean_line
+from foldpath.gallery.neighbors.knn_experiment import KnnSettings, error_rates, mean_line
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.marks import Rule, chosen
 from foldpath.studies.result import Result
 
 
-class ErrorSettings(Protocol):
-    """The protocol at one training size."""
+class ErrorSettings(KnnSettings):
+    """The experiment at a single training size."""
 
     @field_validator("m")
     @classmethod
@@ -29,19 +29,15 @@ def knn_error(settings: ErrorSettings, seed: int) -> Result:
         f"With {settings.m[0]:,} training points, the mean test error is least at k = {best}, "
         f"where it is {least:.3f}"
     )
-    marks: list[Mark] = [line, Rule(y=settings.floor, label="floor set by the noise")]
-    panel = Panel(
-        [*marks, chosen(best, least, "least")], "neighbours k", "test error rate", whole_x=True
-    )
+    floor = Rule(y=settings.floor, label="floor set by the noise")
+    marks: list[Mark] = [line, floor, chosen(best, least, "least")]
+    panel = Panel(marks, "neighbours k", "test error rate", whole_x=True)
+    table = pd.DataFrame({"k": settings.k, "test_error": line.y})
     return Result(
         title="How does the error of k-NN depend on k?",
         findings=[f"{headline}.", *_shape(curve, best), _floor(settings, least)],
         metrics={"best_k": best, "test_error": least, "floor": settings.floor},
-        tables={
-            "curve": pd.DataFrame(
-                {"k": settings.k, "test_error": line.y, "low": line.low, "high": line.high}
-            )
-        },
+        tables={"curve": table.assign(low=line.low, high=line.high)},
         figures={"curve": Figure(headline, [panel], settings.describe())},
         captions={"curve": "Each k's mean test error over the runs, with its 95% interval."},
         notes=[settings.describe()],
@@ -50,7 +46,7 @@ def knn_error(settings: ErrorSettings, seed: int) -> Result:
 
 
 def _shape(curve: pd.Series, best: int) -> list[str]:
-    """The fall, the rise and the steps, each only if this curve has it."""
+    """Findings on the curve's fall, rise and odd-even steps, where it has them."""
     first, last = curve.index[0], curve.index[-1]
     findings = []
     if curve[first] > curve[best]:

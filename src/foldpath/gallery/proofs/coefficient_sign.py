@@ -8,7 +8,7 @@ from pydantic import Field
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
-from foldpath.gallery.proofs.inputs import Coordinate, between, written_as
+from foldpath.gallery.proofs.inputs import Coordinate, list_length, list_of, point_table
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import BLUE, RED, Line, Points
@@ -17,7 +17,7 @@ from foldpath.solvers.least_squares import least_squares
 from foldpath.studies.result import Result
 from foldpath.words import counted
 
-Weights = Annotated[tuple[Coordinate, Coordinate], written_as("w1", "w2")]
+Weights = Annotated[tuple[Coordinate, Coordinate], list_of("w1", "w2")]
 
 _ROUNDING = 1e-11
 _MOST_DRAWN = 2000
@@ -27,7 +27,7 @@ _SIGNS = {1: "positive", 0: "zero", -1: "negative"}
 class CoefficientSignSettings(Settings):
     rows: Annotated[int, Field(ge=4, le=100_000)]
     correlation: Annotated[Number, Field(ge=-0.9999, le=0.9999)]
-    weights: Annotated[tuple[Weights, ...], between(1, 4, "pairs [w1, w2]")]
+    weights: Annotated[tuple[Weights, ...], list_length(1, 4, "pairs [w1, w2]")]
     noise: Annotated[Coordinate, Field(ge=0)]
 
 
@@ -38,7 +38,7 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
     x1, other, noise = np.linalg.qr(draws - draws.mean(axis=0)).Q.T * settings.rows**0.5
     rho = settings.correlation
     X = np.column_stack([x1, rho * x1 + (1 - rho**2) ** 0.5 * other])
-    sample = pd.DataFrame(X, columns=["x1", "x2"])
+    sample = point_table(X)
     rows, findings, panels = [], [], []
     metrics: dict[str, float] = {}
     for case, weights in enumerate(settings.weights, 1):
@@ -57,18 +57,12 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
             f"In case {case} the fit is y = {formula([first, second], ['x₁', 'x₂'])}. The "
             f"coefficient of x₁ is {_SIGNS[np.sign(first)]}, {'but' if rows[-1][-1] else 'and'} "
             f"its correlation with y is {_SIGNS[np.sign(correlation)]}"
-            + f", at {number_label(correlation)}" * bool(correlation)
-            + "."
+            + (f", at {number_label(correlation)}." if correlation else ".")
         )
+        rest, label = y - second * X[:, 1], formula([1, -second], ["y", "x₂"])
         panels += [
             _panel(x1, y, alone, "y", f"Case {case}: correlation {number_label(correlation)}"),
-            _panel(
-                x1,
-                y - second * X[:, 1],
-                first,
-                formula([1, -second], ["y", "x₂"]),
-                f"Case {case}: coefficient {number_label(first)}",
-            ),
+            _panel(x1, rest, first, label, f"Case {case}: coefficient {number_label(first)}"),
         ]
     cases = pd.DataFrame(
         rows, columns=["case", "coefficient", "other_coefficient", "correlation", "opposite"]
@@ -78,6 +72,7 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
         f"The coefficient of x₁ and its correlation have opposite signs in {opposite} of "
         f"{counted(len(cases), 'case')}"
     )
+    caption = "On the left, y against x₁ alone. On the right, with the part of x₂ taken out."
     return Result(
         "Must a coefficient have the sign of its column's correlation with y?",
         [
@@ -89,15 +84,7 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
         ],
         metrics | {"opposite": opposite},
         {"cases": cases, "sample": sample},
-        {
-            "cases": Figure(
-                headline,
-                panels,
-                "On the left, y against x₁ alone. On the right, with the part of x₂ taken out.",
-                columns=2,
-                panel_size=(4.2, 3.0),
-            )
-        },
+        {"cases": Figure(headline, panels, caption, columns=2, panel_size=(4.2, 3.0))},
         {
             "cases": "The least-squares coefficients of x₁ and x₂, and x₁'s correlation with y.",
             "sample": "The two columns, and each case's y.",

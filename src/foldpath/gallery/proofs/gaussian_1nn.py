@@ -1,6 +1,5 @@
-"""A narrow Gaussian interpolant classifies as the nearest neighbour does."""
+"""As its kernel narrows, the sign of a Gaussian interpolant becomes the 1-NN classifier."""
 
-from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -11,18 +10,18 @@ from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
 from foldpath.estimators.neighbors import NeighborsClassifier
 from foldpath.gallery.proofs.inputs import (
-    SIGN_NAMES,
     Coordinate,
     Point,
     SignedPoint,
-    between,
-    columns_of,
+    list_length,
+    point_table,
     sign,
+    sign_panel,
+    split_xy,
 )
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, RED, Line, Rule
-from foldpath.plots.regions import decision_panel
 from foldpath.settings import Settings
 from foldpath.solvers.kernel_ridge import gaussian, squared_distances
 from foldpath.solvers.shifted import solve_shifted
@@ -36,8 +35,8 @@ _EPS = np.finfo(float).eps
 
 
 class Gaussian1nnSettings(Settings):
-    points: Annotated[tuple[SignedPoint, ...], between(2, _MOST_ROWS)] | None
-    queries: Annotated[tuple[Point, ...], between(1, _MOST_QUERIES)] | None
+    points: Annotated[tuple[SignedPoint, ...], list_length(2, _MOST_ROWS)] | None
+    queries: Annotated[tuple[Point, ...], list_length(1, _MOST_QUERIES)] | None
     rows: Annotated[int, Field(ge=2, le=_MOST_ROWS)]
     test_rows: Annotated[int, Field(ge=1, le=_MOST_QUERIES)]
     least_beta: Annotated[Coordinate, Field(gt=0)] | None
@@ -50,7 +49,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
     among, distances = squared_distances(X, X), squared_distances(queries, X)
     sufficient = sufficient_betas(among, distances, queries)
     nearest = NeighborsClassifier(1).fit(X, y > 0)
-    answers = np.where(nearest.predict(queries), 1, -1)
+    nearest_labels = np.where(nearest.predict(queries), 1, -1)
 
     first = settings.least_beta or 1 / among.max()
     grid = np.unique(np.geomspace(first, _BEYOND * max(sufficient.max(), first), settings.steps))
@@ -59,9 +58,14 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
     rows = []
     for beta, dual in duals.items():
         plain = np.exp(-beta * distances) @ dual
-        agrees = sign(rescaled_values(distances, dual, beta)) == answers
+        agrees = sign(rescaled_values(distances, dual, beta)) == nearest_labels
         rows.append(
-            (beta, agrees.mean(), np.mean(sufficient <= beta), np.mean(sign(plain) == answers))
+            (
+                beta,
+                agrees.mean(),
+                np.mean(sufficient <= beta),
+                np.mean(sign(plain) == nearest_labels),
+            )
         )
     curve = pd.DataFrame(rows, columns=["beta", "agreement", "guaranteed", "plain_agreement"])
     betas, agreement = curve["beta"].to_numpy(), curve["agreement"].to_numpy()
@@ -69,16 +73,14 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
     underflows = int((plain == 0).sum())
 
     def regions(beta: float) -> Panel:
-        def positive(cells: Array) -> Array:
+        def score(cells: Array) -> Array:
             blocks = (squared_distances(cells[b], X) for b in row_blocks(len(cells), len(X)))
-            return np.concatenate([rescaled_values(b, duals[beta], beta) for b in blocks]) >= 0
+            return np.concatenate([rescaled_values(b, duals[beta], beta) for b in blocks])
 
-        share = agreement[betas == beta][0]
-        return panel(
-            positive, title=f"β = {number_label(beta)}: agreement {number_label(share, 4)}"
-        )
+        share = number_label(agreement[betas == beta][0], 4)
+        return sign_panel(score, X, y, title=f"β = {number_label(beta)}: agreement {share}")
 
-    panel = partial(decision_panel, X=X, y=y > 0, class_names=SIGN_NAMES, xlabel="x₁", ylabel="x₂")
+    reference = sign_panel(lambda cells: nearest.predict(cells) - 0.5, X, y, title="1-NN")
     drawn = np.unique([*np.linspace(0, settled, 4).round().astype(int), len(betas) - 1])
     headline = (
         f"From β = {number_label(betas[settled])} to the end of the grid, the sign is the 1-NN "
@@ -90,7 +92,10 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
         Line(betas, curve["guaranteed"], "guaranteed by the proof", GREEN, "--"),
     ]
     ending = Rule(x=sufficient.max(), label="largest sufficient β")
-    skipped = len(grid) - len(betas)
+    singular = (
+        f"The grid leaves out {counted(len(grid) - len(betas), 'value')} of β, for which the "
+        "kernel matrix is too near singular to give the interpolant reliably."
+    )
     return Result(
         "When does a Gaussian interpolant classify as the nearest neighbour does?",
         [
@@ -110,10 +115,10 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
         },
         {
             "curve": curve,
-            "queries": pd.DataFrame(queries, columns=["x1", "x2"]).assign(
-                nearest_label=answers, sufficient_beta=sufficient
+            "queries": point_table(
+                queries, nearest_label=nearest_labels, sufficient_beta=sufficient
             ),
-            "points": pd.DataFrame(X, columns=["x1", "x2"]).assign(label=y.astype(int)),
+            "points": point_table(X, label=y.astype(int)),
         },
         {
             "agreement": Figure(
@@ -123,7 +128,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
             ),
             "regions": Figure(
                 "As β grows, the interpolant's regions become those of the nearest neighbour",
-                [*map(regions, betas[drawn]), panel(nearest.predict, title="1-NN")],
+                [*map(regions, betas[drawn]), reference],
                 "Each region is tinted like the label that it is given.",
                 panel_size=(3.3, 3.1),
             ),
@@ -134,11 +139,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
             "queries": "Each test point, its 1-NN answer, and a β from which on the proof applies.",
             "points": "The training points.",
         },
-        notes=[
-            f"The grid leaves out {counted(skipped, 'value')} of β, for which the kernel matrix is "
-            "too near singular to give the interpolant reliably."
-        ]
-        * (skipped > 0),
+        notes=[singular] if len(betas) < len(grid) else [],
     )
 
 
@@ -165,7 +166,7 @@ def sufficient_betas(among: Array, distances: Array, queries: Array) -> Array:
 
 
 def interpolate(among: Array, y: Array, beta: float) -> Array:
-    """α = K⁻¹y, or NaN if rounding could spoil it."""
+    """The dual coefficients α = K⁻¹y, or NaN if K is too ill-conditioned."""
     return solve_shifted(gaussian(among, beta), y[:, None], np.zeros(1), _MOST_CONDITION)[0, 0]
 
 
@@ -176,12 +177,10 @@ def rescaled_values(distances: Array, dual: Array, beta: float) -> Array:
 
 def _sample(settings: Gaussian1nnSettings, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     if settings.points:
-        X, y = columns_of(settings.points)
+        X, y = split_xy(settings.points)
     else:
-        X, y = (
-            rng.random((settings.rows, 2)),
-            rng.permutation(np.resize([1.0, -1.0], settings.rows)),
-        )
+        X = rng.random((settings.rows, 2))
+        y = rng.permutation(np.resize([1.0, -1.0], settings.rows))
     if settings.queries:
         return X, y, np.array(settings.queries)
     return X, y, rng.uniform(X.min(axis=0), X.max(axis=0), (settings.test_rows, 2))

@@ -1,13 +1,16 @@
-"""The points, labels and signs that the proofs are stated in."""
+"""Points with labels of ±1: their settings types, arrays, tables and decision regions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import AfterValidator, BeforeValidator
 
 from foldpath.arrays import Array
+from foldpath.plots.figure import Panel
+from foldpath.plots.regions import decision_panel
 from foldpath.settings import Number
 
 SIGN_NAMES = ("−1", "+1")
@@ -16,13 +19,13 @@ _LEAST, _MOST = 1e-30, 1e30
 _MOST_DENOMINATOR = 10**6
 
 
-def _moderate(value: float) -> float:
+def _check_magnitude(value: float) -> float:
     if value and not _LEAST <= abs(value) <= _MOST:
         raise ValueError(f"{value:g} is out of range; use 0 or a size from {_LEAST} to {_MOST}")
     return value
 
 
-def written_as(*parts: str) -> BeforeValidator:
+def list_of(*parts: str) -> BeforeValidator:
     """Require a list with one value for each of the `parts`, and name them if it is not one."""
 
     def check(value: Any) -> Any:
@@ -33,8 +36,8 @@ def written_as(*parts: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def between(least: int, most: int, things: str = "points") -> BeforeValidator:
-    """Require a list of `least` to `most` items, before any of them is looked at."""
+def list_length(least: int, most: int, things: str = "points") -> BeforeValidator:
+    """Require a list of `least` to `most` items, before its items are validated."""
 
     def check(value: Any) -> Any:
         if not isinstance(value, list | tuple) or not least <= len(value) <= most:
@@ -50,21 +53,21 @@ def _sign(label: Any) -> Any:
     return label
 
 
-Coordinate = Annotated[Number, AfterValidator(_moderate)]
+Coordinate = Annotated[Number, AfterValidator(_check_magnitude)]
 """A number whose powers and their reciprocals stay far from overflow."""
 Sign = Annotated[Literal[-1, 1], BeforeValidator(_sign)]
-Point = Annotated[tuple[Coordinate, Coordinate], written_as("x1", "x2")]
-SignedPoint = Annotated[tuple[Coordinate, Coordinate, Sign], written_as("x1", "x2", "label")]
+Point = Annotated[tuple[Coordinate, Coordinate], list_of("x1", "x2")]
+SignedPoint = Annotated[tuple[Coordinate, Coordinate, Sign], list_of("x1", "x2", "label")]
 
 
-def columns_of(points: Sequence[Sequence[float]]) -> tuple[Array, Array]:
-    """Rows that end with their target, as `X` and `y`."""
+def split_xy(points: Sequence[Sequence[float]]) -> tuple[Array, Array]:
+    """Split rows whose last value is the target into `X` and `y`."""
     rows = np.array(points, dtype=float)
     return rows[:, :-1], rows[:, -1]
 
 
-def exactly(values: Any) -> Array:
-    """The fractions that were typed: 0.1 is one tenth, and 1/3 is one third."""
+def as_fractions(values: Any) -> Array:
+    """Floats as the simple fractions that they round from: 0.1 becomes 1/10."""
 
     def fraction(value: float) -> Fraction:
         candidates = Fraction(f"{value:.15g}"), Fraction(value).limit_denominator(_MOST_DENOMINATOR)
@@ -76,3 +79,13 @@ def exactly(values: Any) -> Array:
 def sign(values: Array) -> Array:
     """+1 or −1 for each value, and +1 for 0."""
     return np.where(values >= 0, 1, -1)
+
+
+def point_table(X: Array, **columns: Any) -> pd.DataFrame:
+    """A table of points in the plane, with further columns."""
+    return pd.DataFrame(X, columns=["x1", "x2"]).assign(**columns)
+
+
+def sign_panel(score: Callable[[Array], Array], X: Array, y: Array, **options: Any) -> Panel:
+    """The decision regions of sign(score), with the `options` of `decision_panel`."""
+    return decision_panel(lambda grid: score(grid) >= 0, X, y > 0, SIGN_NAMES, **options)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from foldpath.arrays import Array
 from foldpath.estimators.penalised import Ridge
-from foldpath.gallery.proofs.inputs import Coordinate, between, columns_of
+from foldpath.gallery.proofs.inputs import Coordinate, list_length, split_xy
 from foldpath.plots.figure import Figure, Mark, Panel, Scale, window_around
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREY, ORANGE, Line, Points, Rule, nth_colour
@@ -29,22 +29,22 @@ def _same_length(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...]
     return rows
 
 
-Row = Annotated[tuple[Coordinate, ...], between(2, 21, "numbers for each point: [x1, ..., y]")]
-Sample = Annotated[tuple[Row, ...], between(1, 200), AfterValidator(_same_length)]
+Row = Annotated[tuple[Coordinate, ...], list_length(2, 21, "numbers for each point: [x1, ..., y]")]
+Sample = Annotated[tuple[Row, ...], list_length(1, 200), AfterValidator(_same_length)]
 
 
 class KernelOffsetSettings(Settings):
     points: Sample
     few_points: Sample
     offsets: Annotated[
-        tuple[Coordinate, ...], between(1, 500, "values"), BeforeValidator(read_values)
+        tuple[Coordinate, ...], list_length(1, 500, "values"), BeforeValidator(read_values)
     ]
 
 
 def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
-    """Find the least eigenvalue for each c, and fit both samples with each c that is a kernel's."""
+    """Find the least eigenvalue for each c, and fit both samples with each c ≥ 0."""
     offsets = np.unique(settings.offsets)
-    samples = {"points": columns_of(settings.points), "few_points": columns_of(settings.few_points)}
+    samples = {"points": split_xy(settings.points), "few_points": split_xy(settings.few_points)}
     X = samples["points"][0]
     least = np.array([least_eigenvalue(np.vstack([X, 0 * X[0]]), c) for c in offsets])
     headline = (
@@ -104,7 +104,7 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
 
 
 def least_eigenvalue(X: Array, offset: float) -> float:
-    """That of the matrix c + XXᵀ. It is never above the least entry of the diagonal."""
+    """The least eigenvalue of c + XXᵀ, capped by the least diagonal entry against rounding."""
     K = offset + X @ X.T
     least = np.linalg.eigvalsh(K)[0]
     rounding = rounding_of(np.abs(K).max(axis=1), None)
@@ -112,7 +112,7 @@ def least_eigenvalue(X: Array, offset: float) -> float:
 
 
 def kernel_fit(X: Array, y: Array, offset: float) -> Array:
-    """The intercept and slopes of α = K⁺y, from the features, since forming K loses digits."""
+    """The intercept and slopes of the fit α = K⁺y, solved in the primal: forming K loses digits."""
     features = np.column_stack([np.full(len(X), offset**0.5), X])
     coef = Ridge(_VANISHING, fit_intercept=False).fit(features, y).coef_
     return np.append(offset**0.5 * coef[0], coef[1:]) + 0.0

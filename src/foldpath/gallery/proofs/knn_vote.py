@@ -1,5 +1,6 @@
 """The nearest neighbours of one query, and how they vote."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator
 
 from foldpath.arrays import Array
 from foldpath.estimators.neighbors import NeighborsClassifier
-from foldpath.gallery.proofs.inputs import Coordinate, Point, between, written_as
+from foldpath.gallery.proofs.inputs import Coordinate, Point, list_length, list_of
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import BLACK, Line, Points, Text
@@ -29,11 +30,11 @@ def _label(value: Any) -> Any:
 
 
 Label = Annotated[int | str, BeforeValidator(_label)]
-LabelledPoint = Annotated[tuple[Coordinate, Coordinate, Label], written_as("x1", "x2", "label")]
+LabelledPoint = Annotated[tuple[Coordinate, Coordinate, Label], list_of("x1", "x2", "label")]
 
 
 class KnnVoteSettings(Settings):
-    points: Annotated[tuple[LabelledPoint, ...], between(1, 200)]
+    points: Annotated[tuple[LabelledPoint, ...], list_length(1, 200)]
     query: Point
     k: Counts
 
@@ -46,6 +47,8 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
     models = {k: NeighborsClassifier(k).fit(X, codes) for k in settings.k}
     (distances,), (order,) = NeighborSearch(X, len(X)).nearest(query)
     ranked = pd.DataFrame({"rank": np.arange(len(X)) + 1, "x1": X[order, 0], "x2": X[order, 1]})
+    reach = 1.15 * distances[-1] or max(1.0, *np.abs(query[0]))
+    xlim, ylim = ((centre - reach, centre + reach) for centre in query[0])
 
     rows, tallies, findings = [], [], []
     panels: list[Panel] = []
@@ -59,10 +62,12 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
         if len(panels) < _MOST_SHOWN:
             outcome = "the tie goes to the lowest label," if tied else "the answer is"
             findings.append(f"With k = {k} the votes are {tally}, so {outcome} {winner}.")
-            title = f"k = {k}: {shorten(str(winner), 20)}" + ", by a tie" * tied
-            panels.append(
-                _panel(model, X[order], codes[order], classes, query[0], distances, title)
+            title = f"k = {k}: {shorten(str(winner), 20)}" + (", by a tie" if tied else "")
+            panel = decision_panel(
+                model.predict, X[order], codes[order], list(classes), xlim=xlim, ylim=ylim
             )
+            marks = [*panel.marks, *_query_marks(query[0], distances[k - 1], X[order])]
+            panels.append(replace(panel, marks=marks, title=title, equal=True))
     table = pd.DataFrame(rows, columns=["k", "radius", "votes", "prediction", "tied"])
     answers = table["prediction"].nunique()
     headline = f"The answer at ({', '.join(map(number_label, settings.query))}) " + (
@@ -94,38 +99,18 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
             "neighbours": "The points, by their Euclidean distance from the query.",
             "tallies": "The votes as numbers.",
         },
-        notes=[f"The first {_MOST_SHOWN} values of k are drawn."] * (len(models) > _MOST_SHOWN),
+        notes=[f"The first {_MOST_SHOWN} values of k are drawn."]
+        if len(models) > _MOST_SHOWN
+        else [],
     )
 
 
-def _panel(
-    model: NeighborsClassifier,
-    ranked: Array,
-    codes: Array,
-    classes: Array,
-    query: Array,
-    distances: Array,
-    title: str,
-) -> Panel:
-    reach = 1.15 * distances[-1] or max(1.0, *np.abs(query))
-    circle = distances[model.n_neighbors - 1] * np.exp(np.linspace(0, 2j * np.pi, 200))
+def _query_marks(query: Array, radius: float, ranked: Array) -> list[Mark]:
+    """The query, the circle through its k-th neighbour, and the points' ranks."""
+    circle = radius * np.exp(np.linspace(0, 2j * np.pi, 200))
     places, ranks = np.unique(ranked[:_MOST_NUMBERED], axis=0, return_index=True)
-    marks: list[Mark] = [
+    return [
         Line(query[0] + circle.real, query[1] + circle.imag, "k-th distance", BLACK, "--", width=1),
         Points(query[:1], query[1:], "query", size=130, marker="*"),
         *(Text(x, y, str(rank + 1), (7, 7)) for (x, y), rank in zip(places, ranks, strict=True)),
     ]
-    xlim, ylim = ((centre - reach, centre + reach) for centre in query)
-    return decision_panel(
-        model.predict,
-        ranked,
-        codes,
-        list(classes),
-        "x₁",
-        "x₂",
-        title,
-        xlim=xlim,
-        ylim=ylim,
-        marks=marks,
-        equal=True,
-    )

@@ -1,4 +1,4 @@
-"""Clearing an n × n board on which a hit flips a hole and its four neighbours, over GF(2).
+"""BoardSolution an n × n board on which a hit flips a hole and its four neighbours, over GF(2).
 
 Once the hits x₁ in the bottom row are chosen, each higher row must be hit just above the moles that
 are left. That chase leaves moles only in the top row, and they are Mx₁ + c. So there are n
@@ -17,7 +17,7 @@ _MOST_COMPARED = 2**28
 """Solutions are compared if they have no more holes than this in all."""
 
 
-class Clearing(NamedTuple):
+class BoardSolution(NamedTuple):
     """The holes to hit or, if the board is not `solvable`, a certificate.
 
     Attributes
@@ -44,8 +44,8 @@ def flips(hits: Array) -> Array:
     return flipped
 
 
-def clear(moles: Array) -> Clearing:
-    """Solve the board."""
+def clear(moles: Array) -> BoardSolution:
+    """Find hits that clear `moles`, of shape (n, n), or a certificate that none do."""
     n = len(moles)
     empty = np.zeros_like(moles)
     # One chase of the empty board for each bottom hole, eight of them to a byte.
@@ -60,7 +60,7 @@ def clear(moles: Array) -> Clearing:
     # M is symmetric, so the combinations of its rows that vanish are also its null vectors.
     null = combinations[rank:]
     if targets[rank:].any():
-        return Clearing(False, _chase(empty, null[targets[rank:].argmax()])[::-1], len(null))
+        return BoardSolution(False, _chase(empty, null[targets[rank:].argmax()])[::-1], len(null))
     first = empty[0].copy()
     first[pivots] = targets[:rank]
     solutions = np.packbits(_chase(moles, first))[None]
@@ -68,11 +68,13 @@ def clear(moles: Array) -> Clearing:
     for vector in null if fewest else ():
         solutions = np.vstack([solutions, solutions ^ np.packbits(_chase(empty, vector))])
     best = solutions[np.bitwise_count(solutions).sum(axis=1).argmin()]
-    return Clearing(True, np.unpackbits(best, count=n * n).reshape(n, n) > 0, len(null), fewest)
+    return BoardSolution(
+        True, np.unpackbits(best, count=n * n).reshape(n, n) > 0, len(null), fewest
+    )
 
 
 def _along(row: Array) -> Array:
-    """What hits flip within their own row, which runs along the first axis."""
+    """The holes that hits flip within their own row, which runs along the first axis."""
     flipped = row.copy()
     flipped[1:] ^= row[:-1]
     flipped[:-1] ^= row[1:]

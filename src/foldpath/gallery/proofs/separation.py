@@ -1,4 +1,4 @@
-"""Whether a linear classifier gives some labels, decided by a linear program with no rounding.
+"""Linear separability of labelled points, decided by a linear program in exact arithmetic.
 
 With rows aᵢ = yᵢφ(xᵢ), maximise t subject to aᵢᵀw ≥ t for each i and −1 ≤ wⱼ ≤ 1. If t > 0, then
 sign(wᵀφ) gives the labels. If t = 0, the dual solution is λ ≥ 0, not all 0, with Σλᵢaᵢ = 0, which

@@ -1,4 +1,4 @@
-"""The labellings of a few points that circles about the origin can give."""
+"""Shattering: which labellings of a few points the classifier sign(a·xᵀx − b) can give."""
 
 __lazy_modules__ = ["matplotlib.axes"]
 
@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
-from foldpath.gallery.proofs.inputs import SIGN_NAMES, Point, between, exactly
+from foldpath.gallery.proofs.inputs import SIGN_NAMES, Point, as_fractions, list_length
 from foldpath.gallery.proofs.separation import separate
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import formula, number_label
@@ -32,13 +32,13 @@ _ORDERS = {
 
 
 class ShatteringSettings(Settings):
-    points: Annotated[tuple[Point, ...], between(1, 8)]
+    points: Annotated[tuple[Point, ...], list_length(1, 8)]
 
 
 def shattering(settings: ShatteringSettings, seed: int) -> Result:
     """Solve for a and b in sign(a·xᵀx − b) under every labelling of the points."""
     X = np.array(settings.points)
-    squares = (exactly(X) ** 2).sum(axis=1)
+    squares = (as_fractions(X) ** 2).sum(axis=1)
     solved = solve_labellings(squares)
     labellings = pd.DataFrame(
         [
@@ -50,7 +50,7 @@ def shattering(settings: ShatteringSettings, seed: int) -> Result:
     given = int(labellings["given"].sum())
     shattered = given == len(solved)
     most = [
-        sum(w is not None for w in solve_labellings(exactly(order)).values())
+        sum(w is not None for w in solve_labellings(as_fractions(order)).values())
         for order in _ORDERS.values()
     ]
     headline = (
@@ -67,7 +67,10 @@ def shattering(settings: ShatteringSettings, seed: int) -> Result:
     if not shattered:
         missing = labellings["labels"][~labellings["given"]].iloc[0]
         findings[0] += f" No a and b give {missing}."
-    drawn = list(solved.items())[:_MOST_DRAWN]
+    panels = [_panel(X, np.array(labels), solved[labels]) for labels in list(solved)[:_MOST_DRAWN]]
+    caption = "The positive side is shaded."
+    if len(panels) < len(solved):
+        caption += f" Only the first {len(panels)} labellings are drawn."
     return Result(
         "Can circles about the origin give the points every labelling?",
         findings,
@@ -76,17 +79,7 @@ def shattering(settings: ShatteringSettings, seed: int) -> Result:
             "labellings": labellings,
             "triples": pd.DataFrame({"radii": list(_ORDERS), "given": most}),
         },
-        {
-            "labellings": Figure(
-                headline,
-                [_panel(X, np.array(labels), weights) for labels, weights in drawn],
-                "The positive side is shaded."
-                + f" Only the first {len(drawn)} labellings are drawn."
-                * (len(drawn) < len(solved)),
-                columns=2 if len(drawn) <= 4 else 4,
-                panel_size=(3.7, 3.4),
-            )
-        },
+        {"labellings": Figure(headline, panels, caption, 2 if len(panels) <= 4 else 4, (3.7, 3.4))},
         {
             "labellings": "The points' labels in order, and an a and b that give them, if any do.",
             "triples": "How many of the 8 labellings three points get, by their radii's order.",

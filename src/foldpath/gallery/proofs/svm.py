@@ -1,6 +1,7 @@
 """A linear SVM by subgradient descent: its subgradient, its margin and its support vectors."""
 
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,17 @@ from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.svm import LinearSVM
 from foldpath.gallery.proofs.inputs import (
-    SIGN_NAMES,
     Coordinate,
     Point,
     SignedPoint,
-    between,
-    columns_of,
+    list_length,
+    point_table,
+    sign_panel,
+    split_xy,
 )
 from foldpath.plots.figure import Figure, Mark, Panel, window_around
 from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import BLACK, GREY, RED, Line, Points, Rule
-from foldpath.plots.regions import decision_panel
 from foldpath.settings import Number, Settings
 from foldpath.solvers.svm import hinge_objective, signed_rows
 from foldpath.studies.result import Result
@@ -28,13 +29,13 @@ from foldpath.words import counted
 
 _MOST_ROWS = 500
 _TOLERANCE = 1e-15
-"""The least there is, since w is known only to about the square root of it."""
+"""Near machine precision, since w is accurate only to about the square root of it."""
 _FLAT = 1e-5
 _LEAST_STRENGTH = 1e-6
 
 
 class SvmSettings(Settings):
-    points: Annotated[tuple[SignedPoint, ...], between(2, 2 * _MOST_ROWS)] | None
+    points: Annotated[tuple[SignedPoint, ...], list_length(2, 2 * _MOST_ROWS)] | None
     rows: Annotated[int, Field(ge=1, le=_MOST_ROWS)]
     centre: Point
     sd: Annotated[Coordinate, Field(ge=0)]
@@ -43,10 +44,10 @@ class SvmSettings(Settings):
 
 
 def svm(settings: SvmSettings, seed: int) -> Result:
-    """Train, then train again without each point in turn, and without all but the support."""
+    """Train, then retrain without each point in turn, and on the support vectors alone."""
     rng = np.random.default_rng(seed)
     if settings.points:
-        X, y = columns_of(settings.points)
+        X, y = split_xy(settings.points)
     else:
         y = np.repeat([1.0, -1.0], settings.rows)
         X = rng.normal(np.outer(y, settings.centre), settings.sd)
@@ -94,17 +95,10 @@ def svm(settings: SvmSettings, seed: int) -> Result:
     if np.isfinite(shifts[support]).any():
         most = number_label(np.nanmax(shifts[support]))
         findings[2] += f" Removing a support vector moves w by up to {most}."
-    metrics: dict[str, Any] = {
-        "w1": w[0],
-        "w2": w[1],
-        "b": b,
-        "objective": model.objectives_[-1],
-        "margin": width,
-    }
+    metrics = {"w1": w[0], "w2": w[1], "b": b, "objective": model.objectives_[-1], "margin": width}
     metrics |= {"support_vectors": int(support.sum()), "removal_shift": max(others, together)}
-    points = pd.DataFrame(X, columns=["x1", "x2"]).assign(
-        label=y.astype(int), signed_score=margins, support=support, shift=shifts
-    )
+    points = point_table(X, label=y.astype(int), signed_score=margins, support=support)
+    points["shift"] = shifts
     return Result(
         "Where does a linear SVM put its boundary, and which points decide it?",
         findings,
@@ -176,18 +170,9 @@ def _boundary(model: LinearSVM, X: Array, y: Array, support: Array, flat: bool) 
         label, style = ("wᵀx + b = ±1", "--") if level else ("wᵀx + b = 0", "-")
         marks.append(Line(x1, x2, label, BLACK, style, width=1.2))
     xlim, ylim = ((each - reach, each + reach) for each in middle)
-    return decision_panel(
-        lambda cells: score + (cells - middle) @ w * (not flat) >= 0,
-        X,
-        y > 0,
-        SIGN_NAMES,
-        "x₁",
-        "x₂",
-        xlim=xlim,
-        ylim=ylim,
-        marks=marks,
-        equal=True,
-    )
+    slope = np.zeros(2) if flat else w
+    panel = sign_panel(lambda at: score + (at - middle) @ slope, X, y, xlim=xlim, ylim=ylim)
+    return replace(panel, marks=[*panel.marks, *marks], equal=True)
 
 
 def _removal(margins: Array, shifts: Array, support: Array) -> Panel:

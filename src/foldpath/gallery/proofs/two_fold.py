@@ -10,11 +10,11 @@ from foldpath.gallery.proofs.inputs import (
     SIGN_NAMES,
     Coordinate,
     Sign,
-    between,
-    columns_of,
-    exactly,
+    as_fractions,
+    list_length,
+    list_of,
     sign,
-    written_as,
+    split_xy,
 )
 from foldpath.plots.figure import Figure, Mark, Panel, window_around
 from foldpath.plots.labels import formula
@@ -25,9 +25,9 @@ from foldpath.settings import Settings
 from foldpath.studies.result import Result
 
 Fold = Annotated[
-    tuple[Annotated[tuple[Coordinate, Sign], written_as("x", "label")], ...], between(1, 1000)
+    tuple[Annotated[tuple[Coordinate, Sign], list_of("x", "label")], ...], list_length(1, 1000)
 ]
-Classifier = Annotated[tuple[Coordinate, Coordinate], written_as("slope", "intercept")]
+Classifier = Annotated[tuple[Coordinate, Coordinate], list_of("slope", "intercept")]
 
 _CELLS = 2000
 
@@ -41,14 +41,14 @@ class TwoFoldSettings(Settings):
 
 def two_fold(settings: TwoFoldSettings, seed: int) -> Result:
     """Score each classifier on the fold that it was fitted on, and on the other."""
-    X, y = columns_of(settings.fold_1 + settings.fold_2)
+    X, y = split_xy(settings.fold_1 + settings.fold_2)
     x, folds = X[:, 0], np.repeat([1, 2], [len(settings.fold_1), len(settings.fold_2)])
     classifiers = {1: settings.classifier_1, 2: settings.classifier_2}
     points = pd.DataFrame({"fold": folds, "x": x, "label": y.astype(int)})
     rules, train, validation, panels = [], [], [], []
     for fold, weights in classifiers.items():
-        slope, intercept = exactly(weights)
-        points[f"classifier_{fold}"] = predicted = sign(slope * exactly(x) + intercept)
+        slope, intercept = as_fractions(weights)
+        points[f"classifier_{fold}"] = predicted = sign(slope * as_fractions(x) + intercept)
         wrong, own = predicted != y, folds == fold
         rules.append(f"sign({formula(weights, ['x', ''])})")
         train.append(Fraction(int(wrong[own].sum()), int(own.sum())))
@@ -67,7 +67,9 @@ def two_fold(settings: TwoFoldSettings, seed: int) -> Result:
 
     mean_train, mean_validation = (train[0] + train[1]) / 2, (validation[0] + validation[1]) / 2
     headline = f"The mean error is {mean_train} in training and {mean_validation} in validation"
-    errors = {"train_error": train, "validation_error": validation}
+    table = pd.DataFrame({"fitted_on": list(classifiers), "classifier": rules})
+    table[["train_error", "validation_error"]] = np.array([train, validation], dtype=float).T
+    caption = "Each side of a threshold is tinted like the label that it is given."
     return Result(
         "What are the training and validation errors of two-fold cross-validation?",
         [
@@ -81,21 +83,8 @@ def two_fold(settings: TwoFoldSettings, seed: int) -> Result:
             "measured on points that played no part in the fit.",
         ],
         {"train_error": float(mean_train), "validation_error": float(mean_validation)},
-        {
-            "folds": pd.DataFrame(
-                {"fitted_on": list(classifiers), "classifier": rules}
-                | {name: np.array(each, dtype=float) for name, each in errors.items()}
-            ),
-            "points": points,
-        },
-        {
-            "folds": Figure(
-                headline,
-                panels,
-                "Each side of a threshold is tinted like the label that it is given.",
-                panel_size=(4.6, 2.5),
-            )
-        },
+        {"folds": table, "points": points},
+        {"folds": Figure(headline, panels, caption, panel_size=(4.6, 2.5))},
         {
             "folds": "The share of points that each classifier gets wrong. The means count the two "
             "folds equally, whatever their sizes.",

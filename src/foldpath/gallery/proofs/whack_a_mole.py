@@ -12,7 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from pydantic import Field, ValidationInfo, field_validator
 
 from foldpath.arrays import Array
-from foldpath.gallery.proofs.mole_board import Clearing, clear, flips
+from foldpath.gallery.proofs.mole_board import BoardSolution, clear, flips
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import raised
 from foldpath.plots.marks import BLUE, ORANGE, RED, Points, Text
@@ -68,7 +68,7 @@ def whack_a_mole(settings: WhackAMoleSettings, seed: int) -> Result:
         if not answer.fewest:
             headline = headline.replace("takes", "takes at most")
         findings = [
-            headline + f": {listing(holes + 1)}" * (0 < len(holes) <= _MOST_LISTED) + ".",
+            headline + (f": {listing(holes + 1)}." if 0 < len(holes) <= _MOST_LISTED else "."),
             f"Replaying the hits leaves {counted(left, 'mole')}. Their order does not matter.",
         ]
         figures = {"steps": _steps(moles, holes, headline)}
@@ -102,13 +102,13 @@ def whack_a_mole(settings: WhackAMoleSettings, seed: int) -> Result:
     )
 
 
-def _how_many(answer: Clearing) -> str:
+def _how_many(answer: BoardSolution) -> str:
     if answer.nullity == 0:
         return "Every board of this size has exactly one solution."
     count = f"{2**answer.nullity:,}" if answer.nullity <= 20 else f"2{raised(answer.nullity)}"
     return (
         f"Of the boards of this size, 1 in {count} can be cleared, each with {count} solutions."
-        + " This one has the fewest hits." * answer.fewest
+        + (" This one has the fewest hits." if answer.fewest else "")
     )
 
 

@@ -11,16 +11,18 @@ from foldpath.arrays import Array
 from foldpath.gallery.proofs.inputs import (
     SIGN_NAMES,
     SignedPoint,
-    between,
-    columns_of,
-    exactly,
+    as_fractions,
+    list_length,
+    point_table,
     sign,
+    sign_panel,
+    split_xy,
 )
 from foldpath.gallery.proofs.separation import separate
 from foldpath.plots.figure import Figure, Mark, Panel, window_around
 from foldpath.plots.labels import formula, number_label
 from foldpath.plots.marks import Line, chosen, nth_colour
-from foldpath.plots.regions import class_points, decision_panel
+from foldpath.plots.regions import class_points
 from foldpath.settings import Settings
 from foldpath.studies.result import Result
 
@@ -36,13 +38,13 @@ _TITLES = {
 
 
 class XorSettings(Settings):
-    points: Annotated[tuple[SignedPoint, ...], between(2, 8)]
+    points: Annotated[tuple[SignedPoint, ...], list_length(2, 8)]
 
 
 def xor(settings: XorSettings, seed: int) -> Result:
-    """Solve for each kind of classifier, and replay on the points each one that exists."""
-    X, y = columns_of(settings.points)
-    points, y = exactly(X), y.astype(int)
+    """Solve for a classifier of each kind, and check those that exist on the points."""
+    X, y = split_xy(settings.points)
+    points, y = as_fractions(X), y.astype(int)
     line, certificate = separate(_affine(points), y)
     curve = separate(_with_product(points), y).weights
     network = find_network(points, y)
@@ -76,7 +78,7 @@ def xor(settings: XorSettings, seed: int) -> Result:
         [(model, errors.get(model) == 0, rules.get(model, "none")) for model in _TITLES],
         columns=["model", "fits", "classifier"],
     )
-    replay = pd.DataFrame({"x1": X[:, 0], "x2": X[:, 1], "label": y} | predictions)
+    replay = point_table(X, label=y, **predictions)
     names = ["model", "unit", "constant", "w1", "w2", "w12"]
     tables = {
         "models": models,
@@ -86,7 +88,7 @@ def xor(settings: XorSettings, seed: int) -> Result:
         "points": replay,
     }
     findings = _findings(rules, errors, len(y))
-    common = None
+    marks: dict[str, list[Mark]] = {m: [*class_points(X, y > 0, SIGN_NAMES)] for m in _TITLES}
     if certificate is not None:
         tables["certificate"] = replay.iloc[:, :3].assign(share=certificate.astype(float))
         common = (certificate @ points / 2).astype(float)
@@ -94,20 +96,24 @@ def xor(settings: XorSettings, seed: int) -> Result:
             f" The linear program certifies it: ({', '.join(map(number_label, common))}) is an "
             "average of points labelled +1 and also of points labelled −1."
         )
+        marks["linear"] += _certificate_marks(X, y, certificate, common)
+    xlim, ylim = window_around([X[:, 0]]), window_around([X[:, 1]])
+    panels = [
+        sign_panel(scores[m], X, y, title=f"{title}: {errors[m]} wrong", xlim=xlim, ylim=ylim)
+        if m in scores
+        else Panel(marks[m], "x₁", "x₂", f"{title}: none exists", xlim, ylim)
+        for m, title in _TITLES.items()
+    ]
+    headline = f"{'No' if line is None else 'A'} linear classifier gives these labels"
+    if line is None and scores:
+        headline += ", but a richer one does"
+    caption = "Each region is tinted like the label that it is given."
     return Result(
         "Which classifiers can give these labels?",
         findings,
         metrics,
         tables,
-        {
-            "regions": Figure(
-                f"{'No' if line is None else 'A'} linear classifier gives these labels"
-                + ", but a richer one does" * bool(line is None and scores),
-                [_panel(m, X, y, scores.get(m), errors, certificate, common) for m in _TITLES],
-                "Each region is tinted like the label that it is given.",
-                panel_size=(3.9, 3.4),
-            )
-        },
+        {"regions": Figure(headline, panels, caption, panel_size=(3.9, 3.4))},
         {
             "models": "A classifier of each kind, and whether it gives every label.",
             "weights": "w1 and w2 weigh a unit's two inputs, and w12 their product.",
@@ -128,7 +134,7 @@ def find_network(points: Array, y: Array) -> Array | None:
     units = [(split, weights) for split, weights in solved if weights is not None]
     for (h1, w1), (h2, w2) in combinations_with_replacement(units, 2):
         if len(set(zip(h1, h2, y, strict=True))) == len(set(zip(h1, h2, strict=True))):
-            output = separate(_affine(exactly(np.column_stack([h1, h2]))), y).weights
+            output = separate(_affine(as_fractions(np.column_stack([h1, h2]))), y).weights
             if output is not None:
                 return np.array([w1, w2, output])
     return None
@@ -162,33 +168,10 @@ def _findings(rules: dict[str, str], errors: dict[str, int], count: int) -> list
     return findings
 
 
-def _panel(
-    model: str,
-    X: Array,
-    y: Array,
-    score: Score | None,
-    errors: dict[str, int],
-    certificate: Array | None,
-    common: Array | None,
-) -> Panel:
-    xlim, ylim = window_around([X[:, 0]]), window_around([X[:, 1]])
-    title = f"{_TITLES[model]}: {f'{errors[model]} wrong' if score else 'none exists'}"
-    if score is not None:
-        return decision_panel(
-            lambda grid: score(grid) >= 0,
-            X,
-            y > 0,
-            SIGN_NAMES,
-            "x₁",
-            "x₂",
-            title,
-            xlim=xlim,
-            ylim=ylim,
-        )
-    marks: list[Mark] = [*class_points(X, y > 0, SIGN_NAMES)]
-    if model == "linear" and certificate is not None and common is not None:
-        for point, label in zip(X[certificate > 0], y[certificate > 0], strict=True):
-            x1, x2 = np.column_stack([point, common])
-            marks.append(Line(x1, x2, colour=nth_colour(int(label > 0))))
-        marks.append(chosen(common[0], common[1], "an average of each class"))
-    return Panel(marks, "x₁", "x₂", title, xlim, ylim)
+def _certificate_marks(X: Array, y: Array, certificate: Array, common: Array) -> list[Mark]:
+    """A point in both classes' convex hulls, joined to the points that it averages."""
+    marks: list[Mark] = []
+    for point, label in zip(X[certificate > 0], y[certificate > 0], strict=True):
+        x1, x2 = np.column_stack([point, common])
+        marks.append(Line(x1, x2, colour=nth_colour(int(label > 0))))
+    return [*marks, chosen(common[0], common[1], "an average of each class")]

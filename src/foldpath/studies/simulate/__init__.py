@@ -1,4 +1,4 @@
-"""Any family against any known truth: its error against complexity, and where that comes from."""
+"""The `simulate` trial: the bias-variance decomposition of any family on a known truth."""
 
 from typing import Annotated
 
@@ -6,22 +6,21 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from foldpath.data.truth import Truth
 from foldpath.errors import FoldpathError
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.selection.budget import afford
-from foldpath.selection.family import Family, candidates_of
+from foldpath.selection.family import candidates_of
 from foldpath.selection.knob import Facts
 from foldpath.selection.tuning import facts_of
-from foldpath.settings import Settings
-from foldpath.studies.repetition import Rows, Runs, check_size
+from foldpath.studies.repetition import Runs, check_size
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.figures import Grid, simulation_figures
 from foldpath.studies.simulate.simulation import (
     Simulation,
+    SimulationSettings,
     error_columns,
+    outlier_finding,
     run_simulation,
-    wild_run_finding,
 )
 
 _PILOT_ROWS = 1000
@@ -29,16 +28,12 @@ _PARTS = ["train_mse", "test_mse", "bias_squared", "variance", "noise"]
 _MOST_SUMMARISED = 30
 
 
-class SimulateSettings(Settings):
-    data: Truth
-    model: Family
-    rows: Rows
-    test_rows: Rows
+class SimulateSettings(SimulationSettings):
     runs: Annotated[Runs, Field(ge=2)]
 
 
 def simulate(settings: SimulateSettings, seed: int) -> Result:
-    """Fit the family's grid to sample after sample, and split its test error into three parts."""
+    """Fit the family's grid to sample after sample, and decompose its test error."""
     truth, rows = settings.data, settings.rows
     check_size(rows=rows + settings.test_rows, dimensions=truth.dimensions)
     soft = hasattr(settings.model.estimator(truth.n_classes), "predict_proba")
@@ -53,8 +48,7 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
         )
     axes = family.axes(facts)
     candidates = candidates_of(axes)
-    plan = family.plan(pilot, seed, candidates)
-    found = run_simulation(truth, plan, rows, settings.test_rows, settings.runs, seed)
+    found = run_simulation(settings, family.plan(pilot, seed, candidates), seed)
 
     curve = pd.DataFrame(candidates).assign(**error_columns(found))
     best = found.best
@@ -63,8 +57,8 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
     numbers = {f"best_{k}": v for k, v in candidates[best].items() if isinstance(v, int | float)}
     summary = curve if len(curve) <= _MOST_SUMMARISED else curve.nsmallest(10, "test_mse")
     if truth.n_classes:
-        answer = "probability of 1, which is the Brier score" if soft else "class: the error rate"
-        notes.append(f"The classes are 0 and 1, and the MSE is that of the predicted {answer}.")
+        output = "probability of 1, which is the Brier score" if soft else "class: the error rate"
+        notes.append(f"The classes are 0 and 1, and the MSE is that of the predicted {output}.")
     return Result(
         f"Where does the error of {family.name} come from, on {rows:,} rows of {truth.name}?",
         _findings(grid, curve, found, facts),
@@ -110,7 +104,7 @@ def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) 
                 f"against {train} in training: {parts(index)}."
             )
     if grid.axes:
-        findings += wild_run_finding(found, last, grid.phrase(last))
+        findings += outlier_finding(found, last, grid.phrase(last))
     for name in grid.falling_at_edge(found, facts):
         findings.append(
             f"The test MSE is still falling where the grid of {name} ends. To look further, set "

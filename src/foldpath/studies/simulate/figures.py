@@ -36,7 +36,7 @@ _UNRESOLVED = "Bias² is left out where the variance is too large for the runs t
 
 @dataclass(frozen=True)
 class Grid:
-    """The parameters that have several values, simplest first, and the best candidate's index."""
+    """The swept hyperparameters' values, simplest first, and the best candidate's index."""
 
     family: Family
     axes: dict[str, list[Any]]
@@ -48,11 +48,11 @@ class Grid:
         return dict(zip(self.axes, map(int, np.argwhere(self._all == self.best)[0]), strict=True))
 
     def through_best(self, *names: str) -> Array:
-        """The candidates that differ from the best in these parameters alone, an axis for each."""
+        """Indices of the grid's slice through the best candidate, with an axis for each name."""
         return self._all[tuple(slice(None) if k in names else at for k, at in self.cell.items())]
 
     def phrase(self, index: int) -> str:
-        """A candidate in words."""
+        """A candidate's values, such as "γ = 0.001 and σ = 4"."""
         cell = np.unravel_index(index, self._all.shape)
         return listing(
             f"{self.family.label(name)} = {number_label(values[at])}"
@@ -60,7 +60,7 @@ class Grid:
         )
 
     def falling_at_edge(self, found: Simulation, facts: Facts) -> list[str]:
-        """The parameters whose best value ends their grid, and clearly beats the one before."""
+        """The parameters whose best value is on the grid's edge and clearly beats its neighbour."""
         names = []
         for name, values in self.axes.items():
             at, knob = self.cell[name], self.family.knobs.get(name)
@@ -93,7 +93,7 @@ def simulation_figures(grid: Grid, curve: pd.DataFrame, found: Simulation) -> di
     shown = curve.select_dtypes(float).assign(train_low=low, train_high=high).clip(lower=floor)
     shown["bias_squared"] = shown.bias_squared.where(curve.bias_resolved)
     where = grid.phrase(grid.best)
-    held = " Each panel holds the other parameters at their best." * (len(grid.axes) > 1)
+    held = " Each panel holds the other parameters at their best." if len(grid.axes) > 1 else ""
     figures = {
         "decomposition": _along_each(
             f"At the best candidate, {where}, the largest part of the test error is {part}",

@@ -1,8 +1,8 @@
-"""Repeated draws from a known truth, and the errors of every candidate on them."""
+"""Monte Carlo estimates of each candidate's error, bias and variance on a known truth."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,21 +10,33 @@ import numpy as np
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
 from foldpath.metrics.measures import METRICS
-from foldpath.parallel import map_tasks
 from foldpath.plots.labels import number_label
 from foldpath.selection.criteria import least_mse
+from foldpath.selection.family import Family
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import Candidates
-from foldpath.studies.repetition import check_size, mean_interval, seed_batches
+from foldpath.settings import Settings
+from foldpath.studies.repetition import MAX_CELLS, Rows, Runs, check_size, mean_interval, repeat
 
 MSE = METRICS["mse"]
 
-_CLEAR_OF_NOISE = 3
+_MOST_BATCHES = 50
+_BIAS_THRESHOLD = 3
 """With no bias, the estimate of its square has a deviation of at most √2 · variance / runs."""
 
 
+class SimulationSettings(Settings):
+    """`runs` times over, train on `rows` rows of the truth and test on `test_rows` more."""
+
+    data: Truth
+    model: Family
+    rows: Rows
+    test_rows: Rows
+    runs: Runs
+
+
 @dataclass(frozen=True)
-class Queries:
+class EvaluationSet:
     """Test inputs that cover the truth's range, with the mean and variance of y at each."""
 
     X: Array
@@ -38,7 +50,7 @@ class Queries:
         return cls(X, means, truth.variances(means))
 
     def true_errors(self, predictions: Array) -> Array:
-        """The MSE to expect on new rows, from predictions of shape (..., n_queries)."""
+        """The MSE to expect on new rows, from predictions of shape (..., n_points)."""
         return MSE.loss(self.means, predictions) + self.variances.mean()
 
 
@@ -75,51 +87,52 @@ class Simulation:
 
     @property
     def bias_resolved(self) -> Array:
-        """Where the runs are enough to tell the bias from 0, given the variance."""
-        return self.bias_squared > _CLEAR_OF_NOISE * self.variance / len(self.test)
+        """For each candidate, whether its estimated bias is significantly above 0."""
+        return self.bias_squared > _BIAS_THRESHOLD * self.variance / len(self.test)
 
 
 def fit_and_predict(candidates: Candidates, sample: Problem, X: Array) -> tuple[Array, Array]:
     """Each candidate's training MSE on `sample`, and its predictions for `X`.
 
-    Of two classes it predicts the probability of 1 or, if it has none, the class.
+    A classifier predicts the probability of class 1, or the class if it has no `predict_proba`.
     """
     soft = bool(sample.n_classes) and hasattr(candidates.groups[0].estimator, "predict_proba")
     rows = np.vstack([sample.X, X])
-    answers = candidates.predict(sample.X, sample.y, rows, sample.n_classes, soft)
-    predictions = answers[..., 1] if soft else answers.astype(float, copy=False)
+    output = candidates.predict(sample.X, sample.y, rows, sample.n_classes, soft)
+    predictions = output[..., 1] if soft else output.astype(float, copy=False)
     return MSE.loss(sample.y, predictions[:, : len(sample)]), predictions[:, len(sample) :]
 
 
-def run_simulation(
-    truth: Truth, candidates: Candidates, rows: int, test_rows: int, runs: int, seed: int
-) -> Simulation:
-    """Fit every candidate to `runs` samples of `rows` rows, and test it on `test_rows` more.
+def run_simulation(settings: SimulationSettings, candidates: Candidates, seed: int) -> Simulation:
+    """Fit and test every candidate in every run, and decompose its test error.
 
     The runs share their test inputs, since bias and variance describe the predictions at a fixed
     input. The noise in the test targets is drawn afresh each time.
     """
+    truth, rows, test_rows, runs = settings.data, settings.rows, settings.test_rows, settings.runs
     check_size(candidates=candidates.count, rows=rows + test_rows)
     check_size(candidates=candidates.count, runs=runs)
     check_size(rows=rows + test_rows, dimensions=truth.dimensions)
-    for_queries, for_runs = np.random.SeedSequence(seed).spawn(2)
-    queries = Queries.of(truth, test_rows, for_queries)
-    batches = seed_batches(for_runs, runs, cells=candidates.count * test_rows)
-    outcomes = map_tasks(partial(_run_batch, truth, candidates, rows, queries), batches, "runs")
-    train, test = np.concatenate([errors for errors, _ in outcomes], axis=1)
+    for_points, for_runs = np.random.SeedSequence(seed).spawn(2)
+    points = EvaluationSet.of(truth, test_rows, for_points)
+    seeds = for_runs.spawn(runs)
+    batches = min(_MOST_BATCHES, MAX_CELLS // (candidates.count * test_rows))
+    run = partial(_run, truth, candidates, rows, points)
+    [(errors, sums)] = repeat(run, seeds, "runs", _merge, batches)
+    train, test = np.stack(errors, axis=1)
     with np.errstate(all="ignore"):
-        gaps, squares = reduce(np.add, (sums for _, sums in outcomes)) / runs
+        gaps, squares = sums / runs
         total, of_mean = squares.mean(axis=1), np.mean(gaps**2, axis=1)
         # The mean of finitely many fits is itself noisy, which would pass for bias.
         variance = np.clip((total - of_mean) * runs / (runs - 1 or np.nan), 0, total)
         variance[np.isinf(total)] = np.inf
         bias_squared = total - variance
         # Each input has a slice of the range to itself, so neighbours show the spread within one.
-        expected = squares + queries.variances
+        expected = squares + points.variances
         steps = np.diff(expected / expected.sum(axis=1, keepdims=True))
         input_error = np.nan_to_num(np.sqrt(np.sum(steps**2, axis=1) / 2))
-    first = truth.draw(rows, np.random.default_rng(batches[0][0]))
-    noise = float(queries.variances.mean())
+    first = truth.draw(rows, np.random.default_rng(seeds[0]))
+    noise = float(points.variances.mean())
     return Simulation(train, test, bias_squared, variance, noise, input_error, first)
 
 
@@ -139,7 +152,7 @@ def error_columns(found: Simulation) -> dict[str, Array]:
     }
 
 
-def wild_run_finding(found: Simulation, index: int, where: str) -> list[str]:
+def outlier_finding(found: Simulation, index: int, where: str) -> list[str]:
     """A warning if most of a candidate's mean test error comes from one run among many."""
     errors = found.test[:, index]
     if len(errors) < 10 or not errors.max() > errors.sum() / 2 or np.isinf(errors.max()):
@@ -151,21 +164,28 @@ def wild_run_finding(found: Simulation, index: int, where: str) -> list[str]:
     ]
 
 
-def _run_batch(
+@np.errstate(over="ignore", invalid="ignore")
+def _run(
     truth: Truth,
     candidates: Candidates,
     rows: int,
-    queries: Queries,
-    seeds: Sequence[np.random.SeedSequence],
-) -> tuple[Array, Array]:
-    """Each run's training and test MSE, and each query's sum of gaps and of their squares."""
-    errors = np.empty((2, len(seeds), candidates.count))
-    sums = np.zeros((2, candidates.count, len(queries.X)))
-    for index, rng in enumerate(map(np.random.default_rng, seeds)):
-        with np.errstate(over="ignore", invalid="ignore"):
-            train, predictions = fit_and_predict(candidates, truth.draw(rows, rng), queries.X)
-            errors[:, index] = train, MSE.loss(truth.targets(queries.means, rng), predictions)
-            gaps = predictions - queries.means
-            sums[0] += gaps
-            sums[1] += gaps**2
-    return errors, sums
+    points: EvaluationSet,
+    seed: np.random.SeedSequence,
+) -> tuple[list[Array], Array]:
+    """One run's training and test MSE, and its predictions' errors and their squares."""
+    rng = np.random.default_rng(seed)
+    train, predictions = fit_and_predict(candidates, truth.draw(rows, rng), points.X)
+    test = MSE.loss(truth.targets(points.means, rng), predictions)
+    gaps = np.empty((2, *predictions.shape))
+    np.square(np.subtract(predictions, points.means, out=gaps[0]), out=gaps[1])
+    return [np.array([train, test])], gaps
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _merge(runs: Iterable[tuple[list[Array], Array]]) -> list[tuple[list[Array], Array]]:
+    """Keep every run's MSE, but only the sum of the runs' errors at each test input."""
+    errors, sums = next(runs := iter(runs))
+    for more, gaps in runs:
+        errors += more
+        sums += gaps
+    return [(errors, sums)]

@@ -11,27 +11,26 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from foldpath.arrays import Array, row_blocks
 from foldpath.data.voted_centres import NoisyCentres, Points, coin_seed
 from foldpath.estimators.neighbors import require_rows
-from foldpath.parallel import map_tasks
 from foldpath.plots.marks import Line
 from foldpath.settings import read_values
 from foldpath.solvers.neighbors import Voters
-from foldpath.studies.repetition import Runs, margin
+from foldpath.studies.repetition import Runs, margin, repeat
 
 _MOST_FITS = 10_000_000
 
-Rising = Annotated[
+SortedCounts = Annotated[
     tuple[Points, ...], BeforeValidator(read_values), AfterValidator(lambda v: tuple(sorted(v)))
 ]
 
 
-class Protocol(NoisyCentres):
+class KnnSettings(NoisyCentres):
     """For each training size `m`, `runs` times over, score each `k` on `test_rows` points.
 
     Every k gets a hypothesis and a sample of its own, unless `shared_sample`.
     """
 
-    m: Rising
-    k: Rising
+    m: SortedCounts
+    k: SortedCounts
     runs: Runs
     test_rows: Points
     shared_sample: bool
@@ -52,14 +51,14 @@ class Protocol(NoisyCentres):
         )
 
 
-def error_rates(protocol: Protocol, seed: int) -> Array:
+def error_rates(settings: KnnSettings, seed: int) -> Array:
     """The test error of each m, run and k, of shape (n_m, runs, n_k).
 
     A draw is seeded by its own m, run and k, so a sweep finds the same errors as one long study.
     """
-    tasks = product(protocol.m, range(protocol.runs))
-    errors = map_tasks(partial(_run, protocol, seed), tasks, "runs")
-    return np.reshape(errors, (len(protocol.m), protocol.runs, len(protocol.k)))
+    seeds = list(product([seed], settings.m, range(settings.runs)))
+    errors = repeat(partial(_run, settings), seeds, "runs")
+    return np.reshape(errors, (len(settings.m), settings.runs, len(settings.k)))
 
 
 def mean_line(x: Sequence[int], values: Array) -> Line:
@@ -69,18 +68,18 @@ def mean_line(x: Sequence[int], values: Array) -> Line:
     return Line(x, mean, label, marker="o", low=mean - half, high=mean + half)
 
 
-def _run(protocol: Protocol, seed: int, task: tuple[int, int]) -> Array:
-    m, _ = task
-    if protocol.shared_sample:
-        return _one_draw(protocol, m, protocol.k, [seed, *task])
-    return np.concatenate([_one_draw(protocol, m, [k], [seed, *task, k]) for k in protocol.k])
+def _run(settings: KnnSettings, seed: tuple[int, int, int]) -> Array:
+    _, m, _ = seed
+    if settings.shared_sample:
+        return _one_draw(settings, m, settings.k, [*seed])
+    return np.concatenate([_one_draw(settings, m, [k], [*seed, k]) for k in settings.k])
 
 
-def _one_draw(protocol: Protocol, m: int, ks: Sequence[int], seeds: list[int]) -> Array:
+def _one_draw(settings: KnnSettings, m: int, ks: Sequence[int], seeds: list[int]) -> Array:
     rng = np.random.default_rng(seeds)
-    X, y = protocol.draw(m, protocol.test_rows, rng)
+    X, y = settings.draw(m, settings.test_rows, rng)
     voters, coin = Voters(X[:m], y[:m], 2, ks), coin_seed(rng)
     wrong = np.zeros(len(ks))
-    for block in row_blocks(protocol.test_rows, len(ks)):
+    for block in row_blocks(settings.test_rows, len(ks)):
         wrong += (voters.winners(X[m:][block], coin) != y[m:][block]).sum(axis=1)
-    return wrong / protocol.test_rows
+    return wrong / settings.test_rows

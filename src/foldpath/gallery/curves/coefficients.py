@@ -12,7 +12,7 @@ from foldpath.settings import import_named
 from foldpath.solvers.basis import fit_basis
 
 
-def powers_of(sample: Problem, degrees: Sequence[int]) -> list[Array]:
+def fit_coefficients(sample: Problem, degrees: Sequence[int]) -> list[Array]:
     """The coefficients of each degree's fit, by rising power of x."""
     found = fit_basis("polynomial", degrees, sample.X, sample.y).coefficients()
     return [padded(each, degree + 1) for each, degree in zip(found, degrees, strict=True)]
@@ -31,15 +31,15 @@ def defining_points(truth: Truth) -> Problem | None:
 
 
 def as_problem(points: Sequence[tuple[float, float]]) -> Problem:
-    """(x, y) pairs as rows to learn from."""
+    """A regression problem from (x, y) pairs."""
     pairs = np.array(points, dtype=np.float64)
     return Problem(pairs[:, :1], pairs[:, 1])
 
 
-def true_powers(truth: Truth) -> Array | None:
-    """The truth's coefficients up to its last that is not 0, if it is defined as a polynomial."""
+def true_coefficients(truth: Truth) -> Array | None:
+    """The truth's coefficients without trailing zeros, or None if it is not a polynomial."""
     if (points := defining_points(truth)) is not None:
-        found = without_rounding(powers_of(points, [len(points) - 1])[0], points.X)
+        found = drop_negligible(fit_coefficients(points, [len(points) - 1])[0], points.X)
     elif import_named(truth.function) is functions.polynomial:
         found = np.array(truth.arguments["coefficients"], dtype=np.float64)
     else:
@@ -47,8 +47,8 @@ def true_powers(truth: Truth) -> Array | None:
     return np.polynomial.polynomial.polytrim(found)
 
 
-def without_rounding(coefficients: Array, x: Array) -> Array:
-    """The coefficients, with 0 for terms that are only the rounding error of the others at `x`."""
+def drop_negligible(coefficients: Array, x: Array) -> Array:
+    """Set to 0 the coefficients whose terms, at `x`, are within rounding error of the largest."""
     with np.errstate(over="ignore", invalid="ignore"):
         sizes = np.abs(coefficients) * (np.abs(x).max() or 1) ** np.arange(len(coefficients))
         rounding = 1e-13 * sizes[np.isfinite(sizes)].max(initial=0)
