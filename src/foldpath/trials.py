@@ -1,4 +1,4 @@
-"""The built-in trials under names that stay when a module moves, for configs to store.
+"""Stable import paths for the built-in trials, which stored configs refer to.
 
 `foldpath.trials.NAME` is the function NAME in the module NAME of one of the packages below.
 """

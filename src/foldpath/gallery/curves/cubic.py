@@ -72,17 +72,17 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
             f"On the sample of {len(sample):,} points, this truth has an MSE of "
             f"{number_label(sample_mse)}. The noise's variance is {variance}.",
         ],
-        {f"a{power}": float(each) for power, each in enumerate(powers)}
+        metrics={f"a{power}": float(each) for power, each in enumerate(powers)}
         | {"sample_mse": sample_mse},
-        {
+        tables={
             "coefficients": pd.DataFrame({"power": range(degree + 1), "coefficient": powers}),
             "sample": pd.DataFrame({"x": sample.X[:, 0], "y": sample.y}),
         },
-        {
+        figures={
             "curve": Figure(unique, [through], panel_size=(5.8, 5.2)),
             "sample": Figure(noisy, [over]),
         },
-        {
+        captions={
             "coefficients": "The coefficient of each power of x.",
             "sample": "The studies losses and polynomial_order draw this sample for this seed.",
         },

@@ -52,14 +52,14 @@ def fold_count_result(
     return Result(
         "How many folds, and when is cross-validation needed at all?",
         findings,
-        metrics,
-        {"folds": folds, "choices": choices},
-        {
+        metrics=metrics,
+        tables={"folds": folds, "choices": choices},
+        figures={
             "folds": _folds_figure(folds, change("bias"), runs),
             "choices": _choices_figure(sizes, noise),
             "test_set": _test_figure(sizes, tested),
         },
-        {
+        captions={
             "folds": "bias is the mean of the estimate less the true error of the fit to all the "
             "rows. fold_sd is the deviation between one run's folds, averaged over the runs, and "
             "estimate_sd is the deviation of the estimate between runs. A margin is half the width "

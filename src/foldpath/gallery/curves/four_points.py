@@ -74,10 +74,12 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
     return Result(
         "How closely does a polynomial of each dimension fit the points?",
         findings,
-        {f"mse_{dimension}": float(each) for dimension, each in zip(dimensions, mse, strict=True)},
-        {"fits": fits, "coefficients": coefficients},
-        {"fits": Figure(headline, [panel], caption)},
-        {
+        metrics={
+            f"mse_{dimension}": float(each) for dimension, each in zip(dimensions, mse, strict=True)
+        },
+        tables={"fits": fits, "coefficients": coefficients},
+        figures={"fits": Figure(headline, [panel], caption)},
+        captions={
             "fits": "A fit is underdetermined if it has more terms than there are different x.",
             "coefficients": "The coefficient of each power of x, to full precision.",
         },

@@ -81,10 +81,10 @@ def losses(settings: LossesSettings, seed: int) -> Result:
     return Result(
         "Which constant does each loss prefer?",
         _findings(settings, sample, weights, quantile),
-        {"mean": mean, "median": median}
+        metrics={"mean": mean, "median": median}
         | {f"{name}_minimiser": loss.minimiser for name, loss in three.items()},
-        {"minimisers": minimisers, "curve": curve},
-        {
+        tables={"minimisers": minimisers, "curve": curve},
+        figures={
             "losses": Figure(
                 f"Squared error is least at the mean, {best[0]}, absolute error at the median, "
                 f"{best[1]}, and the weighted loss at {best[2]}",
@@ -94,7 +94,7 @@ def losses(settings: LossesSettings, seed: int) -> Result:
             ),
             "weights": _weights_figure(settings, sample, weights, quantile),
         },
-        {
+        captions={
             "minimisers": "Each is exact, not the best of the constants that were scored.",
             "curve": "Each loss of the model y = a.",
         },

@@ -63,66 +63,77 @@ class OverfittingSettings(SimulationSettings):
 
 def overfitting(settings: OverfittingSettings, seed: int) -> Result:
     """Simulate every dimension, and draw the first run's sample, fits and errors."""
-    truth, dimensions, runs = settings.data, settings.dimensions, settings.runs
-    found = run_simulation(settings, settings.candidates(dimensions), seed)
-    curve = pd.DataFrame({"dimension": dimensions, **error_columns(found)})
+    dimensions = settings.dimensions
+    sim = run_simulation(settings, settings.candidates(dimensions), seed)
+    curve = pd.DataFrame({"dimension": dimensions, **error_columns(sim)})
     curve["underdetermined"] = curve.dimension > settings.rows
-    best, train, test = found.best, curve.train_mse, curve.test_mse
-    first_best = dimensions[least_mse(found.test[0], found.first.y)]
-    by_dimension, ends = curve.set_index("dimension"), [dimensions[0], dimensions[-1]]
-
-    findings = [
-        f"Over {runs:,} runs the mean test MSE is least at dimension {dimensions[best]}, where it "
-        f"is {number_label(test[best])}. The noise alone costs {number_label(truth.noise**2)}.",
-        f"The training MSE never rises, because each basis contains the last: it is "
-        f"{values_at(by_dimension.train_mse, ends, 'dimension')}.",
-    ]
-    if best < len(dimensions) - 1 and not is_exact(test.iloc[-1], found.first.y):
-        findings.append(
-            f"Terms beyond the best fit the {settings.rows:,} training points at the cost of the "
-            f"rest: at dimension {dimensions[-1]} the mean test MSE is "
-            f"{number_label(test.iloc[-1])}."
-        )
-    findings += outlier_finding(found, -1, f"dimension {dimensions[-1]}")
-    figures = {
-        "mean_errors": Figure(
-            f"Over {runs:,} runs, the mean test error is least at dimension {dimensions[best]}",
-            _error_panels(settings, found, slice(None), "ln of the mean MSE"),
-            "The logarithm of the mean, not the mean of the logarithm, so a single wild fit can "
-            "lift the curve. The bands are 95% intervals for the means.",
-        ),
-        "sample": Figure(
-            f"The truth, and one sample of {settings.rows:,} points with noise of deviation "
-            f"{number_label(truth.noise)}",
-            [sample_panel(truth, found.first)],
-        ),
-        "fits": _fits_figure(settings, found),
-        "sample_errors": Figure(
-            f"On one sample, the test error is least at dimension {first_best}",
-            _error_panels(settings, found, slice(1), "ln MSE"),
-            "The first run alone, whose sample the other figures show.",
-        ),
-    }
-    at_best = {"train_mse": float(train[best]), "test_mse": float(test[best])}
-    first_run = {"dimension": dimensions, "train_mse": found.train[0], "test_mse": found.test[0]}
+    best, first_best = dimensions[sim.best], dimensions[least_mse(sim.test[0], sim.first.y)]
+    errors = curve.set_index("dimension")[["train_mse", "test_mse"]]
+    first_run = {"dimension": dimensions, "train_mse": sim.train[0], "test_mse": sim.test[0]}
     return Result(
         f"At what dimension does the {settings.model.name} basis start to overfit?",
-        findings,
-        {"best_dimension": dimensions[best], **at_best, "sample_best_dimension": first_best},
-        {"curve": curve, "sample_curve": pd.DataFrame(first_run)},
-        figures,
-        {
+        _findings(settings, sim, errors, best),
+        metrics={
+            "best_dimension": best,
+            **errors.loc[best].to_dict(),
+            "sample_best_dimension": first_best,
+        },
+        tables={"curve": curve, "sample_curve": pd.DataFrame(first_run)},
+        figures=_figures(settings, sim, best, first_best),
+        captions={
             "curve": "Means over the runs, unless named otherwise. The dimension is the number of "
             "terms, and a fit with more terms than points is underdetermined.",
             "sample_curve": "The first run alone.",
         },
         summary=curve[["dimension", "train_mse", "test_mse", "test_median"]],
-        curves={name: by_dimension[name] for name in ("train_mse", "test_mse")},
+        curves={name: errors[name] for name in errors},
     )
 
 
-def _fits_figure(settings: OverfittingSettings, found: Simulation) -> Figure:
-    truth, sample, drawn = settings.data, found.first, settings.drawn
+def _findings(
+    settings: OverfittingSettings, sim: Simulation, errors: pd.DataFrame, best: int
+) -> list[str]:
+    first, last, test = settings.dimensions[0], settings.dimensions[-1], errors.test_mse
+    findings = [
+        f"Over {settings.runs:,} runs the mean test MSE is least at dimension {best}, where it is "
+        f"{number_label(test[best])}. The noise alone costs {number_label(sim.noise)}.",
+        "The training MSE never rises, because each basis contains the last: it is "
+        f"{values_at(errors.train_mse, [first, last], 'dimension')}.",
+    ]
+    if best < last and not is_exact(test[last], sim.first.y):
+        findings.append(
+            f"Terms beyond the best fit the {settings.rows:,} training points at the cost of the "
+            f"rest: at dimension {last} the mean test MSE is {number_label(test[last])}."
+        )
+    return findings + outlier_finding(sim, -1, f"dimension {last}")
+
+
+def _figures(
+    settings: OverfittingSettings, sim: Simulation, best: int, first_best: int
+) -> dict[str, Figure]:
+    return {
+        "mean_errors": Figure(
+            f"Over {settings.runs:,} runs, the mean test error is least at dimension {best}",
+            _error_panels(settings, sim, slice(None), "ln of the mean MSE"),
+            "The logarithm of the mean, not the mean of the logarithm, so a single wild fit can "
+            "lift the curve. The bands are 95% intervals for the means.",
+        ),
+        "sample": Figure(
+            f"The truth, and one sample of {settings.rows:,} points with noise of deviation "
+            f"{number_label(settings.data.noise)}",
+            [sample_panel(settings.data, sim.first)],
+        ),
+        "fits": _fits_figure(settings, sim),
+        "sample_errors": Figure(
+            f"On one sample, the test error is least at dimension {first_best}",
+            _error_panels(settings, sim, slice(1), "ln MSE"),
+            "The first run alone, whose sample the other figures show.",
+        ),
+    }
+
+
+def _fits_figure(settings: OverfittingSettings, sim: Simulation) -> Figure:
+    truth, sample, drawn = settings.data, sim.first, settings.drawn
     X = drawing_grid(truth, sample)
     mse, fits = fit_and_predict(settings.candidates(drawn), sample, X)
     titles = [f"dimension {k}: MSE {number_label(mse[i], 2)}" for i, k in enumerate(drawn)]
@@ -134,24 +145,24 @@ def _fits_figure(settings: OverfittingSettings, found: Simulation) -> Figure:
 
 
 def _error_panels(
-    settings: OverfittingSettings, found: Simulation, runs: slice, ylabel: str
+    settings: OverfittingSettings, sim: Simulation, runs: slice, ylabel: str
 ) -> list[Panel]:
     def ln(errors: Array) -> Array:
-        return np.log(np.maximum(errors, rounding_floor(found.first.y)))
+        return np.log(np.maximum(errors, rounding_floor(sim.first.y)))
 
     x, marks, shown = (
         settings.dimensions,
         shade_underdetermined(settings.rows, settings.dimensions),
         [],
     )
-    curves = (("training", found.train, 0.0, BLUE), ("test", found.test, found.input_error, ORANGE))
+    curves = (("training", sim.train, 0.0, BLUE), ("test", sim.test, sim.input_error, ORANGE))
     for name, errors, shared, colour in curves:
         low, high = map(ln, mean_interval(errors[runs], shared))
         shown.append(ln(errors[runs].mean(axis=0)))
         marks.append(Line(x, shown[-1], name, colour, marker="o", low=low, high=high))
     if settings.data.noise:
         marks.append(Rule(y=2 * np.log(settings.data.noise), label="noise alone"))
-    best = least_mse(found.test[runs].mean(axis=0), found.first.y)
+    best = least_mse(sim.test[runs].mean(axis=0), sim.first.y)
     least = shown[-1][best]
     marks.append(chosen(x[best], least, "least test error"))
     near = (least + _CLOSE_UP[0], least + _CLOSE_UP[1])

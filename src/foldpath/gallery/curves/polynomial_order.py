@@ -97,12 +97,12 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
     return Result(
         "Which degree do the training loss, validation and a complexity penalty choose?",
         [*_loss_findings(order, true_coefficients(truth)), *_penalty_findings(order, penalties)],
-        {f"{name.replace('_mse', '')}_degree": degree for name, degree in choices.items()}
+        metrics={f"{name.replace('_mse', '')}_degree": degree for name, degree in choices.items()}
         | {f"lambda_{name}": weight for name, weight in lambdas.items()}
         | {f"true_{name}": value for name, value in true_mse.items()},
-        {"curve": curve, "choices": outcomes},
-        order_figures(order),
-        {
+        tables={"curve": curve, "choices": outcomes},
+        figures=order_figures(order),
+        captions={
             "summary": refitted,
             "curve": "The first three losses are of fits to the training rows; the totals, the "
             "criteria and the columns ending in _all are of fits to the whole sample. A fit with "

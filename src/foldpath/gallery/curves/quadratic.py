@@ -118,11 +118,15 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
     return Result(
         "Which degree does cross-validation choose, and why can R² not choose?",
         findings,
-        {"best_degree": degrees[best], "r2": float(r2[best]), "cv_sse": float(curve.cv_sse[best])}
+        metrics={
+            "best_degree": degrees[best],
+            "r2": float(r2[best]),
+            "cv_sse": float(curve.cv_sse[best]),
+        }
         | {f"{name}_degree": degree for name, degree in by_penalty.items()},
-        {"curve": curve, "coefficients": coefficients, "choices": shares},
-        figures,
-        {
+        tables={"curve": curve, "coefficients": coefficients, "choices": shares},
+        figures=figures,
+        captions={
             "curve": "cv_sse is the squared error summed over all the held-out points, and cv_se "
             "its standard error. The rest describe the fit to the whole sample. A degree is "
             "underdetermined if it has more terms than a training fold has points.",

@@ -107,10 +107,10 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
     return Result(
         f"What do more rows do to a polynomial of degree {settings.degree}?",
         findings,
-        {name: float(last[name]) for name in (*names, "truth_mse", "train_mse")},
-        {"coefficients": table},
-        figures,
-        {
+        metrics={name: float(last[name]) for name in (*names, "truth_mse", "train_mse")},
+        tables={"coefficients": table},
+        figures=figures,
+        captions={
             "coefficients": "The fit to the first n rows: some of its coefficients, and its mean "
             "squared gap to the noise-free truth on an even grid."
         },

@@ -57,7 +57,7 @@ def error_rates(settings: KnnSettings, seed: int) -> Array:
     A draw is seeded by its own m, run and k, so a sweep finds the same errors as one long study.
     """
     seeds = list(product([seed], settings.m, range(settings.runs)))
-    errors = repeat(partial(_run, settings), seeds, "runs")
+    errors = repeat(partial(_run, settings), seeds, "runs", batches=len(seeds))
     return np.reshape(errors, (len(settings.m), settings.runs, len(settings.k)))
 
 

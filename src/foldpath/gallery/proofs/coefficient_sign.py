@@ -82,10 +82,10 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
             f"sign of w₁ + ρw₂, where the columns' correlation ρ is {number_label(rho, 4)}. So the "
             "signs are opposite when ρw₂ opposes w₁ and outweighs it.",
         ],
-        metrics | {"opposite": opposite},
-        {"cases": cases, "sample": sample},
-        {"cases": Figure(headline, panels, caption, columns=2, panel_size=(4.2, 3.0))},
-        {
+        metrics=metrics | {"opposite": opposite},
+        tables={"cases": cases, "sample": sample},
+        figures={"cases": Figure(headline, panels, caption, columns=2, panel_size=(4.2, 3.0))},
+        captions={
             "cases": "The least-squares coefficients of x₁ and x₂, and x₁'s correlation with y.",
             "sample": "The two columns, and each case's y.",
         },

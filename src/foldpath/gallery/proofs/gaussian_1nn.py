@@ -107,20 +107,20 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
             f"agreement is {number_label(curve['plain_agreement'].iloc[-1], 4)}. Subtracting each "
             "query's least squared distance first changes no sign and cannot underflow.",
         ],
-        {
+        metrics={
             "agreement": agreement[-1],
             "sufficient_beta": sufficient.max(),
             "settled_beta": betas[settled],
             "underflows": underflows,
         },
-        {
+        tables={
             "curve": curve,
             "queries": point_table(
                 queries, nearest_label=nearest_labels, sufficient_beta=sufficient
             ),
             "points": point_table(X, label=y.astype(int)),
         },
-        {
+        figures={
             "agreement": Figure(
                 headline,
                 [Panel([ending, *lines], "β", "share of the test points", xscale="log")],
@@ -133,7 +133,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
                 panel_size=(3.3, 3.1),
             ),
         },
-        {
+        captions={
             "curve": "The shares of test points at which the sign is the 1-NN answer, at which the "
             "proof says that it must be, and at which it still is with a plain exp.",
             "queries": "Each test point, its 1-NN answer, and a β from which on the proof applies.",

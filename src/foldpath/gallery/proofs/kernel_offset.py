@@ -92,10 +92,10 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
     return Result(
         "When is c + xᵀz a kernel, and what does c do to a least-squares fit?",
         findings,
-        metrics,
-        tables,
-        figures,
-        {
+        metrics=metrics,
+        tables=tables,
+        figures=figures,
+        captions={
             "eigenvalues": "For the points with x = 0 added. An eigenvalue lost in rounding "
             "is given as 0, or as its upper bound c if that is negative.",
             "fits": "The fit is intercept + wᵀx. A negative c has none, since it gives no kernel.",

@@ -53,16 +53,16 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
     rows, tallies, findings = [], [], []
     panels: list[Panel] = []
     for k, model in models.items():
-        votes, winner = k * model.predict_proba(query)[0], classes[model.predict(query)[0]]
+        votes, predicted = k * model.predict_proba(query)[0], classes[model.predict(query)[0]]
         tied = bool((votes == votes.max()).sum() > 1)
         cast = [(label, count) for label, count in zip(classes, votes, strict=True) if count]
         tally = listing(f"{number_label(count)} for {label}" for label, count in cast)
-        rows.append((k, distances[k - 1], tally, winner, tied))
+        rows.append((k, distances[k - 1], tally, predicted, tied))
         tallies += [(k, *each) for each in cast]
         if len(panels) < _MOST_SHOWN:
             outcome = "the tie goes to the lowest label," if tied else "the answer is"
-            findings.append(f"With k = {k} the votes are {tally}, so {outcome} {winner}.")
-            title = f"k = {k}: {shorten(str(winner), 20)}" + (", by a tie" if tied else "")
+            findings.append(f"With k = {k} the votes are {tally}, so {outcome} {predicted}.")
+            title = f"k = {k}: {shorten(str(predicted), 20)}" + (", by a tie" if tied else "")
             panel = decision_panel(
                 model.predict, X[order], codes[order], list(classes), xlim=xlim, ylim=ylim
             )
@@ -73,18 +73,18 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
     headline = f"The answer at ({', '.join(map(number_label, settings.query))}) " + (
         "depends on k"
         if answers > 1
-        else f"is {shorten(str(winner), 20)} for each k that was tried"
+        else f"is {shorten(str(predicted), 20)} for each k that was tried"
     )
     return Result(
         "How do the query's nearest neighbours vote?",
         [f"{headline}.", *findings],
-        {"answers": answers, "tied_votes": int(table["tied"].sum())},
-        {
+        metrics={"answers": answers, "tied_votes": int(table["tied"].sum())},
+        tables={
             "votes": table,
             "neighbours": ranked.assign(label=labels[order], distance=distances),
             "tallies": pd.DataFrame(tallies, columns=["k", "label", "votes"]),
         },
-        {
+        figures={
             "votes": Figure(
                 headline,
                 panels,
@@ -93,7 +93,7 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
                 panel_size=(3.5, 3.5) if len(panels) > 1 else (5.0, 4.6),
             )
         },
-        {
+        captions={
             "votes": "The radius is the k-th distance. Points that lie at it share the votes that "
             "the nearer ones leave.",
             "neighbours": "The points, by their Euclidean distance from the query.",

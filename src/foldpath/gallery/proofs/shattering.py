@@ -74,13 +74,17 @@ def shattering(settings: ShatteringSettings, seed: int) -> Result:
     return Result(
         "Can circles about the origin give the points every labelling?",
         findings,
-        {"shattered": int(shattered), "given": given, "labellings": len(solved)},
-        {
+        metrics={"shattered": int(shattered), "given": given, "labellings": len(solved)},
+        tables={
             "labellings": labellings,
             "triples": pd.DataFrame({"radii": list(_ORDERS), "given": most}),
         },
-        {"labellings": Figure(headline, panels, caption, 2 if len(panels) <= 4 else 4, (3.7, 3.4))},
-        {
+        figures={
+            "labellings": Figure(
+                headline, panels, caption, 2 if len(panels) <= 4 else 4, (3.7, 3.4)
+            )
+        },
+        captions={
             "labellings": "The points' labels in order, and an a and b that give them, if any do.",
             "triples": "How many of the 8 labellings three points get, by their radii's order.",
         },

@@ -102,13 +102,13 @@ def svm(settings: SvmSettings, seed: int) -> Result:
     return Result(
         "Where does a linear SVM put its boundary, and which points decide it?",
         findings,
-        metrics | {"gradient_gap": gap},
-        {
+        metrics=metrics | {"gradient_gap": gap},
+        tables={
             "support_vectors": points[support].drop(columns="support"),
             "points": points,
             "subgradient": gradient,
         },
-        {
+        figures={
             "boundary": Figure(
                 headline,
                 [_boundary(model, X, y, support, flat)],
@@ -127,7 +127,7 @@ def svm(settings: SvmSettings, seed: int) -> Result:
                 "A subgradient step need not go downhill, so the best point so far is kept.",
             ),
         },
-        {
+        captions={
             "support_vectors": "The signed score is y(wᵀx + b). The shift is how far w moves when "
             "the point is removed, and is blank for the only point of a class.",
             "points": "The same for every point.",

@@ -82,10 +82,10 @@ def two_fold(settings: TwoFoldSettings, seed: int) -> Result:
             "Only the validation error estimates the error on new points, because only it is "
             "measured on points that played no part in the fit.",
         ],
-        {"train_error": float(mean_train), "validation_error": float(mean_validation)},
-        {"folds": table, "points": points},
-        {"folds": Figure(headline, panels, caption, panel_size=(4.6, 2.5))},
-        {
+        metrics={"train_error": float(mean_train), "validation_error": float(mean_validation)},
+        tables={"folds": table, "points": points},
+        figures={"folds": Figure(headline, panels, caption, panel_size=(4.6, 2.5))},
+        captions={
             "folds": "The share of points that each classifier gets wrong. The means count the two "
             "folds equally, whatever their sizes.",
             "points": "The label that each classifier gives each point. sign(0) is +1.",

@@ -92,10 +92,10 @@ def whack_a_mole(settings: WhackAMoleSettings, seed: int) -> Result:
     return Result(
         "Which hits clear the board, if any do?",
         [*findings, _how_many(answer)],
-        metrics,
-        tables,
-        figures,
-        {
+        metrics=metrics,
+        tables=tables,
+        figures=figures,
+        captions={
             "hits": "The holes to hit, numbered row by row from the bottom left.",
             "certificate": "These holes hold an odd number of moles, whatever is hit.",
         },

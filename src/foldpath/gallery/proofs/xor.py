@@ -111,10 +111,10 @@ def xor(settings: XorSettings, seed: int) -> Result:
     return Result(
         "Which classifiers can give these labels?",
         findings,
-        metrics,
-        tables,
-        {"regions": Figure(headline, panels, caption, panel_size=(3.9, 3.4))},
-        {
+        metrics=metrics,
+        tables=tables,
+        figures={"regions": Figure(headline, panels, caption, panel_size=(3.9, 3.4))},
+        captions={
             "models": "A classifier of each kind, and whether it gives every label.",
             "weights": "w1 and w2 weigh a unit's two inputs, and w12 their product.",
             "points": "The label that each classifier gives each point.",

@@ -12,7 +12,7 @@ from foldpath.selection.budget import afford
 from foldpath.selection.family import candidates_of
 from foldpath.selection.knob import Facts
 from foldpath.selection.tuning import facts_of
-from foldpath.studies.repetition import Runs, check_size
+from foldpath.studies.repetition import Runs
 from foldpath.studies.result import Result
 from foldpath.studies.simulate.figures import Grid, simulation_figures
 from foldpath.studies.simulate.simulation import (
@@ -35,7 +35,6 @@ class SimulateSettings(SimulationSettings):
 def simulate(settings: SimulateSettings, seed: int) -> Result:
     """Fit the family's grid to sample after sample, and decompose its test error."""
     truth, rows = settings.data, settings.rows
-    check_size(rows=rows + settings.test_rows, dimensions=truth.dimensions)
     soft = hasattr(settings.model.estimator(truth.n_classes), "predict_proba")
     # Default grids follow the scale of the target, and must be the same in every run.
     pilot = truth.draw(_PILOT_ROWS, np.random.default_rng(seed))
@@ -48,10 +47,10 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
         )
     axes = family.axes(facts)
     candidates = candidates_of(axes)
-    found = run_simulation(settings, family.plan(pilot, seed, candidates), seed)
+    sim = run_simulation(settings, family.plan(pilot, seed, candidates), seed)
 
-    curve = pd.DataFrame(candidates).assign(**error_columns(found))
-    best = found.best
+    curve = pd.DataFrame(candidates).assign(**error_columns(sim))
+    best = sim.best
     swept = {name: values for name, values in axes.items() if len(values) > 1}
     grid = Grid(family, swept, best)
     numbers = {f"best_{k}": v for k, v in candidates[best].items() if isinstance(v, int | float)}
@@ -61,11 +60,12 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
         notes.append(f"The classes are 0 and 1, and the MSE is that of the predicted {output}.")
     return Result(
         f"Where does the error of {family.name} come from, on {rows:,} rows of {truth.name}?",
-        _findings(grid, curve, found, facts),
-        numbers | {name: float(curve[name][best]) for name in (*_PARTS, "test_low", "test_high")},
-        {"curve": curve},
-        simulation_figures(grid, curve, found),
-        {
+        _findings(grid, curve, sim, facts),
+        metrics=numbers
+        | {name: float(curve[name][best]) for name in (*_PARTS, "test_low", "test_high")},
+        tables={"curve": curve},
+        figures=simulation_figures(grid, curve, sim),
+        captions={
             "summary": "Means over the runs"
             + (", for the ten best candidates." if summary is not curve else "."),
             "curve": "Means over the runs, from the simplest candidate to the most complex. "
@@ -83,7 +83,7 @@ def simulate(settings: SimulateSettings, seed: int) -> Result:
     )
 
 
-def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) -> list[str]:
+def _findings(grid: Grid, curve: pd.DataFrame, sim: Simulation, facts: Facts) -> list[str]:
     def parts(index: int) -> str:
         row = curve.iloc[index]
         bias = number_label(row.bias_squared) if row.bias_resolved else "too small to measure"
@@ -104,8 +104,8 @@ def _findings(grid: Grid, curve: pd.DataFrame, found: Simulation, facts: Facts) 
                 f"against {train} in training: {parts(index)}."
             )
     if grid.axes:
-        findings += outlier_finding(found, last, grid.phrase(last))
-    for name in grid.falling_at_edge(found, facts):
+        findings += outlier_finding(sim, last, grid.phrase(last))
+    for name in grid.falling_at_edge(sim, facts):
         findings.append(
             f"The test MSE is still falling where the grid of {name} ends. To look further, set "
             f"model.grid.{name}."

@@ -29,8 +29,8 @@ _NAMES = {
 }
 _CLOSE_UP = 30
 """The close-up reaches from the least test error divided by this to that error times this."""
-_NOTHING = 1e-12
-_WORTHWHILE = 0.002
+_NEGLIGIBLE = 1e-12
+_LEAST_RELATIVE_GAIN = 0.002
 _UNRESOLVED = "Bias² is left out where the variance is too large for the runs to tell it from 0."
 
 
@@ -59,17 +59,17 @@ class Grid:
             for (name, values), at in zip(self.axes.items(), cell, strict=True)
         )
 
-    def falling_at_edge(self, found: Simulation, facts: Facts) -> list[str]:
+    def falling_at_edge(self, sim: Simulation, facts: Facts) -> list[str]:
         """The parameters whose best value is on the grid's edge and clearly beats its neighbour."""
         names = []
         for name, values in self.axes.items():
             at, knob = self.cell[name], self.family.knobs.get(name)
             if knob and are_numbers(values) and at in (0, len(values) - 1):
                 inner = self.through_best(name)[1 if at == 0 else -2]
-                gains = found.test[:, inner] - found.test[:, self.best]
-                worthwhile = max(margin(gains), _WORTHWHILE * found.test[:, self.best].mean())
+                gains = sim.test[:, inner] - sim.test[:, self.best]
+                threshold = max(margin(gains), _LEAST_RELATIVE_GAIN * sim.test[:, self.best].mean())
                 upper = values[at] == max(values)
-                if gains.mean() > worthwhile and knob.goes_beyond(values, upper, facts):
+                if gains.mean() > threshold and knob.goes_beyond(values, upper, facts):
                     names.append(name)
         return names
 
@@ -79,7 +79,7 @@ class Grid:
         return np.arange(np.prod(shape, dtype=int)).reshape(shape)
 
 
-def simulation_figures(grid: Grid, curve: pd.DataFrame, found: Simulation) -> dict[str, Figure]:
+def simulation_figures(grid: Grid, curve: pd.DataFrame, sim: Simulation) -> dict[str, Figure]:
     """Curves along each parameter through the best candidate, and maps over the first two."""
     row = curve.iloc[grid.best]
     part = _NAMES[max(("noise", "variance", "bias_squared"), key=lambda name: row[name])]
@@ -88,8 +88,8 @@ def simulation_figures(grid: Grid, curve: pd.DataFrame, found: Simulation) -> di
         title = f"The largest part of the test MSE, {number_label(row.test_mse)}, is {part}"
         return {"decomposition": Figure(title, [Panel([Rule(x=0), *marks], "mean squared error")])}
 
-    floor = rounding_floor(found.first.y)
-    low, high = mean_interval(found.train)
+    floor = rounding_floor(sim.first.y)
+    low, high = mean_interval(sim.train)
     shown = curve.select_dtypes(float).assign(train_low=low, train_high=high).clip(lower=floor)
     shown["bias_squared"] = shown.bias_squared.where(curve.bias_resolved)
     where = grid.phrase(grid.best)
@@ -104,7 +104,7 @@ def simulation_figures(grid: Grid, curve: pd.DataFrame, found: Simulation) -> di
         ),
         "errors": _along_each(
             f"The mean test error is least at {where}",
-            f"Means over {len(found.test):,} runs, with 95% intervals.{held}",
+            f"Means over {len(sim.test):,} runs, with 95% intervals.{held}",
             grid,
             shown,
             {"train_mse": BLUE, "test_mse": ORANGE},
@@ -141,7 +141,7 @@ def _along_each(
         # An error of 0, such as that of one neighbour in training, simply runs off the panel.
         shown = np.append(rows[list(colours)], noise)
         panels += with_close_up(
-            panel, [shown[shown >= least * _NOTHING]], (least / _CLOSE_UP, least * _CLOSE_UP)
+            panel, [shown[shown >= least * _NEGLIGIBLE]], (least / _CLOSE_UP, least * _CLOSE_UP)
         )
     return Figure(title, panels, caption, columns=min(len(panels), 3 if len(panels) == 3 else 2))
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
 from foldpath.arrays import Array
 from foldpath.data.truth import Truth
@@ -20,9 +21,12 @@ from foldpath.studies.repetition import MAX_CELLS, Rows, Runs, check_size, mean_
 
 MSE = METRICS["mse"]
 
+type _Totals = tuple[list[Array], Array, Array]
+"""Some runs' training and test MSE, and the sums of their errors and squared errors by input."""
+
 _MOST_BATCHES = 50
 _BIAS_THRESHOLD = 3
-"""With no bias, the estimate of its square has a deviation of at most √2 · variance / runs."""
+"""In units of variance / runs. With no bias, the estimated bias² has a deviation of √2 or less."""
 
 
 class SimulationSettings(Settings):
@@ -33,6 +37,11 @@ class SimulationSettings(Settings):
     rows: Rows
     test_rows: Rows
     runs: Runs
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        check_size(rows=self.rows + self.test_rows, dimensions=self.data.dimensions)
+        return self
 
 
 @dataclass(frozen=True)
@@ -112,16 +121,15 @@ def run_simulation(settings: SimulationSettings, candidates: Candidates, seed: i
     truth, rows, test_rows, runs = settings.data, settings.rows, settings.test_rows, settings.runs
     check_size(candidates=candidates.count, rows=rows + test_rows)
     check_size(candidates=candidates.count, runs=runs)
-    check_size(rows=rows + test_rows, dimensions=truth.dimensions)
     for_points, for_runs = np.random.SeedSequence(seed).spawn(2)
     points = EvaluationSet.of(truth, test_rows, for_points)
     seeds = for_runs.spawn(runs)
     batches = min(_MOST_BATCHES, MAX_CELLS // (candidates.count * test_rows))
     run = partial(_run, truth, candidates, rows, points)
-    [(errors, sums)] = repeat(run, seeds, "runs", _merge, batches)
+    [(errors, gaps, squares)] = repeat(run, seeds, "runs", _merge, batches)
     train, test = np.stack(errors, axis=1)
     with np.errstate(all="ignore"):
-        gaps, squares = sums / runs
+        gaps, squares = gaps / runs, squares / runs
         total, of_mean = squares.mean(axis=1), np.mean(gaps**2, axis=1)
         # The mean of finitely many fits is itself noisy, which would pass for bias.
         variance = np.clip((total - of_mean) * runs / (runs - 1 or np.nan), 0, total)
@@ -136,25 +144,25 @@ def run_simulation(settings: SimulationSettings, candidates: Candidates, seed: i
     return Simulation(train, test, bias_squared, variance, noise, input_error, first)
 
 
-def error_columns(found: Simulation) -> dict[str, Array]:
+def error_columns(sim: Simulation) -> dict[str, Array]:
     """A simulation as the columns of a table with a row for each candidate."""
-    low, high = mean_interval(found.test, found.input_error)
+    low, high = mean_interval(sim.test, sim.input_error)
     return {
-        "train_mse": found.train.mean(axis=0),
-        "test_mse": found.test.mean(axis=0),
+        "train_mse": sim.train.mean(axis=0),
+        "test_mse": sim.test.mean(axis=0),
         "test_low": low,
         "test_high": high,
-        "test_median": np.median(found.test, axis=0),
-        "bias_squared": found.bias_squared,
-        "variance": found.variance,
-        "noise": np.full(len(low), found.noise),
-        "bias_resolved": found.bias_resolved,
+        "test_median": np.median(sim.test, axis=0),
+        "bias_squared": sim.bias_squared,
+        "variance": sim.variance,
+        "noise": np.full(len(low), sim.noise),
+        "bias_resolved": sim.bias_resolved,
     }
 
 
-def outlier_finding(found: Simulation, index: int, where: str) -> list[str]:
+def outlier_finding(sim: Simulation, index: int, where: str) -> list[str]:
     """A warning if most of a candidate's mean test error comes from one run among many."""
-    errors = found.test[:, index]
+    errors = sim.test[:, index]
     if len(errors) < 10 or not errors.max() > errors.sum() / 2 or np.isinf(errors.max()):
         return []
     return [
@@ -171,21 +179,19 @@ def _run(
     rows: int,
     points: EvaluationSet,
     seed: np.random.SeedSequence,
-) -> tuple[list[Array], Array]:
-    """One run's training and test MSE, and its predictions' errors and their squares."""
+) -> _Totals:
     rng = np.random.default_rng(seed)
     train, predictions = fit_and_predict(candidates, truth.draw(rows, rng), points.X)
     test = MSE.loss(truth.targets(points.means, rng), predictions)
-    gaps = np.empty((2, *predictions.shape))
-    np.square(np.subtract(predictions, points.means, out=gaps[0]), out=gaps[1])
-    return [np.array([train, test])], gaps
+    predictions -= points.means
+    return [np.array([train, test])], predictions, predictions**2
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _merge(runs: Iterable[tuple[list[Array], Array]]) -> list[tuple[list[Array], Array]]:
-    """Keep every run's MSE, but only the sum of the runs' errors at each test input."""
-    errors, sums = next(runs := iter(runs))
-    for more, gaps in runs:
-        errors += more
-        sums += gaps
-    return [(errors, sums)]
+def _merge(runs: Iterable[_Totals]) -> list[_Totals]:
+    errors, gaps, squares = next(runs := iter(runs))
+    for run in runs:
+        errors += run[0]
+        gaps += run[1]
+        squares += run[2]
+    return [(errors, gaps, squares)]
