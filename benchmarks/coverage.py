@@ -14,7 +14,7 @@ from foldpath.config.binding import bind
 from foldpath.config.composer import Composer
 from foldpath.config.request import compose_request
 from foldpath.parallel import map_tasks
-from foldpath.selection.held_out import Answers
+from foldpath.selection.held_out import Predictions
 from foldpath.selection.intervals import loss_interval, too_few
 from foldpath.selection.problem import Problem
 from foldpath.studies.compare import run_comparison
@@ -47,15 +47,15 @@ def settings_for(classes, default_families):
 
 
 def replicate(target, n_rows, default_families, seed):
-    """One table's held-out answers, their metric, and the delivered model's loss on fresh rows."""
+    """One table's held-out predictions, their metric, and the final model's loss on fresh rows."""
     rng = np.random.default_rng([seed, n_rows])
     problem, fresh = draw(target, n_rows, rng), draw(target, FRESH_ROWS, rng)
     settings = settings_for(problem.n_classes > 0, default_families)
     data = replace(settings.data, problem=problem)
     nested, _ = run_comparison(settings.model_copy(update={"data": data}), seed)
-    metric, model = nested.procedure.metric, nested.delivered[nested.winner].model
-    answers = Answers.of(model, fresh.X, fresh.n_classes, metric).scored_by(metric)
-    return nested.held_out(), metric, float(metric.loss(fresh.y, answers))
+    metric, model = nested.procedure.metric, nested.refitted[nested.best_family].model
+    outputs = Predictions.of(model, fresh.X, fresh.n_classes, metric).scored_by(metric)
+    return nested.held_out(), metric, float(metric.loss(fresh.y, outputs))
 
 
 def judge(target, n_rows, default_families, seed):

@@ -56,3 +56,17 @@ def test_rules_prefer_the_simpler_candidate_and_never_an_undefined_one():
     assert choose(losses, "one_se", errors) == 2
     with pytest.raises(FoldpathError, match="no candidate"):
         choose(np.array([np.nan, -np.inf]))
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_a_weight_counts_as_that_many_copies_of_a_row(name):
+    rng, metric = np.random.default_rng(2), METRICS[name]
+    y, found = rng.normal(size=40), rng.normal(size=(3, 40))
+    if metric.for_classes:
+        y, votes = rng.integers(3, size=40), rng.integers(1, 4, size=(3, 40, 3))
+        found = votes / votes.sum(axis=-1, keepdims=True)
+        found = found if metric.needs_probabilities else found.argmax(axis=-1)
+    weights = rng.integers(4, size=40)
+    copies = np.repeat(np.arange(40), weights)
+    weighted = metric.value(metric.loss(y, found, weights), y, weights)
+    assert weighted == pytest.approx(value(name, y[copies], found[:, copies]))

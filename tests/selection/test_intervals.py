@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from foldpath.metrics.measures import METRICS
-from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.intervals import difference_interval, loss_interval, too_few
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
@@ -16,7 +16,7 @@ def answered(y, predictions=0, **structure):
     problem = Problem(np.empty((len(y), 0)), y, **structure)
     folds = Split().divide(problem, 0)
     given = np.broadcast_to(predictions, y.shape)
-    return HeldOut(problem, folds, [Answers(given[held]) for _, held in folds])
+    return HeldOut(problem, folds, [Predictions(given[held]) for _, held in folds])
 
 
 def coverage(draw, truth, runs=200):

@@ -1,4 +1,4 @@
-"""The contract that every path is held to: it answers as refitting each candidate would."""
+"""The contract that every path is held to: it predicts as refitting each candidate would."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _FOLDS = 3
 def check_path(
     estimator: BaseEstimator, param_grid: Grid, X: Any = None, y: Array | None = None
 ) -> None:
-    """Hold the path registered for an estimator to its guarantee, or raise `AssertionError`.
+    """Check an estimator's path against its guarantee, or raise `AssertionError`.
 
     Predictions, probabilities and decision values from `fit` and from `fit_folds` are compared
     with refitting each candidate. So are those for each kind of input that the path `accepts`.
@@ -56,7 +56,7 @@ def check_path(
             for variant, each, data in _variants(group, matrix, target, every_input=rank == 0):
                 given = _digest(data)
                 try:
-                    compared += data.hold(each)
+                    compared += data.check(each)
                     if _digest(data) != given:
                         raise BrokenGuarantee("the path changed its input")
                 except BrokenGuarantee as error:
@@ -80,7 +80,7 @@ def _variants(
     random = np.random.default_rng(0)
     rows = np.arange(len(y))
     parts = [np.sort(part) for part in np.array_split(random.permutation(rows), _FOLDS)]
-    # Queries include the training rows, where distances are zero and leaves are pure.
+    # The test rows include the training rows, where distances are zero and leaves are pure.
     folds = Comparison(X, y, [(np.setdiff1d(rows, part), rows) for part in parts])
     yield "through fit_folds", group, folds
     first = folds.folds[:1]

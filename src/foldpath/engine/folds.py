@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import LeaveOneOut
-from sklearn.utils.validation import _num_samples
 
 from foldpath.arrays import Array
 
@@ -47,7 +46,7 @@ class _Trains(Sequence[Array]):
 
 def draw_folds(cv: Any, count: int, X: Any, y: Any, arguments: Any) -> Folds:
     """The splitter's folds, of which there must be `count`."""
-    n_rows = _num_samples(X)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if type(cv) is LeaveOneOut and n_rows > 1:  # its own `split` takes quadratic time
         return Folds(list(np.arange(n_rows)[:, None]), [None] * n_rows, n_rows)
     held, trains = [], []

@@ -1,4 +1,4 @@
-"""Comparing a path's answers with those of refitting, as strictly as its guarantee allows."""
+"""Comparing a path's predictions with those of refitting, as strictly as its guarantee allows."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ from foldpath.engine.path import UnsupportedData, take_rows
 from foldpath.engine.plan import Group, seeded
 from foldpath.engine.refit import RefitPath, UnconvertedRefitPath
 
-type Answers = dict[str, Array]
+type Outputs = dict[str, Array]
 
 TOLERANCES = {"exact": 1e-6, "converged": 1e-4, "ties": 1e-6}
 """Relative to the target's spread for predictions, and to 1 for the scores of classes."""
@@ -25,19 +25,19 @@ _MOST_TIE_BREAKS = 24
 
 
 class BrokenGuarantee(AssertionError):
-    """A path's answers differ from refitting by more than its guarantee allows."""
+    """A path's predictions differ from refitting by more than its guarantee allows."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The data on which paths are held to refitting: `folds` are (training, query) rows."""
+    """The data on which paths are held to refitting: `folds` are (training, test) rows."""
 
     X: Any
     y: Array
     folds: Sequence[tuple[Array, Array]]
     weights: Array | None = None
 
-    def hold(self, group: Group, chosen: Mapping[int, Iterable[int]] | None = None) -> int:
+    def check(self, group: Group, chosen: Mapping[int, Iterable[int]] | None = None) -> int:
         """Raise `BrokenGuarantee`, or return the number of fits that were compared.
 
         `chosen` maps a fold to the positions in the group to refit there; by default, all on all.
@@ -54,7 +54,7 @@ class Comparison:
             positions = range(len(group.indices)) if chosen is None else chosen.get(fit.fold, ())
             if not positions:
                 continue
-            found = self._answers(fit)
+            found = self._predictions(fit)
             if isinstance(found, UnsupportedData):
                 continue
             if isinstance(found, Exception):
@@ -63,11 +63,11 @@ class Comparison:
                     raise BrokenGuarantee(f"{_name(group)} fails where refitting works") from found
                 continue
             for position in positions:
-                self._hold_one(fit, position, {k: v[position] for k, v in found.items()})
+                self._check_one(fit, position, {k: v[position] for k, v in found.items()})
                 compared += 1
         return compared
 
-    def _hold_one(self, fit: Fit, position: int, found: Answers) -> None:
+    def _check_one(self, fit: Fit, position: int, found: Outputs) -> None:
         assert fit.group.path_type is not None
         guarantee = fit.group.path_type.guarantee
         candidate = dict(fit.group.candidates[position])
@@ -75,11 +75,11 @@ class Comparison:
         expected = self._refit(fit, position)
         if isinstance(expected, Exception):
             if not any(each.dtype.kind == "f" and np.isnan(each).all() for each in found.values()):
-                raise BrokenGuarantee(f"{subject} answers where refitting fails") from expected
+                raise BrokenGuarantee(f"{subject} predicts where refitting fails") from expected
             return
-        for method, answer in expected.items():
-            if found[method].shape != answer.shape:
-                shapes = f"{found[method].shape}, not {answer.shape}"
+        for method, output in expected.items():
+            if found[method].shape != output.shape:
+                shapes = f"{found[method].shape}, not {output.shape}"
                 raise BrokenGuarantee(f"{subject}: {method} has shape {shapes}")
         wrong = self._differing(fit, found, expected)
         if not wrong.any() or (guarantee == "ties" and self._tied(fit, position, found, expected)):
@@ -90,7 +90,7 @@ class Comparison:
             f"{subject} differs from refitting on {wrong.sum()} of {len(wrong)} rows: {details}"
         )
 
-    def _tied(self, fit: Fit, position: int, found: Answers, first: Answers) -> bool:
+    def _tied(self, fit: Fit, position: int, found: Outputs, first: Outputs) -> bool:
         """Whether refits with other seeds and row orders account for the difference.
 
         The rows on which the path matches no refit must be no more than those on which two refits
@@ -107,7 +107,7 @@ class Comparison:
                 return True
         return False
 
-    def _refit(self, fit: Fit, position: int, seed: int = 0) -> Answers | Exception:
+    def _refit(self, fit: Fit, position: int, seed: int = 0) -> Outputs | Exception:
         """One candidate fitted the ordinary way. A seed other than 0 breaks ties another way."""
         group, rows = fit.group, self.folds[fit.fold][0]
         assert group.path_type is not None
@@ -127,24 +127,28 @@ class Comparison:
         single = replace(group, path_type=reference, indices=[0], candidates=[candidate])
         with warnings.catch_warnings(action="ignore"):
             (refit,) = fit_groups([single], self.X, self.y, [rows], weights)
-            answers = self._answers(replace(refit, fold=fit.fold))
-        return answers if isinstance(answers, Exception) else {k: v[0] for k, v in answers.items()}
+            predictions = self._predictions(replace(refit, fold=fit.fold))
+        return (
+            predictions
+            if isinstance(predictions, Exception)
+            else {k: v[0] for k, v in predictions.items()}
+        )
 
-    def _answers(self, fit: Fit) -> Answers | Exception:
+    def _predictions(self, fit: Fit) -> Outputs | Exception:
         if fit.error is not None:
             return fit.error
-        answers = {}
+        predictions = {}
         try:
-            queries = fit.transform(take_rows(self.X, self.folds[fit.fold][1]))
+            X_test = fit.transform(take_rows(self.X, self.folds[fit.fold][1]))
             for method in ("predict", "predict_proba", "decision_function"):
                 if hasattr(fit.group.estimator, method):
-                    answers[method] = np.asarray(getattr(fit.path, method)(queries))
+                    predictions[method] = np.asarray(getattr(fit.path, method)(X_test))
         except Exception as error:
             return error
-        return answers
+        return predictions
 
-    def _differing(self, fit: Fit, found: Answers, expected: Answers) -> Array:
-        """Which query rows have different answers."""
+    def _differing(self, fit: Fit, found: Outputs, expected: Outputs) -> Array:
+        """Which test rows have different predictions."""
         assert fit.group.path_type is not None
         tolerance = TOLERANCES[fit.group.path_type.guarantee]
         if not is_classifier(fit.group.estimator):

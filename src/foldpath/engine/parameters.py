@@ -5,6 +5,9 @@ from functools import cache
 from inspect import signature
 from typing import Any
 
+from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import InvalidParameterError, validate_parameter_constraints
+
 type Understood = Mapping[str, frozenset[str]]
 """Parameters that are swept, honoured or without effect, each with the strings that it may be."""
 
@@ -36,3 +39,16 @@ def not_understood(known: Understood, estimator_type: type, values: Mapping[str,
 @cache
 def _defaults(estimator_type: type) -> Mapping[str, Any]:
     return {name: each.default for name, each in signature(estimator_type).parameters.items()}
+
+
+def invalid_value(estimator: BaseEstimator, values: Mapping[str, Any]) -> str | None:
+    """The complaint that `fit` would make about these parameter values, if any.
+
+    scikit-learn has no public way to validate parameters without fitting.
+    """
+    constraints = getattr(estimator, "_parameter_constraints", {})
+    try:
+        validate_parameter_constraints(constraints, values, type(estimator).__name__)
+    except InvalidParameterError as error:
+        return str(error)
+    return None

@@ -1,4 +1,4 @@
-"""The seam: a path predicts for many candidates of one estimator from one fit."""
+"""`Path`, which predicts for many candidates of an estimator from one fit, and its registry."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -62,7 +62,7 @@ class Path(ABC):
         ignore. A candidate that sets any other is refitted. None stands for all.
     classes_ : array of shape (n_classes,)
         For a classifier, the sorted labels of the training rows. Set by `fit`.
-    n_queries : int
+    n_test_rows : int
         The number of rows being scored, of which `predict` may get a block at a time, or 0.
     """
 
@@ -71,7 +71,7 @@ class Path(ABC):
     accepts: ClassVar[frozenset[Input]] = frozenset()
     understands: ClassVar[Understood | None] = None
     classes_: Array
-    n_queries = 0
+    n_test_rows = 0
 
     def __init__(self, estimator: BaseEstimator, candidates: Sequence[Candidate]) -> None:
         self.estimator = estimator
@@ -134,6 +134,12 @@ class Path(ABC):
 def take_rows(X: Any, rows: Array | slice) -> Any:
     """Select rows of an array, data frame, sparse matrix or list."""
     return X[rows] if type(X) is np.ndarray else _safe_indexing(X, rows)
+
+
+def check_weights(weights: Array | None) -> None:
+    """Refuse weights that no solver can use."""
+    if weights is not None and not (weights.min() >= 0 and weights.any()):
+        raise UnsupportedData("the sample weights are negative, or all zero")
 
 
 def is_fault(path_type: type[Path] | None, error: Exception) -> bool:

@@ -7,9 +7,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils._param_validation import InvalidParameterError, validate_parameter_constraints
 
-from foldpath.engine.parameters import not_understood, understood
+from foldpath.engine.parameters import invalid_value, not_understood, understood
 from foldpath.engine.path import Candidate, Path, as_bad_input, is_fault, path_for, refit_reason
 
 ALONE = "one candidate has no work to share"
@@ -38,7 +37,7 @@ class Group:
 
 
 @dataclass
-class _Kin:
+class _Siblings:
     """Candidates that differ only in swept parameters, before any estimator is built for them."""
 
     early: Candidate
@@ -64,23 +63,25 @@ def plan_groups(
     lasts: dict[Hashable, BaseEstimator] = {}
     checked: dict[Hashable, str | None] = {}
     groups = []
-    for (head_key, last_key), kin in _sorted(estimator, candidates).items():
-        path_type = path_for(type(kin.last))
-        if kin.last is None or (gainful and (path_type is None or len(kin.swept) == 1)):
-            reason = ALONE if path_type else _refusal(None, kin.last, {}, checked)
-            groups.append(Group((), estimator, None, reason, [*kin.swept], [*kin.swept.values()]))
+    for (head_key, last_key), siblings in _sorted(estimator, candidates).items():
+        path_type = path_for(type(siblings.last))
+        if siblings.last is None or (gainful and (path_type is None or len(siblings.swept) == 1)):
+            reason = ALONE if path_type else _refusal(None, siblings.last, {}, checked)
+            groups.append(
+                Group((), estimator, None, reason, [*siblings.swept], [*siblings.swept.values()])
+            )
             continue
         if head_key not in heads:
             heads[head_key] = (
-                _head(estimator, kin.early) if type(estimator) is Pipeline else ([], "")
+                _head(estimator, siblings.early) if type(estimator) is Pipeline else ([], "")
             )
         if last_key not in lasts:
-            lasts[last_key] = _with_parameters(kin.last, kin.looped)
+            lasts[last_key] = _with_parameters(siblings.last, siblings.looped)
         (head, unknown), last = heads[head_key], lasts[last_key]
         tied = path_type and path_type.guarantee == "ties" and not allow_ties
         fixed = _FIXED_TIES if tied and getattr(last, "random_state", 0) is not None else ""
         parts: dict[str, Group] = {}
-        for index, swept in kin.swept.items():
+        for index, swept in siblings.swept.items():
             reason = _refusal(path_type, last, swept, checked) or unknown or fixed
             if reason not in parts:
                 parts[reason] = Group(head, last, None if reason else path_type, reason)
@@ -91,16 +92,16 @@ def plan_groups(
 
 def _sorted(
     estimator: BaseEstimator, candidates: Sequence[Candidate]
-) -> dict[tuple[Hashable, Hashable], _Kin]:
-    """Kin, by the settings of their earlier steps and of their last."""
+) -> dict[tuple[Hashable, Hashable], _Siblings]:
+    """The candidates, keyed by the unswept settings of the earlier steps and of the last."""
     piped = type(estimator) is Pipeline
     name, default = estimator.steps[-1] if piped else ("", estimator)
     prefix = f"{name}__" if piped else ""
-    found: dict[tuple[Hashable, Hashable], _Kin] = {}
+    found: dict[tuple[Hashable, Hashable], _Siblings] = {}
     for index, candidate in enumerate(candidates):
         last = candidate.get(name, default)
         if piped and ("steps" in candidate or not hasattr(last, "fit")):
-            found.setdefault((None, None), _Kin({}, None, {})).swept[index] = candidate
+            found.setdefault((None, None), _Siblings({}, None, {})).swept[index] = candidate
             continue
         path_type = path_for(type(last))
         own = {k.removeprefix(prefix): v for k, v in candidate.items() if k.startswith(prefix)}
@@ -110,19 +111,9 @@ def _sorted(
         swept = {k: own.pop(k) if k in own else getattr(last, k) for k in present}
         key = settings_key(early), (id(last), settings_key(own))
         if key not in found:
-            found[key] = _Kin(early, last, own)
+            found[key] = _Siblings(early, last, own)
         found[key].swept[index] = swept
     return found
-
-
-def invalid_value(estimator: BaseEstimator, values: Candidate) -> str | None:
-    """The complaint that `fit` would make about these parameter values, if any."""
-    constraints = getattr(estimator, "_parameter_constraints", {})
-    try:
-        validate_parameter_constraints(constraints, values, type(estimator).__name__)
-    except InvalidParameterError as error:
-        return str(error)
-    return None
 
 
 def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:

@@ -1,5 +1,6 @@
 """The path of last resort: one ordinary fit for each candidate."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 
 from foldpath.arrays import Array
 from foldpath.engine.path import Path
+from foldpath.engine.plan import Group
 
 
 class RefitPath(Path):
@@ -40,3 +42,11 @@ class UnconvertedRefitPath(RefitPath):
     """The reference for a path that takes its input unconverted."""
 
     accepts = RefitPath.accepts | {"unconverted"}
+
+
+def refitted(group: Group) -> list[Group]:
+    """One group for each candidate, so that each fails alone and only one is held at a time."""
+    return [
+        replace(group, path_type=RefitPath, indices=[index], candidates=[candidate])
+        for index, candidate in zip(group.indices, group.candidates, strict=True)
+    ]

@@ -1,63 +1,17 @@
-"""Measures of error, each scoring all the candidates of a path as one array."""
+"""The metrics that a study may name. A new one is a function and an entry in `METRICS`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.stats import rankdata
+from sklearn import metrics
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.metrics.metric import Metric
+from foldpath.metrics.ranking import misranked
 
-_LEAST_PROBABILITY = np.finfo(float).eps
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A measure. Searches minimise its *loss*; `value` turns a loss into the familiar number.
-
-    `row_losses(y, predictions)` maps predictions of shape (..., n_rows), or probabilities of shape
-    (..., n_rows, n_classes), to losses of shape (..., n_rows). Their weighted mean is the loss.
-    """
-
-    name: str
-    label: str
-    row_losses: Callable[[Array, Array], Array]
-    for_classes: bool = False
-    needs_probabilities: bool = False
-    higher_is_better: bool = False
-    largest_loss: float = np.inf
-    balanced: bool = False
-    """Each class counts equally, whatever its size."""
-    ranks: bool = False
-    """A row's loss depends on the rest of its fold, so folds are scored whole and averaged."""
-
-    @property
-    def loss_label(self) -> str:
-        """What to call the loss itself."""
-        return {"rmse": "MSE", "r2": "MSE", "accuracy": "error rate", "auc": "1 − AUC"}.get(
-            self.name, self.label
-        )
-
-    def weights(self, y: Array) -> Array:
-        """The weight of each row among the scored rows `y`. They average 1."""
-        if not self.balanced:
-            return np.ones(len(y))
-        counts = np.bincount(y)
-        return len(y) / (np.count_nonzero(counts) * counts[y])
-
-    def loss(self, y: Array, predictions: Array) -> Array:
-        """The loss of each leading entry of `predictions` on one set of rows."""
-        return self.row_losses(y, predictions) @ self.weights(y) / len(y)
-
-    def value(self, loss: Array | float, y: Array) -> Array:
-        """The measure as people quote it, given its loss on the rows `y`."""
-        loss = np.asarray(loss)
-        if self.name == "rmse":
-            return np.sqrt(loss)
-        if self.name == "r2":
-            return 1 - loss / (y.var() or np.nan)
-        return 1 - loss if self.higher_is_better else loss
+_EPSILON = np.finfo(float).eps
 
 
 def _squared(y: Array, predictions: Array) -> Array:
@@ -86,43 +40,70 @@ def _brier(y: Array, probabilities: Array) -> Array:
 
 
 def _log_loss(y: Array, probabilities: Array) -> Array:
-    return -np.log(np.maximum(_of_true_class(y, probabilities), _LEAST_PROBABILITY))
+    return -np.log(np.maximum(_of_true_class(y, probabilities), _EPSILON))
 
 
-def outranked(positive: Array, scores: Array) -> Array:
-    """For each positive row, the share of the other rows that score higher, a tie counting half."""
-    below = rankdata(scores, axis=-1)[..., positive] - rankdata(scores[..., positive], axis=-1)
-    return 1 - below / np.count_nonzero(~positive)
+def _relative(y: Array, predictions: Array) -> Array:
+    return _absolute(y, predictions) / np.maximum(np.abs(y), _EPSILON)
 
 
-def _misranked(y: Array, probabilities: Array) -> Array:
-    """Their class-balanced mean is 1 - AUC, one class against the rest. NaN with only one class."""
-    losses = np.full(probabilities.shape[:-1], np.nan)
-    present = np.unique(y)
-    for label in present if len(present) > 1 else ():
-        losses[..., y == label] = outranked(y == label, probabilities[..., label])
-    return losses
+def _root(mse: Array, y: Array, weights: Array | None) -> Array:
+    return np.sqrt(mse)
 
+
+def variance(values: Array, weights: Array | None) -> Array:
+    """The weighted variance along the first axis."""
+    if weights is None or len(values) < 2:
+        return values.var(axis=0, dtype=float)
+    return np.average(np.square(values - np.average(values, 0, weights)), 0, weights)
+
+
+def explained(mse: Array, y: Array, weights: Array | None) -> Array:
+    """The share of the targets' variance that this error leaves out. NaN if they are constant."""
+    spread = variance(y, weights)
+    return 1 - mse / np.where(spread, spread, np.nan)
+
+
+_of_mse = partial(Metric, function=_squared, loss_name="MSE")
+_of_errors = partial(Metric, function=_wrong, for_classes=True, largest_loss=1)
+_of_probabilities = partial(Metric, for_classes=True, needs_probabilities=True)
 
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("mse", "MSE", _squared),
-        Metric("rmse", "RMSE", _squared),
-        Metric("mae", "MAE", _absolute),
-        Metric("r2", "R²", _squared, higher_is_better=True),
-        Metric("brier", "Brier score", _brier, True, True, largest_loss=2),
-        Metric("log_loss", "log loss", _log_loss, True, True),
-        Metric("error", "error rate", _wrong, True, largest_loss=1),
-        Metric("accuracy", "accuracy", _wrong, True, higher_is_better=True, largest_loss=1),
-        Metric("balanced_error", "balanced error", _wrong, True, largest_loss=1, balanced=True),
-        Metric("auc", "AUC", _misranked, True, True, True, 1, balanced=True, ranks=True),
+        _of_mse("mse", "MSE", sklearn=metrics.mean_squared_error),
+        _of_mse("rmse", "RMSE", sklearn=metrics.root_mean_squared_error, from_loss=_root),
+        Metric("mae", "MAE", _absolute, metrics.mean_absolute_error),
+        _of_mse("r2", "R²", sklearn=metrics.r2_score, from_loss=explained, higher_is_better=True),
+        _of_probabilities("brier", "Brier score", _brier, metrics.brier_score_loss, largest_loss=2),
+        _of_probabilities("log_loss", "log loss", _log_loss, metrics.log_loss),
+        _of_errors("error", "error rate"),
+        _of_errors(
+            "accuracy",
+            "accuracy",
+            sklearn=metrics.accuracy_score,
+            higher_is_better=True,
+            loss_name="error rate",
+        ),
+        _of_errors("balanced_error", "balanced error", balanced=True),
+        _of_probabilities(
+            "auc",
+            "AUC",
+            misranked,
+            higher_is_better=True,
+            largest_loss=1,
+            balanced=True,
+            ranks=True,
+            loss_name="1 − AUC",
+        ),
     )
 }
+MAPE = Metric("mape", "MAPE", _relative, metrics.mean_absolute_percentage_error)
+"""For searches alone: a study reports all of `METRICS`, and a target near 0 would swamp it."""
 
 
 def metric_for(name: str | None, n_classes: int) -> Metric:
-    """The named measure, or by default MSE for regression and the Brier score for classes."""
+    """The named metric, or by default MSE for regression and the Brier score for classes."""
     name = name or ("brier" if n_classes else "mse")
     key = {"error_rate": "error", "roc_auc": "auc"}.get(name.lower(), name.lower())
     if key not in METRICS:

@@ -3,9 +3,9 @@
 MODULES = {
     "native.basis": ["BasisRegressor"],
     "native.ensemble": ["BoostingClassifier", "BoostingRegressor"],
-    "native.kernel_ridge": ["GaussianKernelRidge", "KernelRidge"],
+    "native.kernel_ridge": ["GaussianKernelRidge"],
     "native.least_squares": ["LeastSquares"],
-    "native.logistic": ["Logistic", "LogisticRegression"],
+    "native.logistic": ["Logistic"],
     "native.neighbors": ["NeighborsClassifier", "NeighborsRegressor"],
     "native.penalised": ["ElasticNet", "Lasso", "Ridge"],
     "native.subset": ["SubsetRegressor"],
@@ -22,7 +22,10 @@ MODULES = {
         "RandomForestClassifier",
         "RandomForestRegressor",
     ],
+    "sklearn.kernel_ridge": ["KernelRidge"],
+    "sklearn.logistic": ["LogisticRegression"],
     "sklearn.neighbors": ["KNeighborsClassifier", "KNeighborsRegressor"],
+    "sklearn.penalised": ["ElasticNet", "Lasso", "Ridge"],
     "sklearn.tree": ["DecisionTreeClassifier", "DecisionTreeRegressor"],
 }
 """The estimators that each module registers a path for.

@@ -1,11 +1,11 @@
-"""Fitting the families and the splits to a table's size."""
+"""Scaling the families and the number of folds to the size of a table."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from foldpath.errors import FoldpathError
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family
 from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.problem import Problem
@@ -77,7 +77,7 @@ def check_nestable(problem: Problem) -> None:
 
 
 def settle(split: Split, default: Split, problems: Sequence[Problem], room: int = 1) -> Split:
-    """Settle a split that leaves its number of folds open: `default`, or as near as fits.
+    """Give a split with no number of folds that of `default`, or as many as the rows allow.
 
     With a time order, the first period is left long enough to hold `room` periods of its own.
     """

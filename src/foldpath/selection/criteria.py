@@ -1,4 +1,4 @@
-"""Choice by penalty: the training error, plus a charge for each fitted parameter.
+"""Cp, AIC and BIC: the training error, plus a penalty for each fitted parameter.
 
 Each function takes the training MSE of some least-squares fits, the number of parameters of each,
 and the number of rows. Lower is better, and `rules.choose` picks from the result. Counting the

@@ -1,4 +1,4 @@
-"""Questions put to a tuned family on held-out rows: which columns matter, and would more rows?"""
+"""Permutation importance, learning curves, and a screen for columns that leak the target."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most, row_blocks
 from foldpath.parallel import map_tasks
-from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.nested import Nested
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import held_out_weights
@@ -23,15 +23,15 @@ _MOST_SCREENED_ROWS = 5_000
 
 
 @dataclass(frozen=True)
-class Probes:
-    """What the outer splits' own models of one family reveal.
+class Diagnostics:
+    """One family's permutation importances and learning curve, on the outer splits.
 
     Attributes
     ----------
     rises : array of shape (n_folds, n_column_sets)
         How much the held-out loss rose when each set of columns was taken from random rows.
     smaller : dict of float to HeldOut
-        The held-out answers when each share of the training rows is used. A share that is too
+        The held-out predictions when each share of the training rows is used. A share that is too
         small for the chosen candidate is absent.
     """
 
@@ -39,25 +39,27 @@ class Probes:
     smaller: dict[float, HeldOut]
 
 
-def probe(
+def diagnose(
     nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shares: Sequence[float]
-) -> Probes:
+) -> Diagnostics:
     """Refit each outer split's choice for `family`, on all its training rows and on shares."""
     folds = range(len(nested.folds))
     # The smallest fit comes first, as workers start only once one task has been timed. The fits
     # on all the rows, whose share is None, come next, as they take the longest.
     first, *rest = product(shares, folds)
     tasks: list[tuple[float | None, int]] = [first, *product([None], folds), *rest]
-    done = map_tasks(partial(_probe, nested, family, column_sets), tasks, "probing")
+    done = map_tasks(
+        partial(_diagnose, nested, family, column_sets), tasks, "importance and learning curve"
+    )
     found = dict(zip(tasks, done, strict=True))
     rises = [found[None, fold] for fold in folds]
     smaller = {
-        share: HeldOut(nested.problem, nested.folds, answers)
+        share: HeldOut(nested.problem, nested.folds, outputs)
         for share in shares
-        if all(answers := [found[share, fold] for fold in folds])
+        if all(outputs := [found[share, fold] for fold in folds])
     }
-    weights = held_out_weights(nested.problem.y, nested.folds, nested.procedure.metric)
-    return Probes(np.array(rises)[[each.any() for each in weights]], smaller)
+    weights = held_out_weights(nested.problem, nested.folds, nested.procedure.metric)
+    return Diagnostics(np.array(rises)[[each.any() for each in weights]], smaller)
 
 
 def explained_alone(problem: Problem, seed: int) -> Array:
@@ -79,7 +81,7 @@ def explained_alone(problem: Problem, seed: int) -> Array:
     return 1 - (steps**2).mean(axis=0) / (2 * y.var())
 
 
-def _probe(
+def _diagnose(
     nested: Nested, family: str, column_sets: Sequence[Sequence[int]], task: tuple[Any, int]
 ) -> Any:
     share, fold = task
@@ -88,7 +90,7 @@ def _probe(
     return _on_share(nested, family, share, fold)
 
 
-def _on_share(nested: Nested, family: str, share: float, fold: int) -> Answers | None:
+def _on_share(nested: Nested, family: str, share: float, fold: int) -> Predictions | None:
     problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
     rows, held = nested.folds[fold]
     tuned = nested.outcomes[family][fold].tuned
@@ -98,7 +100,7 @@ def _on_share(nested: Nested, family: str, share: float, fold: int) -> Answers |
     part = np.sort(rows[np.argsort(place, kind="stable")[:count]])
     try:
         model = tuned.fit(problem.take(part), seed)
-        return Answers.of(model, problem.X[held], problem.n_classes, metric)
+        return Predictions.of(model, problem.X[held], problem.n_classes, metric)
     except ValueError:  # such as more neighbours than rows
         return None
 
@@ -128,7 +130,8 @@ def _losses_with_swaps(
         copies = np.repeat(shown.X[None], block.stop - block.start, axis=0)
         for copy, columns in zip(copies, column_sets[block], strict=True):
             copy[:, list(columns)] = donors[:, list(columns)]
-        answers = Answers.of(model, np.concatenate(copies), shown.n_classes, metric)
-        scored = answers.scored_by(metric)
-        losses.append(metric.loss(shown.y, scored.reshape(*copies.shape[:2], *scored.shape[1:])))
+        outputs = Predictions.of(model, np.concatenate(copies), shown.n_classes, metric)
+        scored = outputs.scored_by(metric)
+        scored = scored.reshape(*copies.shape[:2], *scored.shape[1:])
+        losses.append(metric.loss(shown.y, scored, shown.weights))
     return np.concatenate(losses)

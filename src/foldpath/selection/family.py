@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
+from foldpath.engine.parameters import invalid_value
 from foldpath.engine.path import Candidate
-from foldpath.engine.plan import invalid_value, seeded
+from foldpath.engine.plan import seeded
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.selection.knob import Facts, Knob

@@ -1,4 +1,4 @@
-"""A model's answers for rows that it was not fitted on, and the losses that follow from them."""
+"""A model's predictions for held-out rows, and their losses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
 from foldpath.selection.validation import held_out_weights, respond
 
 
 @dataclass(frozen=True)
-class Answers:
+class Predictions:
     """Predictions for some rows and, from a classifier that has them, probabilities."""
 
     predictions: Array
@@ -23,7 +23,7 @@ class Answers:
 
     @classmethod
     def of(cls, model: BaseEstimator, X: Array, n_classes: int, metric: Metric) -> Self:
-        """Ask a fitted model, only once where the most probable class will do as its prediction."""
+        """Predict with a fitted model. A metric of probabilities takes the most probable class."""
         if not n_classes or not hasattr(model, "predict_proba"):
             return cls(model.predict(X))
         probabilities = respond(model, X, n_classes, probabilities=True)
@@ -31,7 +31,7 @@ class Answers:
         return cls(labels, probabilities)
 
     def scored_by(self, metric: Metric) -> Array:
-        """Whichever of the two the metric reads."""
+        """The predictions or the probabilities, whichever the metric scores."""
         if not metric.needs_probabilities:
             return self.predictions
         assert self.probabilities is not None
@@ -40,14 +40,14 @@ class Answers:
 
 @dataclass(frozen=True)
 class Losses:
-    """The loss of each held-out answer, with what is needed to say how sure their mean is.
+    """The loss of each held-out prediction, with what is needed to say how sure their mean is.
 
     Attributes
     ----------
-    values, weights : arrays of shape (n_answers,)
-    folds : integer array of shape (n_answers,)
-    units : integer array of shape (n_answers,)
-        The answer's group, or else its row. Answers of one unit are not independent.
+    values, weights : arrays of shape (n_predictions,)
+    folds : integer array of shape (n_predictions,)
+    units : integer array of shape (n_predictions,)
+        The prediction's group, or else its row. Predictions of one unit are not independent.
     held_ratio : float
         Held-out rows for each training row.
     forward : bool
@@ -73,11 +73,11 @@ class Losses:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The answers for each fold's held-out rows."""
+    """The predictions for each fold's held-out rows."""
 
     problem: Problem
     folds: Sequence[Fold]
-    answers: Sequence[Answers]
+    outputs: Sequence[Predictions]
 
     @property
     def rows(self) -> Array:
@@ -93,22 +93,24 @@ class HeldOut:
 
     @property
     def predictions(self) -> Array:
-        return np.concatenate([each.predictions for each in self.answers])
+        return np.concatenate([each.predictions for each in self.outputs])
 
     @property
     def probabilities(self) -> Array | None:
-        parts = [each.probabilities for each in self.answers if each.probabilities is not None]
-        return np.concatenate(parts) if len(parts) == len(self.answers) else None
+        parts = [each.probabilities for each in self.outputs if each.probabilities is not None]
+        return np.concatenate(parts) if len(parts) == len(self.outputs) else None
 
     def losses(self, metric: Metric) -> Losses:
-        """Each answer's loss under `metric`."""
+        """Each prediction's loss under `metric`."""
         values = np.concatenate(
             [
-                metric.row_losses(self.problem.y[held], answers.scored_by(metric))
-                for (_, held), answers in zip(self.folds, self.answers, strict=True)
+                metric.row_losses(
+                    self.problem.y[held], outputs.scored_by(metric), self.problem.weights_of(held)
+                )
+                for (_, held), outputs in zip(self.folds, self.outputs, strict=True)
             ]
         )
-        weights = np.concatenate(held_out_weights(self.problem.y, self.folds, metric))
+        weights = np.concatenate(held_out_weights(self.problem, self.folds, metric))
         rows, groups = self.rows, self.problem.groups
         return Losses(
             np.where(weights > 0, values, 0),
@@ -120,5 +122,6 @@ class HeldOut:
         )
 
     def value(self, metric: Metric) -> float:
-        """The metric over all the answers, as people quote it."""
-        return float(metric.value(self.losses(metric).mean, self.y))
+        """The metric over all the predictions, as people quote it."""
+        weights = self.problem.weights_of(self.rows)
+        return float(metric.value(self.losses(metric).mean, self.y, weights))

@@ -1,4 +1,4 @@
-"""How sure a cross-validated loss is. The method is set out in docs/methods/selection.md."""
+"""Confidence intervals for cross-validated losses, as set out in docs/methods/selection.md."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,7 @@ from scipy.linalg import norm
 from scipy.special import stdtrit
 
 from foldpath.arrays import Array
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.selection.held_out import HeldOut, Losses
 
 LEVEL = 0.95

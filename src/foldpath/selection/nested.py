@@ -9,10 +9,10 @@ from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError, first_line
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.parallel import map_tasks
 from foldpath.selection.family import Family
-from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
@@ -36,7 +36,7 @@ class Procedure:
         ]
         return tune_family(family, problem, folds, self.metric, self.rule, self.seed)
 
-    def winner(self, tuned: Sequence[Tuned]) -> str:
+    def best_family(self, tuned: Sequence[Tuned]) -> str:
         """The family that the rule picks, given the families from simplest to most complex."""
         best = [(each, choose(each.losses)) for each in tuned]
         losses, errors = np.array([(each.losses[at], each.errors[at]) for each, at in best]).T
@@ -49,11 +49,11 @@ class Outcome:
 
     tuned: Tuned
     train_loss: float
-    answers: Answers
+    outputs: Predictions
 
 
 @dataclass(frozen=True)
-class Delivered:
+class Refitted:
     """One family tuned and fitted on all the rows."""
 
     tuned: Tuned
@@ -68,7 +68,7 @@ class Nested:
     ----------
     outcomes : dict of str to list of Outcome
         For each family, one for each outer split.
-    delivered : dict of str to Delivered
+    refitted : dict of str to Refitted
         Empty unless asked for.
     failures : dict of str to str
         The families that could not be fitted on some split, each with the cause.
@@ -78,25 +78,25 @@ class Nested:
     folds: Sequence[Fold]
     procedure: Procedure
     outcomes: dict[str, list[Outcome]]
-    delivered: dict[str, Delivered]
+    refitted: dict[str, Refitted]
     failures: dict[str, str]
 
     @property
-    def winners(self) -> list[str]:
+    def best_by_split(self) -> list[str]:
         """The family that each outer split chose, without seeing its held-out rows."""
         by_fold = zip(*self.outcomes.values(), strict=True)
-        return [self.procedure.winner([each.tuned for each in fold]) for fold in by_fold]
+        return [self.procedure.best_family([each.tuned for each in fold]) for fold in by_fold]
 
     @property
-    def winner(self) -> str:
+    def best_family(self) -> str:
         """The family that the procedure chooses on all the rows."""
-        return self.procedure.winner([each.tuned for each in self.delivered.values()])
+        return self.procedure.best_family([each.tuned for each in self.refitted.values()])
 
     def held_out(self, family: str | None = None) -> HeldOut:
-        """One family's held-out answers or, by default, those of each split's own winner."""
-        names = self.winners if family is None else [family] * len(self.folds)
-        answers = [self.outcomes[name][fold].answers for fold, name in enumerate(names)]
-        return HeldOut(self.problem, self.folds, answers)
+        """One family's held-out predictions or, by default, those of each split's best family."""
+        names = self.best_by_split if family is None else [family] * len(self.folds)
+        outputs = [self.outcomes[name][fold].outputs for fold, name in enumerate(names)]
+        return HeldOut(self.problem, self.folds, outputs)
 
 
 def compare_nested(
@@ -105,31 +105,31 @@ def compare_nested(
     folds: Sequence[Fold],
     procedure: Procedure,
     *,
-    deliver: bool = False,
+    refit: bool = False,
 ) -> Nested:
-    """Tune and test each family on each outer fold and, with `deliver`, tune it on all the rows.
+    """Tune and test each family on each outer fold and, with `refit`, tune it on all the rows.
 
     A family that fails anywhere is set aside whole, so that the rest are compared on equal terms.
     """
     smallest = min((rows for rows, _ in folds), key=len)
     procedure.inner.divide(problem.take(smallest), procedure.seed)  # fails now if it cannot work
-    places: list[int | None] = [*range(len(folds)), *([None] if deliver else [])]
+    places: list[int | None] = [*range(len(folds)), *([None] if refit else [])]
     tasks = [(family, place) for place in places for family in families]
     done = map_tasks(partial(_attempt, problem, folds, procedure), tasks, "tuning and testing")
     failures: dict[str, str] = {}
     outcomes: dict[str, list[Outcome]] = {}
-    delivered: dict[str, Delivered] = {}
+    refitted: dict[str, Refitted] = {}
     for position, family in enumerate(families):
         own = done[position :: len(families)]
         if causes := [each for each in own if isinstance(each, str)]:
             failures[family.name] = causes[0]
             continue
         outcomes[family.name] = [each for each in own if isinstance(each, Outcome)]
-        if isinstance(own[-1], Delivered):
-            delivered[family.name] = own[-1]
+        if isinstance(own[-1], Refitted):
+            refitted[family.name] = own[-1]
     if not outcomes:
         raise FoldpathError(next(iter(failures.values())))
-    return Nested(problem, folds, procedure, outcomes, delivered, failures)
+    return Nested(problem, folds, procedure, outcomes, refitted, failures)
 
 
 def untuned_outcomes(
@@ -137,36 +137,40 @@ def untuned_outcomes(
 ) -> list[Outcome]:
     """A regressor with no grid on each outer fold, without the inner folds that it has no use for.
 
-    Its validation loss is left unknown, so it cannot be a `winner`.
+    Its validation loss is left unknown, so it cannot be the best family.
     """
     if family.encoding == "unscaled" and not problem.categorical and not np.isnan(problem.X).any():
         family = family.model_copy(update={"encoding": "none"})  # it would cost more than the fit
     X, y, seed = problem.X, problem.y, procedure.seed
     trains = [family.sampled(rows, seed) for rows, _ in folds]
-    found = family.plan(problem, seed, [{}]).predict_each(X, y, trains, X)
+    found = family.plan(problem, seed, [{}]).predict_each(X, y, trains, X, problem.weights)
     tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
     return [
-        Outcome(tuned, float(procedure.metric.loss(y[own], each[own])), Answers(each[held]))
+        Outcome(
+            tuned,
+            float(procedure.metric.loss(y[own], each[own], problem.weights_of(own))),
+            Predictions(each[held]),
+        )
         for own, (_, held), (each,) in zip(trains, folds, found, strict=True)
     ]
 
 
 def _attempt(
     problem: Problem, folds: Sequence[Fold], procedure: Procedure, task: tuple[Family, int | None]
-) -> Outcome | Delivered | str:
+) -> Outcome | Refitted | str:
     family, fold = task
     try:
         if fold is None:
             tuned = procedure.tune(family, problem)
-            return Delivered(tuned, tuned.fit(problem, procedure.seed))
+            return Refitted(tuned, tuned.fit(problem, procedure.seed))
         return _test(family, problem.take(folds[fold][0]), problem.X[folds[fold][1]], procedure)
     except ValueError as error:
         return first_line(error)
 
 
-def _test(family: Family, training: Problem, queries: Array, procedure: Procedure) -> Outcome:
+def _test(family: Family, training: Problem, X_test: Array, procedure: Procedure) -> Outcome:
     metric, seed = procedure.metric, procedure.seed
     tuned = procedure.tune(family, training)
     model = tuned.fit(training, seed)
     train_loss = tuned.train_loss(model, training, metric, seed)
-    return Outcome(tuned, train_loss, Answers.of(model, queries, training.n_classes, metric))
+    return Outcome(tuned, train_loss, Predictions.of(model, X_test, training.n_classes, metric))

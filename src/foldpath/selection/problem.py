@@ -26,6 +26,8 @@ class Problem:
         Rows with the same code stay on one side of every split.
     times : array of shape (n_rows,), optional
         Every held-out row is strictly later than the rows that are trained on.
+    weights : array of shape (n_rows,), optional
+        How much each row counts, in fits and in losses.
     """
 
     X: Array
@@ -34,6 +36,7 @@ class Problem:
     categorical: tuple[int, ...] = ()
     groups: Array | None = None
     times: Array | None = None
+    weights: Array | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -60,4 +63,9 @@ class Problem:
             y=self.y[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            weights=self.weights_of(rows),
         )
+
+    def weights_of(self, rows: Array) -> Array | None:
+        """The weights of some rows, if there are any."""
+        return None if self.weights is None else self.weights[rows]

@@ -84,11 +84,11 @@ class Split(Settings):
         elif self.kind == "loo":
             phrase = "leave-one-out cross-validation"
         else:
-            phrase = (
-                f"{'stratified ' * self._stratified(problem)}{self.n_folds}-fold cross-validation"
-            )
-        phrase += " with groups kept whole" * (problem.groups is not None)
-        return phrase + f", repeated {self.repeats} times" * (self.repeats > 1)
+            kind = "stratified " if self._stratified(problem) else ""
+            phrase = f"{kind}{self.n_folds}-fold cross-validation"
+        if problem.groups is not None:
+            phrase += " with groups kept whole"
+        return f"{phrase}, repeated {self.repeats} times" if self.repeats > 1 else phrase
 
     def _stratified(self, problem: Problem) -> bool:
         if self.stratify is None:

@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family, candidates_of
-from foldpath.selection.held_out import Answers
+from foldpath.selection.held_out import Predictions
 from foldpath.selection.knob import Facts, are_numbers
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
@@ -65,13 +65,17 @@ class Tuned:
         pipeline = self.family.pipeline(problem, seed, self.choice)
         if problem.n_classes and np.ptp(problem.y) == 0:
             pipeline.steps[-1] = (pipeline.steps[-1][0], DummyClassifier())
-        return pipeline.fit(problem.X, problem.y)
+        name = f"{pipeline.steps[-1][0]}__sample_weight"
+        weights = {} if problem.weights is None else {name: problem.weights}
+        return pipeline.fit(problem.X, problem.y, **weights)
 
     def train_loss(self, model: Pipeline, problem: Problem, metric: Metric, seed: int) -> float:
         """The loss of the `model` that `fit` gave, on the rows that it learned from."""
         seen = at_most(self.family.sampled(np.arange(len(problem)), seed), MOST_SCORED_ROWS, seed)
-        answers = Answers.of(model, problem.X[seen], problem.n_classes, metric)
-        return float(metric.loss(problem.y[seen], answers.scored_by(metric)))
+        outputs = Predictions.of(model, problem.X[seen], problem.n_classes, metric)
+        return float(
+            metric.loss(problem.y[seen], outputs.scored_by(metric), problem.weights_of(seen))
+        )
 
 
 def facts_of(problem: Problem, n_rows: int) -> Facts:

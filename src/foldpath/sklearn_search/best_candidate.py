@@ -1,4 +1,4 @@
-"""Choosing from a grid search's results: who may win, and who is simplest."""
+"""Choosing the best candidate from `cv_results_`, leaving out those that failed."""
 
 import math
 from collections.abc import Mapping, Sequence

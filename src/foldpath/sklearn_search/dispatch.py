@@ -49,12 +49,12 @@ def run_tasks[Found](
     others = [delayed(work)(task) for task in tasks[1:]]
     with ThreadPoolExecutor(1) as pool:
         began, config = time.perf_counter(), get_config()
-        probe = pool.submit(_configured, config, work, tasks[0])
-        wait([probe], timeout=_START_SECONDS / 2)
-        brief = probe.done() and (time.perf_counter() - began) * len(others) < _START_SECONDS
+        first = pool.submit(_configured, config, work, tasks[0])
+        wait([first], timeout=_START_SECONDS / 2)
+        brief = first.done() and (time.perf_counter() - began) * len(others) < _START_SECONDS
         parallel = Parallel(n_jobs, pre_dispatch=pre_dispatch, prefer="threads" if brief else None)
         rest = parallel(others)
-        return [probe.result(), *rest]
+        return [first.result(), *rest]
 
 
 def _configured[Found](config: dict[str, Any], work: Callable[[Task], Found], task: Task) -> Found:

@@ -1,4 +1,4 @@
-"""Deciding, before any fit, which of a grid search's candidates a path can serve."""
+"""Deciding, before any fit, which of a grid search's candidates are eligible for a path."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import _routing_enabled, get_routing_for_object
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
 
 from foldpath.arrays import BLOCK_CELLS, Array
@@ -26,7 +26,7 @@ _CALLBACKS = "callbacks expect to hear of every fit"
 
 
 @dataclass
-class Service:
+class Eligibility:
     """The `groups` that go on paths, and why each other candidate is refitted, by its index."""
 
     reasons: dict[int, str] = field(default_factory=dict)
@@ -46,9 +46,11 @@ class Plan:
     steps: list[Steps]
     shares_steps: bool = False
 
-    def unserved(self) -> Service:
+    def all_refitted(self) -> Eligibility:
         """Every candidate refitted."""
-        return Service({index: group.reason for group in self.groups for index in group.indices})
+        return Eligibility(
+            {index: group.reason for group in self.groups for index in group.indices}
+        )
 
 
 def plan_search(search: Any, y: Any) -> Plan:
@@ -68,33 +70,33 @@ def plan_search(search: Any, y: Any) -> Plan:
     return Plan(candidates, groups, steps, named and can_share(steps))
 
 
-def serve(
+def check_eligibility(
     estimator: BaseEstimator, groups: Sequence[Group], X: Any, y: Any, scorers: Any, routed: Any
-) -> Service:
+) -> Eligibility:
     """Keep the groups whose paths can use this target, these scorers and the `routed` arguments."""
-    service = Service()
+    eligible = Eligibility()
     try:
-        service.y = _target(y, any(is_classifier(each.estimator) for each in groups))
-        service.weights = fit_weights(estimator, routed.estimator.fit, len(service.y))
+        eligible.y = _target(y, any(is_classifier(each.estimator) for each in groups))
+        eligible.weights = fit_weights(estimator, routed.estimator.fit, len(eligible.y))
         named = name_scorers(scorers, routed.scorer.score).values()
         for _, arguments in named:
-            _weights(arguments.get("sample_weight"), len(service.y))
+            _weights(arguments.get("sample_weight"), len(eligible.y))
     except UnsupportedData as refusal:
-        service.reasons = {i: each.reason or str(refusal) for each in groups for i in each.indices}
-        return service
+        eligible.reasons = {i: each.reason or str(refusal) for each in groups for i in each.indices}
+        return eligible
     for group in groups:
         try:
             _check_steps(group)
-            if type(estimator) is Pipeline and _routing_enabled():
+            if type(estimator) is Pipeline and get_config()["enable_metadata_routing"]:
                 _check_requests(group, named, routed.estimator.fit)
             measures = [measure_for(group.estimator, *each) for each in named]
         except UnsupportedData as refusal:
-            service.reasons.update(dict.fromkeys(group.indices, str(refusal)))
+            eligible.reasons.update(dict.fromkeys(group.indices, str(refusal)))
         else:
-            for part in _affordable(group, X, service.y):
-                service.groups.append(part)
-                service.measures[part.indices[0]] = measures
-    return service
+            for part in _affordable(group, X, eligible.y):
+                eligible.groups.append(part)
+                eligible.measures[part.indices[0]] = measures
+    return eligible
 
 
 def _affordable(group: Group, X: Any, y: Array) -> Iterator[Group]:
@@ -164,7 +166,7 @@ def fit_weights(
 ) -> Array | None:
     """The last step's sample weights, if they are the only one of `fit`'s `arguments`."""
     name = "sample_weight"
-    if type(estimator) is Pipeline and not _routing_enabled():
+    if type(estimator) is Pipeline and not get_config()["enable_metadata_routing"]:
         name = f"{estimator.steps[-1][0]}__{name}"
     if type(estimator) is Pipeline and arguments.keys() & set(estimator.transform_input or ()):
         raise UnsupportedData("the pipeline transforms a fit parameter")

@@ -1,4 +1,4 @@
-"""Fitting the chosen candidate, so that it is the model that was scored."""
+"""Refitting the best candidate: on all the rows, and on each fold for its predictions."""
 
 import warnings
 from collections.abc import Mapping
@@ -7,18 +7,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import _check_method_params
 
+from foldpath.arrays import Array
 from foldpath.engine.fitting import fit_groups
+from foldpath.engine.folds import Folds
 from foldpath.engine.path import Candidate, Path, is_fault
 from foldpath.engine.plan import Group
-from foldpath.sklearn_search.eligibility import Service, fit_weights
+from foldpath.engine.predictions import for_all_classes
+from foldpath.sklearn_search.eligibility import Eligibility, fit_weights
 
 
 @dataclass(frozen=True)
-class Chosen:
+class BestCandidate:
     """One candidate of an estimator. `group` holds it alone, if its path can finish a fit."""
 
     estimator: BaseEstimator
@@ -27,10 +33,10 @@ class Chosen:
 
     @classmethod
     def of(
-        cls, estimator: BaseEstimator, candidate: Candidate, index: int, service: Service
-    ) -> Chosen:
-        """The candidate with this `index` in the search that the `service` is for."""
-        for group in service.groups:
+        cls, estimator: BaseEstimator, candidate: Candidate, index: int, eligible: Eligibility
+    ) -> BestCandidate:
+        """The candidate with this `index` in a search."""
+        for group in eligible.groups:
             assert group.path_type is not None
             if group.path_type.solution is not Path.solution and index in group.indices:
                 swept = group.candidates[group.indices.index(index)]
@@ -59,6 +65,36 @@ class Chosen:
         model.fit(*data, **arguments)
         last.warm_start = given
         return model
+
+    def out_of_fold(
+        self, model: BaseEstimator, X: Any, y: Any, folds: Folds, arguments: Any, n_jobs: int | None
+    ) -> dict[str, Array]:
+        """The held-out `rows` in rising order, their `predictions` and any `probabilities`.
+
+        `model` is the fit to all the rows. These are ordinary fits, since the estimator may have
+        no path. Unlike in `cross_val_predict`, a row may be held out several times, or never.
+        """
+        has_classes = is_classifier(model) and hasattr(model, "predict_proba")
+        classes = np.unique(y) if has_classes and np.size(y) == len(y) else None
+
+        def predict(train: Array, held: Array) -> dict[str, Array]:
+            own = _check_method_params(X, arguments, train)
+            X_train, y_train = _safe_split(model, X, y, train)
+            fit = self.fit(X_train, y_train, own)
+            found = {
+                "rows": held,
+                "predictions": fit.predict(_safe_split(fit, X, y, held, train)[0]),
+            }
+            if classes is not None:
+                values = fit.predict_proba(_safe_split(fit, X, y, held, train)[0])
+                seen = np.searchsorted(classes, fit.classes_)
+                found["probabilities"] = for_all_classes(values, seen, len(classes))
+            return found
+
+        parts = Parallel(n_jobs)(delayed(predict)(*fold) for fold in folds)
+        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        order = np.argsort(joined["rows"], kind="stable")
+        return {name: values[order] for name, values in joined.items()}
 
 
 def _overwrites(model: BaseEstimator) -> bool:

@@ -29,10 +29,9 @@ from foldpath.sklearn_search.best_candidate import (
     within_one_se,
 )
 from foldpath.sklearn_search.dispatch import divide_work, run_tasks
-from foldpath.sklearn_search.eligibility import Plan, Service, plan_search, serve
-from foldpath.sklearn_search.out_of_fold import out_of_fold
-from foldpath.sklearn_search.refit import Chosen
-from foldpath.sklearn_search.scores import Scoreboard, score_paths
+from foldpath.sklearn_search.eligibility import Eligibility, Plan, check_eligibility, plan_search
+from foldpath.sklearn_search.refit import BestCandidate
+from foldpath.sklearn_search.scores import ScoreTable, score_paths
 from foldpath.sklearn_search.shared_steps import Cell, batches, fit_batch
 from foldpath.sklearn_search.verification import describe_solvers, verify_sample
 
@@ -132,7 +131,7 @@ return_train_score
             if on_paths or plan.shares_steps or self.return_predictions:
                 self._fit_planned(plan, X, y, params)
             else:
-                self._hand_over(plan.unserved(), X, y, params)
+                self._hand_over(plan.all_refitted(), X, y, params)
         except NoBestCandidate:
             self._find_cause(plan, X, y, params)
             raise
@@ -153,7 +152,7 @@ return_train_score
         routed = self._get_routed_params_for_fit(_check_method_params(X, params))
         for index, _ in [cell for cell, each in self._outcomes.items() if each["fit_error"]][:1]:
             # If the data are at fault, the estimator's own complaint says how.
-            Chosen(self.estimator, plan.candidates[index]).fit(X, y, routed.estimator.fit)
+            BestCandidate(self.estimator, plan.candidates[index]).fit(X, y, routed.estimator.fit)
         unscored = [cell for cell, each in self._outcomes.items() if lacks_a_score(each)]
         for index, fold in unscored[:1]:
             self.error_score = "raise"
@@ -165,37 +164,37 @@ return_train_score
                     f"{plan.candidates[index]} fails with: {first_line(error)}"
                 ) from error
 
-    def _hand_over(self, service: Service, X: Any, y: Any, params: Mapping[str, Any]) -> None:
+    def _hand_over(self, eligible: Eligibility, X: Any, y: Any, params: Mapping[str, Any]) -> None:
         super().fit(X, y, **params)
-        self.solvers_ = describe_solvers(service, self.n_splits_, {})
+        self.solvers_ = describe_solvers(eligible, self.n_splits_, {})
 
     @_fit_context(prefer_skip_nested_validation=False)
     def _fit_planned(self, plan: Plan, X: Any, y: Any, params: Mapping[str, Any]) -> None:
         scorers, metric = self._get_scorers()
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(_check_method_params(X, params))
-        service = serve(self.estimator, plan.groups, X, y, scorers, routed)
-        if service.groups or plan.shares_steps:
-            self._choose(self._scores(plan, service, X, y, scorers, routed), metric, service, X)
+        eligible = check_eligibility(self.estimator, plan.groups, X, y, scorers, routed)
+        if eligible.groups or plan.shares_steps:
+            self._choose(self._scores(plan, eligible, X, y, scorers, routed), metric, eligible, X)
         else:
-            self._hand_over(service, X, y, params)
+            self._hand_over(eligible, X, y, params)
         if not self.refit:
             return
-        chosen = Chosen.of(self.estimator, self.best_params_, self.best_index_, service)
-        if service.groups or plan.shares_steps:
+        chosen = BestCandidate.of(self.estimator, self.best_params_, self.best_index_, eligible)
+        if eligible.groups or plan.shares_steps:
             began = time.perf_counter()
             model = chosen.fit(X, y, routed.estimator.fit)
             self.best_estimator_, self.refit_time_ = model, time.perf_counter() - began
             if hasattr(model, "feature_names_in_"):
                 self.feature_names_in_ = model.feature_names_in_
         if self.return_predictions:
-            found = out_of_fold(
-                chosen, self.best_estimator_, X, y, self._folds, routed.estimator.fit, self.n_jobs
+            found = chosen.out_of_fold(
+                self.best_estimator_, X, y, self._folds, routed.estimator.fit, self.n_jobs
             )
             self.__dict__.update({f"oof_{name}_": values for name, values in found.items()})
 
     def _scores(
-        self, plan: Plan, service: Service, X: Any, y: Any, scorers: Any, routed: Any
+        self, plan: Plan, eligible: Eligibility, X: Any, y: Any, scorers: Any, routed: Any
     ) -> Mapping[str, Any]:
         """`cv_results_`. `GridSearchCV.fit` has no place to put scores that it did not fit."""
         cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
@@ -208,28 +207,28 @@ return_train_score
         if self.verbose > 0:
             fits = f"totalling {count * len(folds)} fits"
             print(f"Fitting {len(folds)} folds for each of {count} candidates, {fits}")
-        board, groups = Scoreboard(names, train, count, len(folds)), service.groups
+        table, groups = ScoreTable(names, train, count, len(folds)), eligible.groups
         if folds.leave_one_out and not train:
-            groups = [each for each in groups if not board.enter_left_out(each, service, X, folds)]
+            groups = [each for each in groups if not table.enter_left_out(each, eligible, X, folds)]
         tasks = list(divide_work(groups, len(folds), self.n_jobs))
-        work = partial(score_paths, service, X, y, folds, train)
-        for entries in run_tasks(work, tasks, self.n_jobs, self.pre_dispatch):
-            board.enter(entries)
-        self.solvers_ = describe_solvers(service, len(folds), board.refits)
+        work = partial(score_paths, eligible, X, y, folds, train)
+        for results in run_tasks(work, tasks, self.n_jobs, self.pre_dispatch):
+            table.enter(results)
+        self.solvers_ = describe_solvers(eligible, len(folds), table.refits)
         for each in self.solvers_ if self.verbose else ():
             print(f"{each['fits']} fits: {each['solver']} ({each['reason'] or each['guarantee']})")
-        cells = [(index, fold) for index in service.reasons for fold in range(len(folds))]
-        outcomes = self._refits(sorted([*cells, *board.refits]), plan, X, y, scorers, routed)
-        board.raise_faults(outcomes)
+        cells = [(index, fold) for index in eligible.reasons for fold in range(len(folds))]
+        outcomes = self._refits(sorted([*cells, *table.refits]), plan, X, y, scorers, routed)
+        table.raise_faults(outcomes)
         for cell, outcome in outcomes.items():
-            board.enter_refit(*cell, outcome)
+            table.enter_refit(*cell, outcome)
         self._outcomes = outcomes
-        return super()._format_results(plan.candidates, len(folds), [board.as_outcome()])
+        return super()._format_results(plan.candidates, len(folds), [table.as_outcome()])
 
     def _refits(
         self, cells: Sequence[Cell], plan: Plan, X: Any, y: Any, scorers: Any, routed: Any
     ) -> dict[Cell, Any]:
-        """Hand the (candidate, fold) pairs that no path served to scikit-learn."""
+        """Hand the (candidate, fold) pairs that no path scored to scikit-learn."""
         if not cells:
             return {}
         folds, count = self._folds, len(plan.candidates)
@@ -258,11 +257,13 @@ return_train_score
             delayed(fit_batch)(fit, self.estimator, calls(batch)) for batch in parts
         )
         outcomes = dict(zip(chain(*parts), chain(*done), strict=True))
-        served = [{"fit_error": None}] * (count * len(folds) - len(cells))
-        _warn_or_raise_about_fit_failures([*outcomes.values(), *served], self.error_score)
+        on_paths = [{"fit_error": None}] * (count * len(folds) - len(cells))
+        _warn_or_raise_about_fit_failures([*outcomes.values(), *on_paths], self.error_score)
         return outcomes
 
-    def _choose(self, results: Mapping[str, Any], metric: str, service: Service, X: Any) -> None:
+    def _choose(
+        self, results: Mapping[str, Any], metric: str, eligible: Eligibility, X: Any
+    ) -> None:
         best = None
         if self.refit or not self.multimetric_:
             best = self.best_index_ = self._select_best_index(self.refit, metric, results)
@@ -270,7 +271,7 @@ return_train_score
             if not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{metric}"][best]
         if self.verify:
-            verify_sample(service, X, self._folds, self.verify, best)
+            verify_sample(eligible, X, self._folds, self.verify, best)
         self.cv_results_ = results
 
     def _run_search(self, evaluate_candidates: Any, *, callback_ctx: Any = None) -> None:

@@ -1,11 +1,11 @@
-"""Held-out answers as tables and figures, for any trial that tests a model on a table."""
+"""Held-out predictions as tables and figures, for any trial that tests a model on a table."""
 
 import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
 from foldpath.data.dataset import Dataset
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure
 from foldpath.plots.predictions import (
     calibration_figure,
@@ -33,7 +33,7 @@ def quoted_interval(loss: Interval, metric: Metric, y: Array) -> Interval:
 
 
 def prediction_table(data: Dataset, held_out: HeldOut) -> pd.DataFrame:
-    """A row for each held-out answer, in the table's own order."""
+    """A row for each held-out prediction, in the table's own order."""
     actual, predicted = held_out.y, held_out.predictions
     if data.classes:
         labels = np.array(data.classes, dtype=object)

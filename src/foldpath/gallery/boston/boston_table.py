@@ -20,7 +20,7 @@ from foldpath.selection.nested import Nested, Procedure, compare_nested, untuned
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Split
 from foldpath.settings import Repeats
-from foldpath.studies.compare import leaderboard as standings
+from foldpath.studies.compare import leaderboard
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.result import Child, Result
 from foldpath.studies.tune.one_family import OneFamily
@@ -58,9 +58,9 @@ def boston_table(settings: TableSettings, seed: int) -> Result:
     """Test every method on the same splits."""
     data = settings.data
     problem = data.problem.take(at_most(np.arange(len(data.problem)), settings.most_rows, seed))
-    notes = [f"It uses {len(problem):,} random rows (study.most_rows)."] * (
-        len(problem) < len(data.problem)
-    )
+    notes = []
+    if len(problem) < len(data.problem):
+        notes.append(f"It uses {len(problem):,} random rows (study.most_rows).")
     family, cuts = afford_alone(settings.model, problem)
     split = settings.split
     if problem.times is not None and split.repeats > 1:  # time allows no random splits
@@ -99,7 +99,7 @@ class _Table:
     tuned: str
 
     def result(self, target: str, source: str, notes: list[str]) -> Result:
-        models = standings.models_table(self.nested)
+        models = leaderboard.models_table(self.nested)
         by_name = models.set_index("model")
         ranked = by_name["test_mean"][self.attributes].sort_values(kind="stable").index
         keys = {"baseline": BASELINE, "attribute": ranked[0], "linear": self.linear}
@@ -111,7 +111,7 @@ class _Table:
         title = (
             f"{shorten(best)} has the least test MSE, {number_label(by_name['test_mean'][best])}"
         )
-        figure = standings.models_figure(
+        figure = leaderboard.models_figure(
             shown.sort_values("test_mean"), best, f"MSE of {target}", title
         )
         choices = pd.DataFrame(

@@ -7,13 +7,19 @@ from typing import Annotated, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
+from sklearn.base import BaseEstimator
 
-from foldpath.arrays import Array, row_blocks
+from foldpath.arrays import Array
 from foldpath.data.dataset import Dataset
+from foldpath.engine.path import Path
+from foldpath.engine.plan import Group
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.metrics.measures import METRICS
 from foldpath.plots.labels import shorten
+from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
+from foldpath.selection.validation import validate
 from foldpath.settings import Settings
 from foldpath.solvers.least_squares import LinearFit, Reduced, reduce_rows
 from foldpath.solvers.subsets import fit_subsets
@@ -154,10 +160,24 @@ class Design:
 
     def score(self, fits: LinearFit) -> Scores:
         """The errors of several linear functions of the attributes."""
-        train = _moments(fits, self.X, self.y)[0]
-        mean, mean_square = _moments(fits, self.X_held, self.y_held)
-        variance = np.maximum(mean_square - mean**2, 0)
-        return Scores(train, mean, np.sqrt(variance / max(1, len(self.y_held) - 1)))
+
+        class Fitted(Path):
+            sweeps = ()
+
+            def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
+                return self  # the searches fit all their subsets from one shared reduction
+
+            def predict(self, X: Array) -> Array:
+                return fits.predict(X).T
+
+        count = len(fits.coef)
+        group = Group((), BaseEstimator(), Fitted, "", list(range(count)), [{}] * count)
+        problem = Problem(np.vstack([self.X, self.X_held]), np.append(self.y, self.y_held))
+        fitting, held = np.split(np.arange(len(problem)), [len(self.y)])
+        found = validate([group], problem, [(fitting, held)], METRICS["mse"], train=True)
+        if found.failure or found.train_losses is None:
+            raise FoldpathError(f"the fits could not be scored: {found.failure}")
+        return Scores(found.train_losses[:, 0], found.losses, np.nan_to_num(found.errors))
 
     def cell(self, subset: Array) -> str:
         """A subset in full, for a table."""
@@ -179,12 +199,3 @@ class Design:
             X=self.X[:, columns],
             X_held=self.X_held[:, columns],
         )
-
-
-def _moments(fits: LinearFit, X: Array, y: Array) -> Array:
-    """Each fit's mean squared error, and the mean of its square."""
-    sums = np.zeros((2, len(fits.coef)))
-    for block in row_blocks(len(y), sum(fits.coef.shape)):
-        losses = (fits.predict(X[block]) - y[block, None]) ** 2
-        sums += losses.sum(axis=0), np.einsum("rf,rf->f", losses, losses)
-    return sums / len(y)

@@ -129,7 +129,7 @@ def _wide_note(design: Design) -> list[str]:
         "With as many attributes as fitting rows, many fits are exact at λ = 0. The least penalty "
         "picks another of them, so the curves can start away from that value."
     )
-    return [note] * (len(design.names) >= len(design.y))
+    return [note] if len(design.names) >= len(design.y) else []
 
 
 def _validation_finding(curves: Sequence[PenaltyCurve]) -> str:

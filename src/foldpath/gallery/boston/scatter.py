@@ -65,8 +65,11 @@ def scatter(settings: ScatterSettings, seed: int) -> Result:
         ]
     rows = at_most(np.arange(len(problem)), settings.most_points, seed)
     drawn, rng = fits[: settings.most_panels], np.random.default_rng(seed)
-    notes = [f"The figure shows the first {len(drawn)} attributes."] * (len(drawn) < len(fits))
-    notes += [f"The figure shows {len(rows):,} random rows."] * (len(rows) < len(problem))
+    notes = (
+        [f"The figure shows the first {len(drawn)} attributes."] if len(drawn) < len(fits) else []
+    )
+    if len(rows) < len(problem):
+        notes.append(f"The figure shows {len(rows):,} random rows.")
     first = f"{shorten(ranking['attribute'][0])} explains the most of {shorten(data.target)} alone"
     figure = Figure(
         f"{first}, with an R² of {fits[0].r2:.2f}",

@@ -1,4 +1,4 @@
-"""Subset search on a design: the attributes that it can take, and the subsets that it leaves."""
+"""Subset search by validation error: one subset of each size, with its errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,7 +71,7 @@ class Chain:
     def validation_marks(self) -> list[Mark]:
         """The validation curve, its standard error and its minimum."""
         middle, errors = self.scores.validation, self.scores.errors
-        label, marker = "validation, ± one standard error", "o" * (len(middle) <= 50)
+        label, marker = "validation, ± one standard error", "o" if len(middle) <= 50 else ""
         curve = Line(
             self.sizes, middle, label, BLUE, "-", marker, low=middle - errors, high=middle + errors
         )

@@ -1,23 +1,18 @@
-"""Paths along the penalty of ridge, the lasso and the elastic net, ours and scikit-learn's."""
+"""Paths along the penalty of ridge, the lasso and the elastic net."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn import linear_model
-from sklearn.base import BaseEstimator, clone
 
 from foldpath.arrays import BLOCK_CELLS, Array
-from foldpath.engine.parameters import understood
-from foldpath.engine.path import Candidate, Path, UnsupportedData, UnsupportedKind, register_path
+from foldpath.engine.path import Path, UnsupportedData, UnsupportedKind, register_path
 from foldpath.estimators.penalised import ElasticNet, Lasso, Ridge
-from foldpath.solvers.lasso import elastic_net
 from foldpath.solvers.least_squares import LinearFit
 from foldpath.solvers.moments import TrainingSet, fold_sets, training_set
-from foldpath.solvers.ridge import by_normal_equations
 from foldpath.solvers.ridge.leave_one_out import LeftOut
 
 _FEW_FOLDS = 3
@@ -33,7 +28,7 @@ def filled_in(X: Any, *, training: bool = True) -> Array:
     return X.toarray()
 
 
-class _LinearPath(Path):
+class LinearPath(Path):
     """Linear functions that depend on the training rows only through their moments."""
 
     accepts = frozenset({"weights", "targets"})
@@ -71,7 +66,7 @@ class _LinearPath(Path):
         return () if flattens else y.shape[1:]
 
 
-class _RidgePath(_LinearPath):
+class LeaveOneOutPath(LinearPath):
     """Adds the closed form for leaving out one row at a time."""
 
     @abstractmethod
@@ -117,7 +112,7 @@ class _RidgePath(_LinearPath):
 
 
 @register_path(Lasso)
-class LassoPath(_LinearPath):
+class LassoPath(LinearPath):
     """Warm starts from the largest penalty down."""
 
     sweeps = ("penalty",)
@@ -127,7 +122,7 @@ class LassoPath(_LinearPath):
 
 
 @register_path(ElasticNet)
-class ElasticNetPath(_LinearPath):
+class ElasticNetPath(LinearPath):
     """Warm starts down the penalties of each mixture."""
 
     sweeps = ("penalty", "l1_ratio")
@@ -137,7 +132,7 @@ class ElasticNetPath(_LinearPath):
 
 
 @register_path(Ridge)
-class RidgePath(_RidgePath):
+class RidgePath(LeaveOneOutPath):
     """One reduction for every penalty."""
 
     sweeps = ("penalty",)
@@ -147,77 +142,3 @@ class RidgePath(_RidgePath):
 
     def shifts_without_a_row(self, n_rows: int, weights: Array | None) -> Array | None:
         return self.values("penalty") * (n_rows - 1.0) if weights is None else None
-
-
-@register_path(linear_model.Ridge)
-class SklearnRidgePath(_RidgePath):
-    """One reduction for every `alpha`, with scikit-learn's direct solvers."""
-
-    sweeps = ("alpha",)
-    understands = understood(
-        "alpha fit_intercept copy_X max_iter tol positive random_state",
-        solver="auto cholesky svd lbfgs lsqr sag saga sparse_cg",
-    )
-
-    def shifts_without_a_row(self, n_rows: int, weights: Array | None) -> Array | None:
-        return self.values("alpha").astype(float)
-
-    @classmethod
-    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
-        if estimator.solver not in ("auto", "cholesky", "svd"):
-            return f"solver={estimator.solver!r} stops short of the exact solution"
-        if estimator.positive:
-            return "the path does not constrain the coefficients' signs"
-        return "alpha is an array" if np.ndim(candidate["alpha"]) else None
-
-    def solve(self, data: TrainingSet) -> LinearFit:
-        alphas = self.values("alpha").astype(float)
-        coef, origin, offset = by_normal_equations(data, alphas)
-        # Here scikit-learn's answer depends on its own rounding, so only it can give that answer.
-        for index in np.flatnonzero(np.isnan(coef[:, 0, 0])):
-            refit = clone(self.estimator).set_params(alpha=alphas[index]).fit(*data.table()[:3])
-            coef[index] = refit.coef_
-        return data.functions(coef, origin, offset)
-
-
-@register_path(linear_model.Lasso)
-class SklearnLassoPath(_LinearPath):
-    """Warm starts down `alpha`, to the solution that coordinate descent approaches."""
-
-    sweeps: ClassVar[tuple[str, ...]] = ("alpha",)
-    understands = understood(
-        "alpha l1_ratio fit_intercept precompute copy_X max_iter tol warm_start positive "
-        "random_state",
-        selection="cyclic random",
-    )
-    guarantee = "converged"
-    accepts = _LinearPath.accepts | {"sparse"}
-
-    @classmethod
-    def unsupported(cls, estimator: BaseEstimator, candidate: Candidate) -> str | None:
-        if estimator.positive:
-            return "the path does not constrain the coefficients' signs"
-        if not isinstance(estimator.precompute, bool | np.bool_):
-            return "precompute is a given matrix"
-        if estimator.tol > 1e-4 or estimator.max_iter < 1000:
-            return "tol or max_iter asks for stopping sooner than by default"
-        return (
-            "without a penalty the solution may not be unique" if not candidate["alpha"] else None
-        )
-
-    def solve(self, data: TrainingSet) -> LinearFit:
-        totals = self.values("alpha") * float(data.total)
-        ratios = self.values("l1_ratio") if "l1_ratio" in self.sweeps else 1.0
-        return elastic_net(data, totals * ratios, totals * (1 - ratios))
-
-    def solution(self, position: int) -> Mapping[str, Any]:
-        fit = self.functions.part(position, len(self.candidates))
-        fit = fit if len(fit.coef) > 1 else fit.first()
-        return {"coef_": fit.coef, "intercept_": fit.intercept}
-
-
-@register_path(linear_model.ElasticNet)
-class SklearnElasticNetPath(SklearnLassoPath):
-    """Warm starts down `alpha` for each `l1_ratio`."""
-
-    sweeps = ("alpha", "l1_ratio")

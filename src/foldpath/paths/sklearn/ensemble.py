@@ -1,6 +1,6 @@
 """Every size of scikit-learn's forests and boosting. The trees are its own."""
 
-from abc import abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from sklearn.ensemble._gradient_boosting import predict_stages
 from sklearn.metrics import get_scorer_names
-from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
-from sklearn.utils.validation import validate_data
 
 from foldpath.arrays import Array
 from foldpath.engine.parameters import understood
@@ -66,34 +63,30 @@ class ForestPath(SizePath):
         return self._running_sums(total, add) / self.sizes[:, None, None]
 
 
-class _BoostingPath(SizePath):
-    @abstractmethod
-    def _scores(self, X: Any) -> Array:
-        """The sums of the trees, of shape (n_candidates, n_rows, n_trees_per_round)."""
-
-    def decision_function(self, X: Any) -> Array:
-        scores = self._scores(X)
-        return scores[..., 0] if scores.shape[-1] == 1 else scores
-
-    def predict_proba(self, X: Any) -> Array:
-        scores = self._scores(X)
-        probabilities = self.model._loss.predict_proba(scores.reshape(-1, scores.shape[-1]))
-        return probabilities.reshape(*scores.shape[:2], -1)
+class _StagedPath(SizePath):
+    """Reads each size from the estimator's own `staged_` methods."""
 
     def predict(self, X: Any) -> Array:
-        scores = self.decision_function(X)
-        if not is_classifier(self.estimator):
-            return self.model._loss.link.inverse(scores)
-        codes = scores.argmax(axis=-1) if scores.ndim == 3 else self._is_positive(scores)
-        return self.classes_[codes.astype(np.intp)]
+        return self._at_sizes(self.model.staged_predict(X))
 
-    @abstractmethod
-    def _is_positive(self, scores: Array) -> Array:
-        """scikit-learn's two kinds of boosting give a score of 0 to different classes."""
+    def predict_proba(self, X: Any) -> Array:
+        return self._at_sizes(self.model.staged_predict_proba(X))
+
+    def decision_function(self, X: Any) -> Array:
+        scores = self._at_sizes(self.model.staged_decision_function(X))
+        return scores[..., 0] if scores.shape[2:] == (1,) else scores
+
+    def _at_sizes(self, stages: Iterable[Array]) -> Array:
+        """Sizes beyond the round at which the fit stopped early get its last stage."""
+        wanted, kept = set(self.sizes.tolist()), {}
+        for size, last in enumerate(stages, 1):
+            if size in wanted:
+                kept[size] = last
+        return np.stack([kept.get(size, last) for size in self.sizes.tolist()])
 
 
 @register_path(GradientBoostingRegressor, GradientBoostingClassifier)
-class GradientBoostingPath(_BoostingPath):
+class GradientBoostingPath(_StagedPath):
     """Boosting of exact trees."""
 
     sweeps = ("n_estimators",)
@@ -106,21 +99,9 @@ class GradientBoostingPath(_BoostingPath):
     )
     accepts = frozenset({"weights", "sparse", "unconverted"})
 
-    def _scores(self, X: Any) -> Array:
-        model = self.model
-        X = validate_data(model, X, dtype=np.float32, order="C", accept_sparse="csr", reset=False)
-        total = model._raw_predict_init(X)
-        return self._running_sums(
-            total,
-            lambda trees: predict_stages(model.estimators_[trees], X, model.learning_rate, total),
-        )
-
-    def _is_positive(self, scores: Array) -> Array:
-        return scores >= 0
-
 
 @register_path(HistGradientBoostingRegressor, HistGradientBoostingClassifier)
-class HistogramBoostingPath(_BoostingPath):
+class HistogramBoostingPath(_StagedPath):
     """Boosting of trees on binned columns."""
 
     sweeps = ("max_iter",)
@@ -141,18 +122,3 @@ class HistogramBoostingPath(_BoostingPath):
         if callable(estimator.scoring):
             return "a scoring function may stop each size at a different round"
         return None
-
-    def _scores(self, X: Any) -> Array:
-        model, n_threads = self.model, _openmp_effective_n_threads()
-        X = model._preprocess_X(X, reset=False)
-        total = np.zeros((len(X), model.n_trees_per_iteration_), order="F")
-        total += model._baseline_prediction
-        return self._running_sums(
-            total,
-            lambda trees: model._predict_iterations(
-                X, model._predictors[trees], total, False, n_threads
-            ),
-        )
-
-    def _is_positive(self, scores: Array) -> Array:
-        return scores > 0

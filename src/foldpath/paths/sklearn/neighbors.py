@@ -83,12 +83,12 @@ class KNeighborsPath(Path):
 
     def _gather(self, method: Any, X: Any) -> Array:
         X = _numbers(X)
-        n_queries = max(self.n_queries, X.shape[0])
-        answers = [method(part, X, n_queries) for part, _ in self.parts]
-        if len(answers) == 1:
-            return answers[0]
+        n_test_rows = max(self.n_test_rows, X.shape[0])
+        predictions = [method(part, X, n_test_rows) for part, _ in self.parts]
+        if len(predictions) == 1:
+            return predictions[0]
         order = np.concatenate([np.flatnonzero(chosen) for _, chosen in self.parts])
-        return np.concatenate(answers)[order.argsort()]
+        return np.concatenate(predictions)[order.argsort()]
 
 
 class _Part:
@@ -114,7 +114,7 @@ class _Part:
         coarse = X.dtype == np.float32 and not (self.has_tree or euclidean)
         self.close = _CLOSE_IN_FLOAT32 if coarse else _CLOSE
 
-    def means(self, X: Any, n_queries: int) -> Array:
+    def means(self, X: Any, n_test_rows: int) -> Array:
         """Each class's share, or the mean target, of shape (n_candidates, n_rows, ...)."""
         width = self.n_classes or self.targets.shape[1]
         means = np.empty((len(self.ks), X.shape[0], width))
@@ -130,27 +130,27 @@ class _Part:
                 chosen = self.by_distance == weighted
                 out[chosen] = self._running(distances, rows, self.ks[chosen], weighted)
             for k, tied in self._ties(distances, rows):
-                again = self._ask_again(queries[tied], k, n_queries)
+                again = self._search_again(queries[tied], k, n_test_rows)
                 for each in np.flatnonzero(self.ks == k):
                     out[each, tied] = self._running(*again, np.array([k]), self.by_distance[each])
         return means.reshape(*means.shape[:2], *self.shape)
 
-    def labels(self, X: Any, n_queries: int) -> Array:
+    def labels(self, X: Any, n_test_rows: int) -> Array:
         """The winning classes, of shape (n_candidates, n_rows)."""
-        shares = self.means(X, n_queries)
+        shares = self.means(X, n_test_rows)
         labels = self.model.classes_[shares.argmax(axis=-1)]
         for each in np.flatnonzero(self.by_distance):
             # Weighted votes this level are decided by the order in which they are added.
             leading = shares[each] >= shares[each].max(axis=-1, keepdims=True) - self.close
             if (level := leading.sum(axis=-1) > 1).any():
-                distances, rows = self._ask_again(X[level], int(self.ks[each]), n_queries)
+                distances, rows = self._search_again(X[level], int(self.ks[each]), n_test_rows)
                 weights = _get_weights(distances, "distance")
                 codes, _ = weighted_mode(self.targets[rows, 0], weights, axis=1)
                 labels[each, level] = self.model.classes_[codes.ravel().astype(np.intp)]
         return labels
 
     def _running(self, distances: Array, rows: Array, ks: Array, weighted: bool) -> Array:
-        """The weighted mean over the first k neighbours, of shape (n_ks, n_queries, width)."""
+        """The weighted mean over the first k neighbours, of shape (n_ks, n_test_rows, width)."""
         values = self.targets[rows.T]
         values = values == np.arange(self.n_classes) if self.n_classes else values
         if not weighted:
@@ -179,8 +179,8 @@ class _Part:
             if cut[:, k - 1].any():
                 yield k, queries[cut[:, k - 1]]
 
-    def _ask_again(self, X: Any, k: int, n_queries: int) -> tuple[Array, Array]:
-        """The distances and rows that scikit-learn finds for `X`, as a part of `n_queries` rows."""
+    def _search_again(self, X: Any, k: int, n_test_rows: int) -> tuple[Array, Array]:
+        """The distances and rows that scikit-learn finds for `X`, as part of a larger query."""
         if self.has_tree:
             distinct, repeats = np.unique(X, axis=0, return_inverse=True)
             distances, rows = self.model._tree.query(distinct, k)
@@ -192,7 +192,7 @@ class _Part:
             return self.model.kneighbors(X, k)
         # Its threads share out the queries if they are many, and otherwise the training rows.
         many = 4 * get_config()["pairwise_dist_chunk_size"] * _openmp_effective_n_threads()
-        strategy = "parallel_on_X" if n_queries > min(many, len(points)) else "parallel_on_Y"
+        strategy = "parallel_on_X" if n_test_rows > min(many, len(points)) else "parallel_on_Y"
         return ArgKmin.compute(X, points, k, "euclidean", strategy=strategy, return_distance=True)
 
 

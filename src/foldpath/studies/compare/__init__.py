@@ -20,9 +20,8 @@ from foldpath.selection.splits import Split
 from foldpath.selection.tuning import facts_of
 from foldpath.selection.validation import held_out_weights
 from foldpath.settings import Settings, Values
-from foldpath.studies import held_out as answers
-from foldpath.studies.compare import leaderboard as standings
-from foldpath.studies.compare import verdict
+from foldpath.studies import held_out as reporting
+from foldpath.studies.compare import leaderboard, verdict
 from foldpath.studies.compare.explanation import Explanation, coefficient_table, explain
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.result import Child, Result
@@ -33,7 +32,7 @@ _CAPTIONS = {
     "models": "Each family, tuned inside each outer split. The sd is between splits.",
     "differences": "Each family's loss less the best one's, on the same rows. The 95% intervals "
     "allow for the best having been picked from several.",
-    "measures": "The held-out answers under every metric. The last row is the whole procedure's.",
+    "measures": "Every metric on the held-out rows. The last row is the whole procedure's.",
     "choices": "The family and the candidates that each outer split chose.",
     "columns": "How each column was read.",
     "predictions": "Each row's prediction by the model that the split holding it out chose.",
@@ -93,7 +92,7 @@ class CompareSettings(Settings):
 def compare(settings: CompareSettings, seed: int) -> Result:
     """Say which family predicts best, how complex it should be and how wrong it will be."""
     nested, notes = run_comparison(settings, seed)
-    data, winner = settings.data, nested.winner
+    data, winner = settings.data, nested.best_family
     informative = settings.explain and winner != BASELINE
     explanation = explain(data, nested, winner) if informative else Explanation()
     return _result(data, nested, explanation, [*data.notes, *notes])
@@ -110,13 +109,13 @@ def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[s
     folds = outer.divide(problem, seed, nested=True)
     inner = settle(settings.inner, size.inner, [problem.take(rows) for rows, _ in folds[:10]])
     metric = metric_for(settings.metric, problem.n_classes)
-    held_out_weights(problem.y, folds, metric)  # fails now if the metric is undefined
+    held_out_weights(problem, folds, metric)  # fails now if the metric is undefined
     nested = compare_nested(
         [family for family, _ in afforded if family],
         problem,
         folds,
         Procedure(inner, metric, settings.rule, seed),
-        deliver=True,
+        refit=True,
     )
     notes = [note for _, own in afforded for note in own]
     notes += [f"{name} is left out: {why.rstrip('.')}." for name, why in nested.failures.items()]
@@ -126,34 +125,34 @@ def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[s
         f"Tested by {outer.describe(problem)}. Inside each split, every family is tuned by "
         f"{inner.describe(problem)} (rule={settings.rule})."
     )
-    notes += [note for each in nested.delivered.values() for note in grid_notes(each.tuned)]
+    notes += [note for each in nested.refitted.values() for note in grid_notes(each.tuned)]
     return nested, [method, *notes]
 
 
 def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list[str]) -> Result:
     metric, y, held_out = nested.procedure.metric, data.problem.y, nested.held_out()
     losses = held_out.losses(metric)
-    test = answers.quoted_interval(loss_interval(losses, metric), metric, held_out.y)
-    differences = standings.differences_table(nested)
+    test = reporting.quoted_interval(loss_interval(losses, metric), metric, held_out.y)
+    differences = leaderboard.differences_table(nested)
     ranking = differences["model"].tolist()
-    models = standings.models_table(nested)
+    models = leaderboard.models_table(nested)
     ranked = models.set_index("model").loc[ranking].reset_index()
-    measures = {name: standings.measures(nested.held_out(name)) for name in nested.outcomes}
-    overall = standings.measures(held_out)
+    measures = {name: leaderboard.measures(nested.held_out(name)) for name in nested.outcomes}
+    overall = leaderboard.measures(held_out)
     baseline = measures[BASELINE][metric.name]
     usual = ("accuracy", "auc") if data.classes else ("rmse", "r2")
     familiar = [name for name in usual if name != metric.name and name in overall]
-    tuned = {name: each.tuned for name, each in nested.delivered.items() if each.tuned.axes}
+    tuned = {name: each.tuned for name, each in nested.refitted.items() if each.tuned.axes}
     tables = {
         "models": models,
         "differences": differences,
         "measures": pd.DataFrame([*measures.values(), overall], [*measures, "whole procedure"])
         .rename_axis("model")
         .reset_index(),
-        "choices": standings.choices_table(nested),
+        "choices": leaderboard.choices_table(nested),
         "columns": data.columns,
-        "predictions": answers.prediction_table(data, held_out),
-        "thresholds": answers.threshold_table(held_out),
+        "predictions": reporting.prediction_table(data, held_out),
+        "thresholds": reporting.threshold_table(held_out),
         "coefficients": coefficient_table(data, nested, ranking),
         **explanation.tables,
         **{f"grid_{name}": grid_table(each, metric, y) for name, each in tuned.items()},
@@ -162,8 +161,8 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         f"{ranking[0]} has the best held-out {metric.label}, {number_label(ranked['test_mean'][0])}"
     )
     figures = {
-        "models": standings.models_figure(ranked, nested.winner, metric.label, title),
-        **answers.prediction_figures(data, held_out),
+        "models": leaderboard.models_figure(ranked, nested.best_family, metric.label, title),
+        **reporting.prediction_figures(data, held_out),
         **explanation.figures,
         **{f"grid_{name}": grid_figure(each, metric, y) for name, each in tuned.items()},
     }
@@ -181,7 +180,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
             *(explanation.findings if learned else ()),
         ],
         metrics={
-            **answers.size_metrics(data),
+            **reporting.size_metrics(data),
             "baseline_loss": baseline,
             "test_loss": test.value,
             "test_low": test.low,
@@ -198,7 +197,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
             "split_loss": pd.Series(metric.value(losses.fold_means, y)).rename(lambda at: at + 1)
         },
         children=_children(nested, models, measures, [*filter(figures.get, figures)]),
-        model=TableModel.of(data, nested.delivered[nested.winner].model, residuals),
+        model=TableModel.of(data, nested.refitted[nested.best_family].model, residuals),
     )
 
 
@@ -209,7 +208,7 @@ def _summary(
     measures: dict[str, dict[str, float]],
     familiar: Sequence[str],
 ) -> pd.DataFrame:
-    names, winners = ranked["model"], nested.winners
+    names, winners = ranked["model"], nested.best_by_split
     standing = ["worse" if worse else "level" for worse in differences["clearly_worse"]]
     return pd.DataFrame(
         {
@@ -230,7 +229,7 @@ def _children(
 ) -> dict[str, Child]:
     children = {}
     for name, row in models.set_index("model").iterrows():
-        tuned = nested.delivered[name].tuned
+        tuned = nested.refitted[name].tuned
         children[name] = Child(
             params={"model": name, **tuned.choice},
             metrics={

@@ -1,4 +1,4 @@
-"""What a comparison can add about its chosen model: what it leans on, and what would improve it."""
+"""The chosen model's permutation importance and learning curve, and linear coefficients."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ from foldpath.data.dataset import Dataset
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Estimates, Line, Rule
-from foldpath.selection.diagnostics import Probes, probe
+from foldpath.selection.diagnostics import Diagnostics, diagnose
 from foldpath.selection.intervals import difference_interval, loss_interval
 from foldpath.selection.nested import Nested
 from foldpath.studies.held_out import quoted_interval
@@ -35,9 +35,9 @@ def explain(data: Dataset, nested: Nested, family: str) -> Explanation:
     columns: dict[str, list[int]] = {}
     for position, source in enumerate(data.sources):
         columns.setdefault(source, []).append(position)
-    probes = probe(nested, family, list(columns.values()), _SHARES)
-    importance = _importance(list(columns), probes, nested, family)
-    learning = _learning_curve(probes, nested, family)
+    diagnostics = diagnose(nested, family, list(columns.values()), _SHARES)
+    importance = _importance(list(columns), diagnostics, nested, family)
+    learning = _learning_curve(diagnostics, nested, family)
     return Explanation(
         importance.findings + learning.findings,
         importance.tables | learning.tables,
@@ -48,7 +48,7 @@ def explain(data: Dataset, nested: Nested, family: str) -> Explanation:
 def coefficient_table(data: Dataset, nested: Nested, ranking: list[str]) -> pd.DataFrame | None:
     """The coefficients of the best linear family in `ranking`, in the columns' own units."""
     for name in ranking:
-        model = nested.delivered[name].model
+        model = nested.refitted[name].model
         encoder, last = model[0], model[-1]
         if encoder is last or not hasattr(last, "coef_") or not hasattr(last, "intercept_"):
             continue
@@ -72,8 +72,10 @@ def coefficient_table(data: Dataset, nested: Nested, ranking: list[str]) -> pd.D
     return None
 
 
-def _importance(names: list[str], probes: Probes, nested: Nested, family: str) -> Explanation:
-    rises = pd.DataFrame(probes.rises)
+def _importance(
+    names: list[str], diagnostics: Diagnostics, nested: Nested, family: str
+) -> Explanation:
+    rises = pd.DataFrame(diagnostics.rises)
     table = pd.DataFrame({"column": names, "rise": rises.mean(), "standard_error": rises.sem()})
     table = table.sort_values("rise", ascending=False, kind="stable", ignore_index=True)
     top = table.head(_MOST_DRAWN)
@@ -99,15 +101,17 @@ def _importance(names: list[str], probes: Probes, nested: Nested, family: str) -
     return Explanation([f"{verdict}."], {"importance": table}, {"importance": figure})
 
 
-def _learning_curve(probes: Probes, nested: Nested, family: str) -> Explanation:
-    if _SHARES[-1] not in probes.smaller:
+def _learning_curve(diagnostics: Diagnostics, nested: Nested, family: str) -> Explanation:
+    if _SHARES[-1] not in diagnostics.smaller:
         return Explanation(
             [f"There is no learning curve: the chosen {family} needs over half the rows."]
         )
     metric, whole = nested.procedure.metric, nested.held_out(family)
-    sample = nested.delivered[family].tuned.family.sample or np.inf
+    sample = nested.refitted[family].tuned.family.sample or np.inf
     size = np.mean([min(len(rows), sample) for rows, _ in nested.folds])
-    losses = {share: each.losses(metric) for share, each in {**probes.smaller, 1: whole}.items()}
+    losses = {
+        share: each.losses(metric) for share, each in {**diagnostics.smaller, 1: whole}.items()
+    }
     ends = [
         quoted_interval(loss_interval(each, metric), metric, whole.y) for each in losses.values()
     ]

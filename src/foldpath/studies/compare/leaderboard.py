@@ -59,7 +59,7 @@ def differences_table(nested: Nested) -> pd.DataFrame:
 
 def choices_table(nested: Nested) -> pd.DataFrame:
     """What each outer split chose: its family, and every family's candidate."""
-    table = pd.DataFrame({"split": np.arange(len(nested.folds)) + 1, "model": nested.winners})
+    table = pd.DataFrame({"split": np.arange(len(nested.folds)) + 1, "model": nested.best_by_split})
     for name, outcomes in nested.outcomes.items():
         candidates = pd.DataFrame([each.tuned.choice for each in outcomes])
         table = table.join(candidates.add_prefix(f"{name}."))
@@ -67,11 +67,11 @@ def choices_table(nested: Nested) -> pd.DataFrame:
 
 
 def measures(held_out: HeldOut) -> dict[str, float]:
-    """Every metric that these answers allow."""
+    """Every metric that these predictions allow."""
     values = {}
     for name, metric in METRICS.items():
-        answerable = held_out.probabilities is not None or not metric.needs_probabilities
-        if metric.for_classes == bool(held_out.problem.n_classes) and answerable:
+        scorable = held_out.probabilities is not None or not metric.needs_probabilities
+        if metric.for_classes == bool(held_out.problem.n_classes) and scorable:
             with suppress(FoldpathError):  # AUC, when no fold holds two classes
                 values[name] = held_out.value(metric)
     return values

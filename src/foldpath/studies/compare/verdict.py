@@ -20,9 +20,9 @@ _LEAST_TO_JUDGE = 5
 
 def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
     """Which family is chosen, and which others it can be told apart from."""
-    winner, best = nested.winner, differences["model"].iloc[0]
+    winner, best = nested.best_family, differences["model"].iloc[0]
     level = differences["model"][~differences["clearly_worse"]].tolist()
-    tuned = nested.delivered[winner].tuned
+    tuned = nested.refitted[winner].tuned
     setting = f" ({choice_phrase(tuned)})" if tuned.axes else ""
     findings = [f"The chosen model is {winner}{setting}{_agreement(nested)}."]
     if BASELINE in level:
@@ -42,12 +42,12 @@ def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
 
 
 def _agreement(nested: Nested) -> str:
-    winners = nested.winners
+    winners = nested.best_by_split
     if len(winners) < 2:
         return ""
-    usual = max([nested.winner, *winners], key=winners.count)
+    usual = max([nested.best_family, *winners], key=winners.count)
     votes = f"{winners.count(usual)} of {len(winners)} outer splits"
-    return f", as in {votes}" if usual == nested.winner else f", though {votes} chose {usual}"
+    return f", as in {votes}" if usual == nested.best_family else f", though {votes} chose {usual}"
 
 
 def error_findings(

@@ -12,14 +12,15 @@ from foldpath.arrays import at_most
 from foldpath.data.dataset import Dataset
 from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError
-from foldpath.metrics.measures import Metric, metric_for
+from foldpath.metrics.measures import metric_for
+from foldpath.metrics.metric import Metric
 from foldpath.parallel import single_threaded
 from foldpath.plots.figure import Figure
 from foldpath.plots.labels import number_label
 from foldpath.plots.regions import decision_panel
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.budget import afford_alone, check_family
-from foldpath.selection.held_out import Answers, HeldOut
+from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.intervals import loss_interval
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
@@ -67,7 +68,7 @@ class Tuning:
     model: Pipeline
     train_loss: float
     held_out: HeldOut
-    """The chosen candidate's answers for the test rows or, with none, for the validation rows."""
+    """The chosen candidate's predictions for the test rows or else the validation rows."""
     notes: list[str]
 
 
@@ -93,11 +94,11 @@ def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
         model = tuned.fit(fitted, seed)
         train_loss = tuned.train_loss(model, fitted, metric, seed)
         models = [model] if tests else (tuned.fit(problem.take(rows), seed) for rows, _ in folds)
-        answers = [
-            Answers.of(each, problem.X[held], problem.n_classes, metric)
+        outputs = [
+            Predictions.of(each, problem.X[held], problem.n_classes, metric)
             for each, (_, held) in zip(models, tests or folds, strict=True)
         ]
-    held_out = HeldOut(problem, tests or folds, answers)
+    held_out = HeldOut(problem, tests or folds, outputs)
     return Tuning(tuned, metric, training, folds, model, train_loss, held_out, notes)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.metrics.measures import Metric
+from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure
 from foldpath.plots.validation import validation_figure
 from foldpath.selection.tuning import Tuned
@@ -43,7 +43,7 @@ def grid_figure(tuned: Tuned, metric: Metric, y: Array) -> Figure | None:
 
 
 def grid_notes(tuned: Tuned) -> list[str]:
-    """What happened to the grid that a reader would not assume."""
+    """Notes on a grid that was extended, ends too soon, or has candidates that failed."""
     name, notes = tuned.family.name, []
     if tuned.extended:
         parameters = listing(tuned.family.label(each) for each in tuned.extended)
