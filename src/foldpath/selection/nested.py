@@ -143,7 +143,7 @@ def untuned_outcomes(
         family = family.model_copy(update={"encoding": "none"})  # it would cost more than the fit
     X, y, seed = problem.X, problem.y, procedure.seed
     trains = [family.sampled(rows, seed) for rows, _ in folds]
-    found = family.plan(problem, seed, [{}]).predict_each(X, y, trains, X, problem.weights)
+    found = family.plan(problem, seed, [{}]).predict_each(X, y, trains, X, weights=problem.weights)
     tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
     return [
         Outcome(

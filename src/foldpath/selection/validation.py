@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array
 from foldpath.engine.evaluation import FoldResult, evaluate
-from foldpath.engine.path import Candidate
+from foldpath.engine.path import Candidate, Path
 from foldpath.engine.plan import Group, plan_groups
 from foldpath.engine.predictions import PathPredictions, for_all_classes
 from foldpath.engine.refit import refitted
@@ -19,6 +19,7 @@ from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
+_QUIET = np.errstate(over="ignore", invalid="ignore")
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,11 @@ class Candidates:
             for part in ([group] if group.path_type else refitted(group))
         ]
 
-    def predict(self, X: Array, y: Array, X_test: Array) -> Array:
-        """Fit on `X` and `y`, and predict: shape (n_candidates, n_test_rows)."""
-        return self.predict_each(X, y, [np.arange(len(y))], X_test)[0]
+    def predict(
+        self, X: Array, y: Array, X_test: Array, n_classes: int = 0, probabilities: bool = False
+    ) -> Array:
+        """Fit on `X` and `y`, and predict: shape (n_candidates, n_test_rows[, n_classes])."""
+        return self.predict_each(X, y, [np.arange(len(y))], X_test, n_classes, probabilities)[0]
 
     def predict_each(
         self,
@@ -69,12 +72,14 @@ class Candidates:
         y: Array,
         trains: Sequence[Array],
         X_test: Array,
+        n_classes: int = 0,
+        probabilities: bool = False,
         weights: Array | None = None,
     ) -> list[Array]:
         """`predict`, for each set of training rows."""
 
         def predict(found: PathPredictions) -> Array:
-            return found.path.predict(found.fit.transform(X_test))
+            return respond(found.path, found.fit.transform(X_test), n_classes, probabilities)
 
         tests = [_NO_ROWS] * len(trains)
         parts: list[list[FoldResult]] = [[] for _ in trains]
@@ -111,26 +116,28 @@ def validate(
     sizes = np.array([each.sum() for each in weights])
     used = sizes > 0
     alone = np.count_nonzero(used) == 1
+    n_sums = 3 if alone else 1
 
-    @np.errstate(over="ignore", invalid="ignore")
+    @_QUIET
     def score(found: PathPredictions) -> Array:
         """The sum of the weighted losses and, for a lone fold, two sums for their variance."""
         y, own = problem.y[found.rows], problem.weights_of(found.rows)
         shares = metric.weights(y, own) if found.train else weights[found.fit.fold]
-        sums = np.zeros((3, len(found.path.candidates)))
+        sums = np.zeros((n_sums, len(found.path.candidates)))
         if metric.ranks:
             found.whole(metric.method)  # which makes the rows one block
         for block, values in found.blocks(metric.method):
             losses = metric.row_losses(y[block], values, own) * shares[block]
-            sums[0] += losses.sum(axis=1)
+            total = losses.sum(axis=1)
+            sums[0] += total
             if alone:
                 sums[1] += np.einsum("cr,cr->c", losses, losses)
-                sums[2] += losses.sum(axis=1) if own is None else losses @ own[block]
+                sums[2] += total if own is None else losses @ own[block]
         return sums / shares.sum() if found.train else sums
 
     count = sum(len(group.indices) for group in groups)
     trains, tests = zip(*folds, strict=True)
-    sums = np.full((1 + train, 3, len(folds), count), np.nan)
+    sums = np.full((1 + train, n_sums, len(folds), count), np.nan)
     starts, failure, kept = [0, *accumulate(map(len, tests))], "", None
     if keep:
         classes = [problem.n_classes] if metric.needs_probabilities else []
@@ -155,28 +162,30 @@ def validate(
             kept[each.group.indices, starts[each.fold] : starts[each.fold + 1]] = each.predictions
     with np.errstate(all="ignore"):
         fold_losses = sums[0, 0].T / sizes
-        losses = sums[0, 0].T[:, used].sum(axis=1) / sizes.sum()
         if alone:
             fold = int(used.argmax())
-            own = problem.weights_of(tests[fold])
-            errors = _row_errors(sums[0, :, fold] / sizes[fold], sizes[fold], len(tests[fold]), own)
+            losses, own = fold_losses[:, fold], problem.weights_of(tests[fold])
+            errors = _row_errors(sums[0, :, fold], float(sizes[fold]), len(tests[fold]), own)
         else:
+            losses = sums[0, 0].T[:, used].sum(axis=1) / sizes.sum()
             errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
     return Validation(losses, errors, fold_losses, sums[1, 0].T if train else None, failure, kept)
 
 
 def _in_order(results: Sequence[FoldResult]) -> Array:
     """The outputs of several groups, as one array in the order of the candidates."""
+    if len(results) == 1:
+        return results[0].sums[0]
     order = np.argsort([index for each in results for index in each.group.indices])
     return np.concatenate([each.sums[0] for each in results])[order]
 
 
-def _row_errors(means: Array, size: float, n_rows: int, weights: Array | None) -> Array:
-    """The standard error of a weighted mean loss, from the sums of one fold over their `size`."""
-    loss, squares, products = means
+def _row_errors(sums: Array, size: float, n_rows: int, weights: Array | None) -> Array:
+    """The standard error of a weighted mean loss, from the sums of one fold of weight `size`."""
+    loss, squares, products = sums
     total, spread = (n_rows, n_rows) if weights is None else (weights.sum(), weights @ weights)
-    variance = squares / size - 2 * loss * products / total + loss**2 * spread / total**2
-    return np.sqrt(np.maximum(variance, 0) * n_rows / (n_rows - 1))
+    scatter = squares - loss * (products * (2 / total) - loss * (spread / total**2))
+    return np.sqrt(np.maximum(scatter, 0) * n_rows / (n_rows - 1)) / size
 
 
 def held_out_weights(problem: Problem, folds: Sequence[Fold], metric: Metric) -> list[Array]:
@@ -199,7 +208,7 @@ def held_out_weights(problem: Problem, folds: Sequence[Fold], metric: Metric) ->
     return weights
 
 
-def respond(model: BaseEstimator, X: Array, n_classes: int, probabilities: bool) -> Array:
+def respond(model: Path | BaseEstimator, X: Array, n_classes: int, probabilities: bool) -> Array:
     """Predictions, or probabilities with a column for every class, even one unseen in training."""
     if probabilities:
         return for_all_classes(model.predict_proba(X), model.classes_, n_classes)
