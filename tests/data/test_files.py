@@ -180,6 +180,38 @@ def test_other_encodings_are_named(read, label, encoding):
     assert read(saved, encoding=encoding).categories[1] == ("blue", label)
 
 
+@pytest.mark.parametrize("repeats", [1, 200])
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        *(("площадь город цена Москва Казань", each) for each in ("cp1251", "koi8-r", "cp866")),
+        ("面積 都市 価格 東京 大阪", "shift_jis"),
+        ("大きさ 種類 売上 りんご みかん", "euc-jp"),
+        ("面积 城市 价格 北京 上海", "gbk"),
+        ("면적 도시 가격 서울 부산", "cp949"),
+        ("výměra město průměr Třebíč Plzeň", "cp1250"),
+        ("εμβαδόν πόλη τιμή Αθήνα Πάτρα", "cp1253"),
+        ("שטח עיר מחיר חיפה אילת", "cp1255"),
+        ("площадь город цена red blue", "cp1251"),
+        ("面積 都市 価格 red blue", "shift_jis"),
+        ("size colour price Москва Казань", "cp1251"),
+        ("Größe colour price red blue", "cp1252"),
+        ("Area(m²) colour price red blue", "cp1252"),
+        ("size colour price Tromsø blue", "cp1252"),
+    ],
+)
+def test_legacy_encodings_are_detected(read, words, encoding, repeats):
+    *names, red, blue = words.split()
+    text = ",".join(names) + "\n" + repeats * ROWS.replace("red", red).replace("blue", blue)
+    data = read(text.encode(encoding))
+    assert ([*data.features, data.target], set(data.categories[1])) == (names, {red, blue})
+
+
+def test_an_accent_far_down_a_file_is_found(read):
+    text = CLEAN + 20_000 * ROWS + 2 * "3,café,9\n"
+    assert read(text.encode("cp1252")).categories[1] == ("blue", "café", "red")
+
+
 def test_a_sheet_is_chosen_by_name_or_position(read):
     saved = workbook(Big=[["a", "b"], *[[at % 3, at] for at in range(30)]], Data=CELLS)
     assert '--sheet chooses "Data"' in read(saved).notes[0]

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlwt
 
-from foldpath.data.options import Spelling
+from foldpath.data.options import Dialect
 from foldpath.data.read.files import read_table
 from foldpath.errors import FoldpathError
 
@@ -25,7 +25,7 @@ def table(tmp_path):
     def table(content, **options):
         path = tmp_path / "table"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, Spelling(), ["x"], **options).frame
+        return read_table(path, Dialect(), ["x"], **options).frame
 
     return table
 

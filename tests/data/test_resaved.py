@@ -8,7 +8,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foldpath.data.options import Spelling
+from foldpath.data.options import Dialect
 from foldpath.data.read.files import read_table
 
 CITIES = ("Århus", "New York", "São Paulo", "Washington, D.C")
@@ -87,6 +87,6 @@ def test_later_files_are_read_as_the_training_file_was(
     data = read(save(values, first), target="price")
     path = tmp_path_factory.getbasetemp() / "later.csv"
     path.write_bytes(save(values[rows], later))
-    X, notes = data.schema.encode(read_table(path, Spelling(), NAMES[:4]))
+    X, notes = data.schema.encode(read_table(path, Dialect(), NAMES[:4]))
     np.testing.assert_array_equal(X, data.problem.X[rows])
     assert notes == []

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from foldpath.config.parser import Parser
-from foldpath.data.options import Spelling
+from foldpath.data.options import Dialect
 from foldpath.errors import FoldpathError
 
 _NOT_CSV = (".xls", ".xlsx", ".ods", ".parquet")
@@ -14,13 +14,13 @@ _NOT_CSV = (".xls", ".xlsx", ".ods", ".parquet")
 def main(argv: Sequence[str]) -> int:
     """Write the predictions, and return the exit status."""
     flags = _parser().read(argv)
-    spelling = Spelling.parse({"sheet": flags.sheet, **_settings(flags.settings)}, "data")
+    dialect = Dialect.parse({"sheet": flags.sheet, **_settings(flags.settings)}, "data")
     output = Path(flags.output).expanduser()
     _check_output(output, Path(flags.file).expanduser())
     # Here, so that help does not wait for the libraries on Python 3.14, which has no lazy imports.
     from foldpath.cli.prediction import predict  # noqa: PLC0415
 
-    predict(flags, spelling, output)
+    predict(flags, dialect, output)
     return 0
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 from rich.console import Console
 
 from foldpath.data.model import LEVEL, TableModel
-from foldpath.data.options import Spelling
+from foldpath.data.options import Dialect
 from foldpath.data.read.files import read_table
 from foldpath.data.table import Table, distinct_names, quote
 from foldpath.errors import FoldpathError
@@ -27,7 +27,7 @@ from foldpath.words import counted
 _SAMPLED_ROWS = 200
 
 
-def predict(flags: Namespace, spelling: Spelling, output: Path) -> None:
+def predict(flags: Namespace, dialect: Dialect, output: Path) -> None:
     """Do what `foldpath predict` was asked, and say so."""
     _refuse_incomplete(Path(flags.run).expanduser())
     if flags.trust:  # a user's own estimator is importable from here, as it was for the run
@@ -36,7 +36,7 @@ def predict(flags: Namespace, spelling: Spelling, output: Path) -> None:
     model.check(flags.threshold, flags.level)
     if not flags.force and output.is_file():
         _refuse_to_replace(output, model)
-    rows, notes = _predict(model, flags, spelling)
+    rows, notes = _predict(model, flags, dialect)
     _write(rows, output)
 
     for note in notes:
@@ -113,13 +113,15 @@ def _reproduces(model: TableModel, rows: pd.DataFrame) -> bool:
 
 
 def _predict(
-    model: TableModel, flags: Namespace, spelling: Spelling
+    model: TableModel, flags: Namespace, dialect: Dialect
 ) -> tuple[pd.DataFrame, list[str]]:
     names = [column.name for column in model.schema.columns]
-    table = read_table(flags.file, spelling, names, model.schema.encoding, keep_blank_rows=True)
+    table = read_table(
+        flags.file, dialect, names, model.schema.legacy_encoding, keep_blank_rows=True
+    )
     blank = _blank_rows(table.frame)
     filled = table.frame[~blank]
-    X, notes = model.schema.encode(replace(table, frame=filled), spelling)
+    X, notes = model.schema.encode(replace(table, frame=filled), dialect)
     answers = model.answer(X, threshold=flags.threshold, level=flags.level).set_axis(filled.index)
     if blank.any():
         if model.classes:  # or a gap would turn whole numbers into floats

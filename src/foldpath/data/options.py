@@ -37,8 +37,8 @@ type DateOrder = Literal["dmy", "mdy", "ymd"]
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
 
-class Spelling(Settings):
-    """What settles an ambiguous file. Whatever is None is inferred.
+class Dialect(Settings):
+    """How a file is written. Whatever is None is inferred.
 
     Attributes
     ----------
@@ -80,7 +80,7 @@ class Spelling(Settings):
         return mark
 
 
-class DataSettings(Spelling):
+class DataSettings(Dialect):
     """A table and its part in a trial. A column is given by its name, or its position from 1.
 
     Attributes

@@ -35,6 +35,8 @@ class Table:
         Of a text file. It hints at the decimal mark.
     headed : bool
         False if the names are only positions.
+    encoding : str, optional
+        Of a text file that is not Unicode.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Table:
     notes: tuple[str, ...] = ()
     separator: str = ""
     headed: bool = True
+    encoding: str | None = None
 
     @classmethod
     def of(cls, rows: Any, name: str = "the table") -> Self:

@@ -62,7 +62,7 @@ def is_text(cells: pa.Array) -> bool:
     return bool(cells.type == _TEXT)
 
 
-def spread(cells: pa.Array, most: int) -> pa.Array:
+def sample(cells: pa.Array, most: int) -> pa.Array:
     """At most `most` cells, from all along the column."""
     return cells if len(cells) <= most else cells.take(_places(len(cells), most))
 
@@ -78,16 +78,16 @@ def matches(texts: pa.Array, pattern: str) -> Array:
     return (found.fill_null(False) if found.null_count else found).to_numpy(zero_copy_only=False)
 
 
-def among(texts: pa.Array, options: Any) -> Array:
+def is_in(texts: pa.Array, options: Any) -> Array:
     return pc.is_in(texts, pa.array(list(options), texts.type)).to_numpy(zero_copy_only=False)
 
 
-def joined(left: Any, right: pa.Array) -> pa.Array:
+def concatenate(left: Any, right: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(left, right, pa.scalar("", right.type))
 
 
-def fold(texts: pa.Array) -> pa.Array:
-    """What is left of a label without its case, its letters' width, and a full stop after it."""
+def casefold(texts: pa.Array) -> pa.Array:
+    """The labels in lower case and normal form NFKC, without a final full stop."""
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")
     return pc.utf8_rtrim(pc.utf8_lower(texts), ".")
@@ -99,7 +99,7 @@ def to_floats(cells: pa.Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Words:
+class Vocabulary:
     """A column's distinct texts, so that each is examined once however many rows hold it.
 
     Attributes
@@ -123,7 +123,7 @@ class Words:
             texts = pc.replace_substring_regex(texts, r"[\s\p{Z}\x00\x{feff}]+", " ")
             texts = pc.utf8_normalize(pc.utf8_trim(texts, " "), "NFC")
         if missing:
-            texts = pc.if_else(among(texts, missing), "", texts)
+            texts = pc.if_else(is_in(texts, missing), "", texts)
         if texts.equals(written):
             return cls(texts, codes, np.bincount(codes, minlength=len(texts)))
         return cls._merged(texts, codes)
@@ -137,14 +137,14 @@ class Words:
     def as_labels(self) -> Self:
         """The same, with one spelling for 1 and 1.0, and one for TRUE and true."""
         lower = pc.utf8_lower(self.texts)
-        texts = pc.if_else(among(lower, ["true", "false"]), lower, self.texts)
+        texts = pc.if_else(is_in(lower, ["true", "false"]), lower, self.texts)
         if pc.any(pc.ends_with(texts, ".0")).as_py():
             texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
         return self if texts.equals(self.texts) else self._merged(texts, self.codes)
 
     def folded(self) -> Self:
-        """The same, with the commonest spelling of labels that `fold` makes alike."""
-        keys = fold(self.texts).dictionary_encode()
+        """The same, with the commonest spelling of labels that `casefold` makes alike."""
+        keys = casefold(self.texts).dictionary_encode()
         if len(keys.dictionary) == len(self.texts):
             return self
         kinds = keys.indices.to_numpy()
@@ -153,18 +153,18 @@ class Words:
         usual = order[np.unique(kinds[order], return_index=True)[1]]
         return self._merged(self.texts.take(usual[kinds]), self.codes)
 
-    def spelled(self, options: Any) -> Array:
+    def is_in(self, options: Any) -> Array:
         """Which words are among `options`, ignoring case."""
-        return among(pc.utf8_lower(self.texts), options)
+        return is_in(pc.utf8_lower(self.texts), options)
 
     def missing_labels(self) -> Array:
         """Which words are missing values, if the others are labels."""
-        absent = self.spelled(MISSING)
+        absent = self.is_in(MISSING)
         labels = self.texts.filter(~absent)
         # "-" is a label beside "+", and "NA" beside "EU" and "AS".
         for word, company in (("-", r"\+.*"), ("NA", "[A-Z]{2}")):
             if len(labels) > (word == "NA") and matches(labels, company).all():
-                absent &= ~among(self.texts, [word])
+                absent &= ~is_in(self.texts, [word])
         return absent
 
     def commonest(self, which: Array, most: int) -> list[str]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import LETTER, NO_VALUE, among, joined, matches, to_floats
+from foldpath.data.columns.cells import LETTER, NO_VALUE, concatenate, is_in, matches, to_floats
 from foldpath.data.options import DateOrder
 
 DAY = 86_400.0
@@ -69,27 +69,27 @@ def instants_of(cells: pa.Array) -> Array:
     return to_floats(cells.cast(pa.int64())) / per_second
 
 
-def read_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
+def parse_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
     """The best readings of the texts, by the order of day and month, with NaN for a non-date.
 
     The only key is None if the order does not matter. Several keys mean that it is ambiguous.
     """
-    texts = pc.if_else(among(pc.utf8_lower(texts), NO_VALUE), None, texts)
+    texts = pc.if_else(is_in(pc.utf8_lower(texts), NO_VALUE), None, texts)
     with suppress(pa.ArrowInvalid):
         return {None: instants_of(texts.cast("timestamp[us]"))}
     texts = pc.utf8_lower(texts)
     texts = pc.replace_substring_regex(texts, _CLOCK_WITHOUT_COLONS, r"\1 \2\5:\3\6:\4\7")
     found = pc.extract_regex(texts, _STAMP)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
-    days = joined(parts["day"], parts["year"]).fill_null("?").dictionary_encode()
+    days = concatenate(parts["day"], parts["year"]).fill_null("?").dictionary_encode()
     codes, clock = days.indices.to_numpy(), _clock(parts)
-    if among(days.dictionary, ["", "?"]).all():  # times of day alone
+    if is_in(days.dictionary, ["", "?"]).all():  # times of day alone
         return {None: np.where(matches(parts["hour"], r"\d+"), clock, np.nan)}
     return {order: each[codes] + clock for order, each in _read_days(days.dictionary).items()}
 
 
 def share_of_dates(texts: pa.Array) -> float:
-    return np.isfinite(next(iter(read_dates(texts).values()))).mean()
+    return np.isfinite(next(iter(parse_dates(texts).values()))).mean()
 
 
 def numbers_as_dates(numbers: Array) -> Array:
@@ -141,13 +141,13 @@ def date_part(instants: Array, part: str) -> Array:
 def _clock(parts: dict[str, pa.Array]) -> Array:
     """Seconds since midnight UTC."""
     hour, minute, second, zone_hour, zone_minute = (
-        np.nan_to_num(to_floats(pc.if_else(among(parts[name], [""]), None, parts[name])))
+        np.nan_to_num(to_floats(pc.if_else(is_in(parts[name], [""]), None, parts[name])))
         for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
     )
-    second += to_floats(joined(pa.scalar("0.", parts["fraction"].type), parts["fraction"]))
-    halved = among(parts["half"], ["am", "pm"])
-    hour = np.where(halved, hour % 12 + 12 * among(parts["half"], ["pm"]), hour)
-    zone = np.where(among(parts["sign"], "-"), -1, 1) * (60 * zone_hour + zone_minute)
+    second += to_floats(concatenate(pa.scalar("0.", parts["fraction"].type), parts["fraction"]))
+    halved = is_in(parts["half"], ["am", "pm"])
+    hour = np.where(halved, hour % 12 + 12 * is_in(parts["half"], ["pm"]), hour)
+    zone = np.where(is_in(parts["sign"], "-"), -1, 1) * (60 * zone_hour + zone_minute)
     return 3600 * hour + 60 * (minute - zone) + second
 
 

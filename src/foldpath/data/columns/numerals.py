@@ -12,12 +12,12 @@ from foldpath.data.columns.cells import (
     FEW_VALUES,
     LETTER,
     MISSING,
-    Words,
-    among,
+    Vocabulary,
+    concatenate,
+    is_in,
     is_text,
-    joined,
     matches,
-    spread,
+    sample,
     to_floats,
 )
 from foldpath.data.options import Decimal
@@ -45,7 +45,7 @@ _MANY_MARKED = 20
 
 
 @dataclass(frozen=True)
-class Numerals:
+class ParsedNumbers:
     """Each word's value, or NaN, with the column's unit and decimal mark."""
 
     values: Array
@@ -61,7 +61,7 @@ def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> 
         return to_floats(cells)
     bare = not missing
     # A cast that fails is slow to do so, hence the probe.
-    for part in [spread(cells, _PROBED_CELLS), cells] if len(cells) > _LONG else [cells]:
+    for part in [sample(cells, _PROBED_CELLS), cells] if len(cells) > _LONG else [cells]:
         if decimal == "comma":
             if pc.any(pc.match_substring(part, ".")).as_py():
                 return None
@@ -69,7 +69,7 @@ def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> 
         if bare and (numbers := _cast(part)) is not None:
             continue
         bare, part = False, pc.ascii_trim_whitespace(part)
-        numbers = _cast(pc.if_else(among(part, [*_USUAL_GAPS, *missing]), None, part))
+        numbers = _cast(pc.if_else(is_in(part, [*_USUAL_GAPS, *missing]), None, part))
         if numbers is None:
             return None
     return numbers
@@ -82,7 +82,7 @@ def _cast(texts: pa.Array) -> Array | None:
         return None
 
 
-def read_numerals(words: Words, decimal: Decimal, unit: str | None = None) -> Numerals:
+def parse_numbers(words: Vocabulary, decimal: Decimal, unit: str | None = None) -> ParsedNumbers:
     """Read each word that is a number, bare or in the column's one unit.
 
     `decimal` settles 1,234 only where the column's other cells do not. Without `unit`, the unit is
@@ -99,10 +99,10 @@ def read_numerals(words: Words, decimal: Decimal, unit: str | None = None) -> Nu
         pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", "."),
         pc.replace_substring(digits, ",", ""),
     )
-    bracketed = among(parts["open"], "(") | among(parts["sign"], "(")
-    valid = (point | comma) & (bracketed == among(parts["close"], ")"))
-    negative = bracketed | np.any([among(parts[at], "-") for at in ("open", "sign", "minus")], 0)
-    values = to_floats(pc.if_else(valid, joined(bare, parts["power"]), None))
+    bracketed = is_in(parts["open"], "(") | is_in(parts["sign"], "(")
+    valid = (point | comma) & (bracketed == is_in(parts["close"], ")"))
+    negative = bracketed | np.any([is_in(parts[at], "-") for at in ("open", "sign", "minus")], 0)
+    values = to_floats(pc.if_else(valid, concatenate(bare, parts["power"]), None))
     after = parts["after"]
     multiples = np.array([*_MULTIPLES.values(), 1])[
         pc.index_in(after, pa.array(_MULTIPLES, after.type)).fill_null(-1).to_numpy()
@@ -111,12 +111,12 @@ def read_numerals(words: Words, decimal: Decimal, unit: str | None = None) -> Nu
     if _are_multiples(multiples, weights) if unit is None else unit[-1:] not in _MULTIPLES:
         values, after = values * multiples, pc.if_else(multiples > 1, "", after)
     units = pc.replace_substring_regex(
-        joined(parts["before"], after), rf"([{LETTER}]{{3}})s$", r"\1"
+        concatenate(parts["before"], after), rf"([{LETTER}]{{3}})s$", r"\1"
     )
     if unit is None:
         unit = _usual_unit(units, weights)
-    values = np.where(among(units, ["", unit]), np.where(negative, -values, values), np.nan)
-    return Numerals(values, unit, decimal)
+    values = np.where(is_in(units, ["", unit]), np.where(negative, -values, values), np.nan)
+    return ParsedNumbers(values, unit, decimal)
 
 
 def decimal_mark(
@@ -124,7 +124,7 @@ def decimal_mark(
 ) -> Decimal:
     """The decimal mark that a table's cells show. If they could be read either way, ask."""
     most = max(20, _SAMPLED_CELLS // max(1, len(columns)))
-    samples = {name: spread(cells, most) for name, cells in columns.items() if is_text(cells)}
+    samples = {name: sample(cells, most) for name, cells in columns.items() if is_text(cells)}
     if not samples:
         return otherwise or "point"
     texts = pa.concat_arrays(list(samples.values()))
@@ -189,6 +189,6 @@ def _usual_unit(units: pa.Array, weights: Array) -> str:
     encoded = units.fill_null("").dictionary_encode()
     totals = np.bincount(encoded.indices.to_numpy(), weights, len(encoded.dictionary))
     currency = matches(encoded.dictionary, r"\p{Sc}")
-    eligible = ~among(encoded.dictionary, [""]) & (currency | (2 * totals >= totals.sum()))
+    eligible = ~is_in(encoded.dictionary, [""]) & (currency | (2 * totals >= totals.sum()))
     totals = totals * (eligible & ~matches(encoded.dictionary, _NO_UNIT))
     return encoded.dictionary[totals.argmax()].as_py() if totals.any() else ""

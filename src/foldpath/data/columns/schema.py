@@ -9,9 +9,17 @@ import pyarrow.compute as pc
 
 from foldpath.arrays import Array
 from foldpath.data.columns import dates
-from foldpath.data.columns.cells import NO_VALUE, Words, among, as_cells, fold, is_text, to_floats
-from foldpath.data.columns.numerals import decimal_mark, plain_numbers, read_numerals
-from foldpath.data.options import DateOrder, Decimal, Spelling
+from foldpath.data.columns.cells import (
+    NO_VALUE,
+    Vocabulary,
+    as_cells,
+    casefold,
+    is_in,
+    is_text,
+    to_floats,
+)
+from foldpath.data.columns.numerals import decimal_mark, parse_numbers, plain_numbers
+from foldpath.data.options import DateOrder, Decimal, Dialect
 from foldpath.data.table import Table, listed, match_name, quote
 from foldpath.errors import FoldpathError
 from foldpath.settings import Settings
@@ -22,7 +30,7 @@ _ANSWERS = (("true", "yes", "y", "1"), ("false", "no", "n", "0"))
 
 
 class Column(Settings):
-    """How to turn one column's cells into numbers.
+    """A column parser: how to turn one column's cells into numbers.
 
     Attributes
     ----------
@@ -75,7 +83,9 @@ class Schema(Settings):
     positions : tuple of str
         All the columns of a file that had no header, since they can only be matched by position.
     encoding : str, optional
-        The declared encoding, which later files that are not Unicode are taken to share.
+        Of a file that was not Unicode. Later files that are not Unicode are taken to share it.
+    version : {1, 2}
+        Of the rules for reading. A saved model keeps the rules that it was trained under.
     """
 
     columns: tuple[Column, ...]
@@ -84,6 +94,12 @@ class Schema(Settings):
     separator: str = ""
     positions: tuple[str, ...] = ()
     encoding: str | None = None
+    version: Literal[1, 2] = 1
+
+    @property
+    def legacy_encoding(self) -> str | None:
+        """The encoding of a later file that is not Unicode, or None if it is to be detected."""
+        return self.encoding or ("cp1252" if self.version == 1 else None)
 
     def matrix(self, values: Sequence[Array]) -> Array:
         """The matrix of features, from the numbers, instants or codes of each column."""
@@ -98,14 +114,14 @@ class Schema(Settings):
             X[start : start + step] = np.array([each[start : start + step] for each in features]).T
         return X
 
-    def encode(self, table: Table, spelling: Spelling | None = None) -> tuple[Array, list[str]]:
+    def encode(self, table: Table, dialect: Dialect | None = None) -> tuple[Array, list[str]]:
         """The matrix of other rows, and a sentence on each column that was not all understood."""
-        spelling = spelling or Spelling()
+        dialect = dialect or Dialect()
         cells = {ours: as_cells(table.frame[its]) for ours, its in self._match(table).items()}
-        missing = (*self.missing, *spelling.missing)
+        missing = (*self.missing, *dialect.missing)
         numeric = [column for column in self.columns if column.kind == "number"]
         marks = {column.decimal for column in numeric if column.decimal}
-        decimal = spelling.decimal or decimal_mark(
+        decimal = dialect.decimal or decimal_mark(
             {column.name: cells[column.name] for column in numeric},
             table.separator,
             max(marks, default=None) if table.separator in ("", self.separator) else None,
@@ -114,9 +130,9 @@ class Schema(Settings):
         notes: list[str] = []
         for column in self.columns:
             if column.kind == "category":
-                each, note = _codes(column, Words.of(cells[column.name], missing).as_labels())
+                each, note = _codes(column, Vocabulary.of(cells[column.name], missing).as_labels())
             else:
-                each, note = _values(column, cells[column.name], decimal, spelling.dates, missing)
+                each, note = _values(column, cells[column.name], decimal, dialect.dates, missing)
                 if column.marker:
                     each = np.where(each == column.marker, np.nan, each)
             values.append(each)
@@ -154,7 +170,7 @@ class Schema(Settings):
         return {name: match for name, match in found.items() if match}
 
 
-def without_gaps(numbers: Array, missing: Sequence[str]) -> Array:
+def mask_missing(numbers: Array, missing: Sequence[str]) -> Array:
     """The numbers, with NaN for infinity and for any that is declared to mean missing."""
     gaps = np.isinf(numbers)
     for word in missing:
@@ -166,7 +182,10 @@ def without_gaps(numbers: Array, missing: Sequence[str]) -> Array:
 
 
 def choose_order(
-    name: str, words: Words, readings: Mapping[DateOrder | None, Array], known: DateOrder | None
+    name: str,
+    words: Vocabulary,
+    readings: Mapping[DateOrder | None, Array],
+    known: DateOrder | None,
 ) -> DateOrder | None:
     """Which reading of a column's dates to take. If nothing settles it, ask."""
     first, *others = readings
@@ -184,18 +203,18 @@ def choose_order(
     return None if others else first
 
 
-def _codes(column: Column, words: Words) -> tuple[Array, str]:
+def _codes(column: Column, words: Vocabulary) -> tuple[Array, str]:
     """A label's code, found by a looser spelling if need be. Unseen labels share one new code."""
     labels = pa.array(column.labels, words.texts.type)
     exact = pc.index_in(words.texts, labels)
     loose = pc.index_in(_loose(words.texts), _loose(labels))
     codes = to_floats(pc.coalesce(exact, loose))
     if (
-        len(labels) == 2 and among(fold(labels), sum(_ANSWERS, ())).all()
+        len(labels) == 2 and is_in(casefold(labels), sum(_ANSWERS, ())).all()
     ):  # each program has its own words for yes and no
         for answer in _ANSWERS:
-            if (ours := np.flatnonzero(among(fold(labels), answer))).size == 1:
-                codes = np.where(np.isnan(codes) & words.spelled(answer), ours[0], codes)
+            if (ours := np.flatnonzero(is_in(casefold(labels), answer))).size == 1:
+                codes = np.where(np.isnan(codes) & words.is_in(answer), ours[0], codes)
     unseen = np.isnan(codes) & ~words.missing_labels()
     codes = np.where(unseen, len(labels), codes)[words.codes]
     if not unseen.any():
@@ -208,7 +227,7 @@ def _codes(column: Column, words: Words) -> tuple[Array, str]:
 
 
 def _far_out(column: Column, values: Array) -> str:
-    """Another unit, or a slip of the hand, gives a confident prediction that means nothing."""
+    """A notice of values far outside the training range, as another unit or a typo gives."""
     if column.span is None:
         return ""
     low, high = column.span
@@ -222,8 +241,8 @@ def _far_out(column: Column, values: Array) -> str:
 
 
 def _loose(labels: pa.Array) -> pa.Array:
-    """A spreadsheet, or pandas, drops the zeros that a postal code begins with."""
-    return pc.replace_substring_regex(fold(labels), r"^0+(\d+)$", r"\1")
+    """The labels without case or leading zeros, which a spreadsheet drops from postal codes."""
+    return pc.replace_substring_regex(casefold(labels), r"^0+(\d+)$", r"\1")
 
 
 def _values(
@@ -242,18 +261,18 @@ def _values(
                 f"column {quote(column.name)} held percentages and now holds numbers up to 1, "
                 "which could be shares; write them with %"
             )
-        return without_gaps(plain, missing), ""
-    words = Words.of(cells, missing)
-    values = read_numerals(words, decimal if is_text(cells) else "point", column.unit).values
-    values = without_gaps(values, missing)
+        return mask_missing(plain, missing), ""
+    words = Vocabulary.of(cells, missing)
+    values = parse_numbers(words, decimal if is_text(cells) else "point", column.unit).values
+    values = mask_missing(values, missing)
     if dated:
-        readings = dates.read_dates(words.texts)
+        readings = dates.parse_dates(words.texts)
         written = readings[choose_order(column.name, words, readings, order or column.order)]
         values = np.where(np.isnan(written), dates.numbers_as_dates(values), written)
-    strays = np.isnan(values) & ~words.spelled(NO_VALUE) & ~among(words.texts, column.strays)
+    strays = np.isnan(values) & ~words.is_in(NO_VALUE) & ~is_in(words.texts, column.strays)
     if not strays.any():
         return values[words.codes], ""
-    what = f"a {column.kind}" + f" in {column.unit}" * bool(column.unit)
+    what = f"a {column.kind} in {column.unit}" if column.unit else f"a {column.kind}"
     examples = listed(words.commonest(strays, 3))
     if not np.isfinite(values).any():
         raise FoldpathError(

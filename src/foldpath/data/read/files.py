@@ -2,31 +2,46 @@
 
 __lazy_modules__ = ["foldpath.data.read.parquet", "foldpath.data.read.workbook"]
 
+import io
 import zlib
 from collections.abc import Collection
 from compression import bz2, gzip, zstd
-from math import inf
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 
-from foldpath.data.options import Spelling
+from foldpath.data.options import Dialect
 from foldpath.data.read.delimited import read_delimited
 from foldpath.data.read.parquet import read_parquet
 from foldpath.data.read.workbook import read_workbook
-from foldpath.data.table import MAX_BYTES, Table, listed, quote
+from foldpath.data.table import MAX_BYTES, Table, quote
 from foldpath.errors import FoldpathError, unknown_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".zst": zstd.open}
-_UNICODE = ("utf_8", "utf_16", "utf_32")
+_ENCODINGS = (
+    *(
+        "ascii",
+        "utf-8",
+        "utf-8-sig",
+        "utf-16",
+        "utf-32",
+        *(f"cp{page}" for page in range(1250, 1257)),
+    ),
+    *("cp874", "cp866", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+_PRIOR = {"cp1252": 4}
+"""A lone "°C" or "Å" is as likely in another code page, and Windows-1252 is much the commonest."""
 _STRAY_NULS = 3
 
 
 def read_table(
     path: str | Path,
-    spelling: Spelling,
+    dialect: Dialect,
     expected: Collection[str] = (),
     legacy: str | None = None,
     keep_blank_rows: bool = False,
@@ -40,38 +55,48 @@ def read_table(
     path = Path(path).expanduser()
     name, data = path.name, _read_bytes(path)
     if data.startswith(_WORKBOOKS):
-        return read_workbook(name, data, spelling, expected, keep_blank_rows)
-    if spelling.sheet is not None:
+        return read_workbook(name, data, dialect, expected, keep_blank_rows)
+    if dialect.sheet is not None:
         raise FoldpathError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix == ".parquet"):
         return read_parquet(name, data)
-    encodings = [spelling.encoding] if spelling.encoding else [*_UNICODE, legacy or "cp1252"]
-    text, encoding = _decode(name, data, encodings)
+    text, encoding = _decode(name, data, dialect.encoding, legacy)
     del data
+    unicode = encoding.startswith("utf")
     note = f"The text is read as {encoding}; if names look wrong, set data.encoding."
-    guessed = not spelling.encoding and encoding not in _UNICODE
-    return read_delimited(
-        name, text, spelling, expected, [note] if guessed else [], keep_blank_rows
+    notes = [] if unicode or dialect.encoding else [note]
+    table = read_delimited(name, text, dialect, expected, notes, keep_blank_rows)
+    return replace(table, encoding=None if unicode else encoding)
+
+
+def _decode(name: str, data: bytes, declared: str | None, legacy: str | None) -> tuple[str, str]:
+    """The text and its encoding."""
+    encoding = declared or _detect(data)
+    if legacy and not declared and not encoding.startswith("utf"):
+        encoding = legacy
+    with suppress(UnicodeError):
+        if (text := data.decode(encoding)).count("\0", 0, 4096) <= _STRAY_NULS:
+            return text, encoding
+    raise FoldpathError(
+        f"{name} is binary, or is not text in {encoding}; give a CSV, Excel, ODS or Parquet file, "
+        "or set data.encoding"
     )
 
 
-def _decode(name: str, data: bytes, encodings: list[str]) -> tuple[str, str]:
-    # A table is not prose, and scoring it as such takes "°C" for Chinese and "Å" for "Ã…". With
-    # nothing sampled, the first of the encodings that fits every byte is the answer.
-    found = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=encodings,
-        steps=1,
-        chunk_size=1,
-        threshold=inf,
-        preemptive_behaviour=False,
-    ).best()
-    if found is None or str(found).count("\0", 0, 4096) > _STRAY_NULS:
-        raise FoldpathError(
-            f"{name} is binary, or is not text in {listed(encodings, 'or')}; give a CSV, Excel, "
-            "ODS or Parquet file, or set data.encoding"
-        )
-    return str(found), found.encoding
+def _detect(data: bytes) -> str:
+    """The likeliest encoding. chardet scores prose, so it is shown a table's words, once each."""
+    file = io.BytesIO(data)
+    lines = chain(islice(file, 5), islice(filterfalse(bytes.isascii, file), 1000))
+    words = b"".join(dict.fromkeys(line.translate(None, b"0123456789") for line in lines))
+    guesses = chardet.detect_all(
+        words,
+        ignore_threshold=True,
+        max_bytes=len(words) + 1,
+        compat_names=False,
+        include_encodings=_ENCODINGS,
+    )
+    best = max(guesses, key=lambda each: each["confidence"] * _PRIOR.get(str(each["encoding"]), 1))
+    return "utf-8" if best["encoding"] in (None, "ascii") else str(best["encoding"])
 
 
 def _read_bytes(path: Path) -> bytes:

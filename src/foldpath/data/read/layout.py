@@ -1,4 +1,4 @@
-"""Finding the table on a page: its header, and the titles and units above its rows."""
+"""Finding the header of a file or sheet, and the titles and units above its data."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import LETTER, NO_VALUE, among, as_cells, matches
+from foldpath.data.columns.cells import LETTER, NO_VALUE, as_cells, is_in, matches
 from foldpath.data.columns.numerals import NUMERAL
 from foldpath.data.table import Table, distinct_names, quote, tidy_name
 from foldpath.errors import FoldpathError
@@ -43,7 +43,7 @@ def are_values(cells: Sequence[str]) -> Array:
 def find_layout(
     rows: Sequence[Sequence[str]], header: int | None, names: Collection[str]
 ) -> Layout:
-    """Lay out a page from its first rows, of which at least one is not blank.
+    """Find the header and the start of the data in a file's first rows, which are not all blank.
 
     `header` is the user's setting, and `names` are some that the header is expected to hold.
     """
@@ -58,10 +58,9 @@ def find_layout(
             f"Skipped {counted(len(above), 'row')} above the table: {head.show(above[0])}."
         )
     if found is None:
-        notes.append(
-            'There is no header, so the columns are called "column 1" and so on.'
-            + f" If row {start + 1} holds names, set data.header={start + 1}." * (header is None)
-        )
+        note = 'There is no header, so the columns are called "column 1" and so on.'
+        cure = f"If row {start + 1} holds names, set data.header={start + 1}."
+        notes.append(f"{note} {cure}" if header is None else note)
     while found is not None and start <= found + 2 and head.holds_units(start):
         notes.append(f"Skipped a row of units or remarks below the header: {head.show(start)}.")
         start += 1
@@ -75,7 +74,7 @@ def finish(
     notes: list[str],
     keep_blank_rows: bool,
 ) -> Table:
-    """The table of a page's body, less empty rows and columns and repeated headers."""
+    """Name the columns of `body`, and drop its empty rows and columns and repeated headers."""
     width = body.shape[1]
     names = [tidy_name(cell) for cell in [*(header or ()), *[""] * width][:width]]
     kept = [at for at in range(width) if names[at] or not _equal(body.iloc[:, at], "").all()]
@@ -196,7 +195,7 @@ class _Head:
 
 def _equal(column: pd.Series, text: str) -> Array:
     if isinstance(column.dtype, pd.StringDtype):
-        return among(pc.utf8_trim_whitespace(as_cells(column).fill_null("")), [text])
+        return is_in(pc.utf8_trim_whitespace(as_cells(column).fill_null("")), [text])
     return np.array([("" if cell is None else str(cell).strip()) == text for cell in column], bool)
 
 

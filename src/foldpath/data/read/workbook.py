@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from foldpath.data.options import Spelling
+from foldpath.data.options import Dialect
 from foldpath.data.read.layout import HEAD_ROWS, find_layout, finish
 from foldpath.data.read.workbook_size import CELL_BYTES, check_workbook
 from foldpath.data.table import Table, check_bytes, check_size, listed, match_name, quote, tidy_name
@@ -31,7 +31,7 @@ _UNREADABLE = (
 
 
 def read_workbook(
-    name: str, data: bytes, spelling: Spelling, expected: Collection[str], keep_blank_rows: bool
+    name: str, data: bytes, dialect: Dialect, expected: Collection[str], keep_blank_rows: bool
 ) -> Table:
     """The table on the sheet that is named, or else on the one that looks most like data."""
     try:
@@ -41,7 +41,7 @@ def read_workbook(
             data[:2] != b"PK" or "content.xml" not in zipfile.ZipFile(io.BytesIO(data)).namelist()
         )
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        title, notes = _choose_sheet(name, book, spelling.sheet, expected)
+        title, notes = _choose_sheet(name, book, dialect.sheet, expected)
         sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
     except _UNREADABLE as error:
         raise FoldpathError(
@@ -53,10 +53,10 @@ def read_workbook(
     _fill_down(name, rows, sheet.merged_cell_ranges if merges else [], sheet.start or (0, 0))
     # Rows are numbered as the spreadsheet shows them, though only its used range is loaded.
     top = min(sheet.start[0] if sheet.start else 0, 1000)
-    head = [list(map(tidy_name, row)) for row in rows[: HEAD_ROWS + (spelling.header or 0)]]
+    head = [list(map(tidy_name, row)) for row in rows[: HEAD_ROWS + (dialect.header or 0)]]
     if not any(map(any, head)):
         raise FoldpathError(f"sheet {quote(title)} of {name} is empty")
-    layout = find_layout([[]] * top + head, spelling.header, expected)
+    layout = find_layout([[]] * top + head, dialect.header, expected)
     cells = np.array(rows[layout.start - top :], dtype=object).reshape(-1, len(rows[0]))
     cells[cells == ""] = None
     names = None if layout.header is None else head[layout.header - top]

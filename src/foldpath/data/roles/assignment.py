@@ -1,4 +1,4 @@
-"""The part that the settings give to each column of a table."""
+"""The role that the settings give each column: target, group, time or attribute."""
 
 from dataclasses import dataclass
 from typing import Literal, Self

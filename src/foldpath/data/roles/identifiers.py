@@ -1,4 +1,4 @@
-"""Columns that name a row or its owner, and say nothing about the next one."""
+"""Identifier columns: row numbers, keys and names, which are not learned from."""
 
 import re
 
@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import LETTER, matches, spread
-from foldpath.data.columns.kinds import Reading
+from foldpath.data.columns.cells import LETTER, matches, sample
+from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.columns.names import (
     names_a_person,
     names_an_identifier,
@@ -32,11 +32,11 @@ _PATTERNS = {
 }
 
 
-def why_identifier(reading: Reading, *, headed: bool) -> str:
+def why_identifier(reading: ParsedColumn, *, headed: bool) -> str:
     """Why the column is an identifier, or "" if it is not. `headed` is its table's."""
-    if reading.column.kind == "date" or reading.column.unit:
+    if reading.parser.kind == "date" or reading.parser.unit:
         return ""
-    values, labels, name = reading.values, reading.labels, reading.column.name
+    values, labels, name = reading.values, reading.labels, reading.parser.name
     whole = labels is not None or (_whole(values[:64]) and _whole(values))
     if not whole and not words_of(name).endswith(" id"):  # ID alone may be an inner diameter
         return ""
@@ -60,7 +60,7 @@ def _why_labels(labels: pa.Array, n_rows: int) -> str:
     distinct = len(labels)
     if distinct == n_rows >= 5 or distinct > max(20, n_rows / 2):
         return "most of its labels are different"
-    probe = spread(labels, 200)
+    probe = sample(labels, 200)
     for what, pattern in _PATTERNS.items():
         if distinct >= FEWEST_GROUPS and matches(probe, pattern).all():
             return f"its labels are {what}"

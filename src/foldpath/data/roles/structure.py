@@ -11,7 +11,7 @@ from scipy.sparse import coo_array, csgraph
 
 from foldpath.arrays import Array
 from foldpath.data.columns.dates import DAY
-from foldpath.data.columns.kinds import Reading
+from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.columns.names import names_a_time, names_an_identifier
 from foldpath.data.roles.identifiers import FEWEST_GROUPS, FEWEST_OWNERS
 from foldpath.data.table import listed, quote
@@ -46,7 +46,7 @@ def given_groups(name: str, values: Array) -> Structure:
     if codes.max() == 0:
         raise FoldpathError(f"the group column {quote(name)} has one value; choose another")
     note = f"Rows with the same {quote(name)} stay together in every split"
-    alone = ", and a row without one is a group of its own" * bool(np.isnan(values).any())
+    alone = ", and a row without one is a group of its own" if np.isnan(values).any() else ""
     return Structure(codes, name, f"{note} ({codes.max() + 1:,} groups){alone}.")
 
 
@@ -78,13 +78,13 @@ def repeated_identifier(identifiers: Mapping[str, Array]) -> Structure | None:
     return Structure(groups, names[0], note)
 
 
-def blocks(readings: Mapping[str, Reading], rows: Array) -> Structure | None:
+def blocks(parsed: Mapping[str, ParsedColumn], rows: Array) -> Structure | None:
     """Groups of neighbouring rows that share numbers which other rows seldom have.
 
     Such numbers are an identifier under an unknown name, or stand for one, as a patient's age,
     height and weight do in a table of visits.
     """
-    steady = {n: each.values[rows] for n, each in readings.items() if _is_steady(each, rows)}
+    steady = {n: each.values[rows] for n, each in parsed.items() if _is_steady(each, rows)}
     if not steady:
         return None
     codes = _row_codes(list(steady.values()))
@@ -99,12 +99,12 @@ def blocks(readings: Mapping[str, Reading], rows: Array) -> Structure | None:
     return Structure(codes, next(iter(steady)), note)
 
 
-def _is_steady(reading: Reading, rows: Array) -> bool:
+def _is_steady(column: ParsedColumn, rows: Array) -> bool:
     """Whether many numbers each fill a run of rows, and not just because the rows are sorted."""
-    head = reading.values[rows[:200]]
-    if reading.column.kind != "number" or np.count_nonzero(head[1:] == head[:-1]) < len(head) / 4:
+    head = column.values[rows[:200]]
+    if column.parser.kind != "number" or np.count_nonzero(head[1:] == head[:-1]) < len(head) / 4:
         return False
-    values = reading.values[rows]
+    values = column.values[rows]
     values = values[~np.isnan(values)]
     steps = np.diff(values)
     steps = steps[steps != 0]
@@ -114,17 +114,17 @@ def _is_steady(reading: Reading, rows: Array) -> bool:
     counting = values[0] in (0, 1) and len(counts) >= 2 * FEWEST_GROUPS and (steps == 1).all()
     unsorted = 0.2 < (steps > 0).mean() < 0.8
     varied = len(counts) >= FEWEST_GROUPS and 5 * counts.max() <= len(values)
-    return bool(varied and (unsorted or (counting and not names_a_time(reading.column.name))))
+    return bool(varied and (unsorted or (counting and not names_a_time(column.parser.name))))
 
 
-def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> Structure | None:
+def date_order(parsed: Mapping[str, ParsedColumn], rows: Array, *, runs: bool) -> Structure | None:
     """The first dates that the rows follow, either way, but for a few that are out of place.
 
     With `runs`, the dates may start again, as when several series are stacked.
     """
-    dated = {n: each.values[rows] for n, each in readings.items() if each.column.kind == "date"}
-    dated |= _calendar(readings, rows)
-    counters = {n: each.values[rows] for n, each in readings.items() if _may_count_time(each)}
+    dated = {n: each.values[rows] for n, each in parsed.items() if each.parser.kind == "date"}
+    dated |= _calendar(parsed, rows)
+    counters = {n: each.values[rows] for n, each in parsed.items() if _may_count_time(each)}
     for name, times in [*dated.items(), *counters.items()]:
         known = np.flatnonzero(~np.isnan(times))
         if len(known) < 0.95 * len(times):
@@ -135,7 +135,7 @@ def date_order(readings: Mapping[str, Reading], rows: Array, *, runs: bool) -> S
         waves = name in dated and not against and rises + falls + 1 >= _FEWEST_WAVES
         if not waves and len(pd.unique(times[known])) < FEWEST_TIMES:
             continue
-        if name in dated and against <= 0.1 and _are_clock_times(readings[name]):
+        if name in dated and against <= 0.1 and _are_clock_times(parsed[name]):
             # Times of day alone start again each day.
             way = np.sign(rises - falls)
             times[known[1:]] += way * DAY * np.cumsum(steps * way < 0)
@@ -190,7 +190,7 @@ def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | No
         codes = pd.factorize(np.where(linked, -1 - groups.values, joined))[0]
         if linked.all() or not _can_be_split(codes):
             return None, f"{found}, across so many groups that they cannot also be kept together."
-        but = ", except those that would link too many groups" * bool(linked.any())
+        but = ", except those that would link too many groups" if linked.any() else ""
     return codes, (
         f"{found}, so duplicate rows stay together in every split{but}. Set data.group=false to "
         "split them freely."
@@ -204,8 +204,8 @@ def _natural(columns: list[Array], codes: Array) -> bool:
     return bool(by_chance >= _BY_CHANCE * repeats or codes.max() + 1 < FEWEST_GROUPS)
 
 
-def _are_clock_times(reading: Reading) -> bool:
-    return reading.column.kind == "date" and bool(np.nanmax(np.abs(reading.values)) < DAY)
+def _are_clock_times(column: ParsedColumn) -> bool:
+    return column.parser.kind == "date" and bool(np.nanmax(np.abs(column.values)) < DAY)
 
 
 def _can_be_split(codes: Array) -> bool:
@@ -213,10 +213,10 @@ def _can_be_split(codes: Array) -> bool:
     return bool(len(sizes) >= FEWEST_OWNERS and 2 * sizes.max() <= len(codes))
 
 
-def _may_count_time(reading: Reading) -> bool:
+def _may_count_time(column: ParsedColumn) -> bool:
     """Whether numbers are named as time is, or are recent dates as programs count them."""
-    name, values = reading.column.name, reading.values
-    if reading.labels is not None or reading.column.kind == "date":
+    name, values = column.parser.name, column.values
+    if column.labels is not None or column.parser.kind == "date":
         return False
     if names_a_time(name):
         return True
@@ -232,16 +232,16 @@ def _group_codes(values: Array) -> Array:
     return codes
 
 
-def _calendar(readings: Mapping[str, Reading], rows: Array) -> dict[str, Array]:
+def _calendar(parsed: Mapping[str, ParsedColumn], rows: Array) -> dict[str, Array]:
     """The dates that columns called year, month and day spell between them."""
-    named = {n.lower(): n for n, each in readings.items() if each.column.kind == "number"}
+    named = {n.lower(): n for n, each in parsed.items() if each.parser.kind == "number"}
     if "year" not in named:
         return {}
     times = np.zeros(len(rows))
     for part in ("year", "month", "day"):
         if part not in named:
             break
-        times = 100 * times + readings[named[part]].values[rows]
+        times = 100 * times + parsed[named[part]].values[rows]
     return {named["year"]: times}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.data.columns.kinds import Reading
+from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.magnitude import LARGEST, SMALLEST
 from foldpath.data.options import DataSettings
 from foldpath.data.table import listed, match_name, quote
@@ -29,21 +29,21 @@ class Target:
     note: str
 
 
-def check_strays(reading: Reading) -> None:
-    """Refuse to leave out rows for their targets' size, as "<0.05" or "100+" would have it."""
-    amounts = [text for text in reading.column.strays if _BOUND.fullmatch(text)]
+def check_strays(reading: ParsedColumn) -> None:
+    """Refuse a censored target, such as "<0.05" or "100+": dropping those rows biases a model."""
+    amounts = [text for text in reading.parser.strays if _BOUND.fullmatch(text)]
     if amounts and reading.n_strays > max(1, 0.01 * len(reading.values)):
         raise FoldpathError(
-            f"the target {quote(reading.column.name)} holds {listed(amounts[:3])} among its "
+            f"the target {quote(reading.parser.name)} holds {listed(amounts[:3])} among its "
             "numbers, and leaving those rows out would bias the model; write them as plain "
             "numbers, or set data.task=regression to leave them out"
         )
 
 
-def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target:
+def read_target(reading: ParsedColumn, rows: Array, settings: DataSettings) -> Target:
     """The target of `rows`, none of which lacks one."""
-    name, values = quote(reading.column.name), reading.values[rows]
-    if reading.column.kind == "date":
+    name, values = quote(reading.parser.name), reading.values[rows]
+    if reading.parser.kind == "date":
         raise FoldpathError(f"the target {name} holds dates; choose another with --target")
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     task = "classification" if settings.positive is not None else settings.task
@@ -51,13 +51,15 @@ def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target
     if len(distinct) == 1:
         what = "is constant at" if numeric and task != "classification" else "has the single class"
         gaps = np.isnan(reading.values).sum()
-        fill = f"if its {counted(gaps, 'gap')} mean something, write that in, or " * int(gaps > 1)
+        fill = (
+            f"if its {counted(gaps, 'gap')} mean something, write that in, or " if gaps > 1 else ""
+        )
         raise FoldpathError(
             f"the target {name} {what} {quote(_labels(reading, distinct)[0])}, so there is nothing "
             f"to learn; {fill}choose another with --target"
         )
     if numeric and task != "classification":
-        if task == "regression" or not _are_classes(reading.column.name, distinct, counts):
+        if task == "regression" or not _are_classes(reading.parser.name, distinct, counts):
             return _regression(name, values, distinct, inferred=task is None)
     elif settings.positive is not None:
         return _one_against_the_rest(name, _labels(reading, distinct), codes, settings)
@@ -69,8 +71,8 @@ def read_target(reading: Reading, rows: Array, settings: DataSettings) -> Target
         )
     labels = _labels(reading, distinct)
     note = f"The task is classification: {name} has the {len(labels)} classes {listed(labels)}."
-    override = " Set data.task=regression to predict it as a number." * (numeric and task is None)
-    return Target(codes, labels, note + override)
+    override = " Set data.task=regression to predict it as a number."
+    return Target(codes, labels, note + override if numeric and task is None else note)
 
 
 def _regression(name: str, values: Array, distinct: Array, *, inferred: bool) -> Target:
@@ -87,9 +89,8 @@ def _regression(name: str, values: Array, distinct: Array, *, inferred: bool) ->
         )
     note = f"The task is regression: {name} holds numbers, with {len(distinct):,} distinct values."
     doubtful = inferred and len(distinct) <= 30 and 2 * len(distinct) <= len(values)
-    return Target(
-        values, (), note + " Set data.task=classification if they are classes." * doubtful
-    )
+    override = " Set data.task=classification if they are classes."
+    return Target(values, (), note + override if doubtful else note)
 
 
 def _one_against_the_rest(
@@ -108,7 +109,7 @@ def _one_against_the_rest(
     return Target(y, ("-1", "+1"), note)
 
 
-def _labels(reading: Reading, distinct: Array) -> tuple[Any, ...]:
+def _labels(reading: ParsedColumn, distinct: Array) -> tuple[Any, ...]:
     if reading.labels is None:
         whole = (distinct == np.round(distinct)).all()
         return tuple(int(value) if whole else value for value in distinct.tolist())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldpath.data.columns.kinds import Reading
+from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.table import Table, listed, quote
 from foldpath.words import counted
 
@@ -75,12 +75,12 @@ def _without_subtotals(table: Table, name: str) -> Table:
     return replace(table, frame=table.frame[~found], notes=(*table.notes, note))
 
 
-def total_row(reading: Reading) -> int | None:
+def total_row(column: ParsedColumn) -> int | None:
     """The last row, -1, or the first, 0, if its number is the sum of all the others."""
-    if reading.column.kind != "number" or len(reading.values) < 8:
+    if column.parser.kind != "number" or len(column.values) < 8:
         return None
     for end in (-1, 0):
-        others, total = np.delete(reading.values, end), reading.values[end]
+        others, total = np.delete(column.values, end), column.values[end]
         sizeable = abs(total) > 3 * np.nanmax(np.abs(others), initial=0)
         if sizeable and abs(np.nansum(others) - total) <= 1e-4 * abs(total):
             return end
