@@ -121,7 +121,10 @@ class HeldOut:
             self.problem.times is not None,
         )
 
+    def quote(self, metric: Metric, loss: Array | float) -> Array:
+        """A loss on these rows, as the metric is usually quoted."""
+        return metric.value(loss, self.y, self.problem.weights_of(self.rows))
+
     def value(self, metric: Metric) -> float:
-        """The metric over all the predictions, as people quote it."""
-        weights = self.problem.weights_of(self.rows)
-        return float(metric.value(self.losses(metric).mean, self.y, weights))
+        """The metric over all the predictions."""
+        return float(self.quote(metric, self.losses(metric).mean))

@@ -141,18 +141,19 @@ def untuned_outcomes(
     """
     if family.encoding == "unscaled" and not problem.categorical and not np.isnan(problem.X).any():
         family = family.model_copy(update={"encoding": "none"})  # it would cost more than the fit
-    X, y, seed = problem.X, problem.y, procedure.seed
-    trains = [family.sampled(rows, seed) for rows, _ in folds]
-    found = family.plan(problem, seed, [{}]).predict_each(X, y, trains, X, weights=problem.weights)
+    seed = procedure.seed
+    folds = [(family.sampled(rows, seed), held) for rows, held in folds]
+    found = family.plan(problem, seed, [{}]).validate(
+        problem, folds, procedure.metric, train=True, keep=True
+    )
+    if found.failure or found.train_losses is None or found.predictions is None:
+        raise FoldpathError(found.failure)
     tuned = Tuned(family, {}, np.full(1, np.nan), np.full(1, np.nan), 0)
-    return [
-        Outcome(
-            tuned,
-            float(procedure.metric.loss(y[own], each[own], problem.weights_of(own))),
-            Predictions(each[held]),
-        )
-        for own, (_, held), (each,) in zip(trains, folds, found, strict=True)
-    ]
+    parts = np.split(
+        found.predictions[0], np.cumsum([len(held) for _, held in folds[:-1]], dtype=int)
+    )
+    losses = found.train_losses[0].tolist()
+    return [Outcome(tuned, a, Predictions(b)) for a, b in zip(losses, parts, strict=True)]
 
 
 def _attempt(

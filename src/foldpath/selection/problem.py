@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from foldpath.arrays import Array, at_most
+from foldpath.metrics.metric import Metric
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Problem:
             times=None if self.times is None else self.times[rows],
             weights=self.weights_of(rows),
         )
+
+    def quote(self, metric: Metric, loss: Array | float) -> Array:
+        """A loss on these rows, as the metric is usually quoted."""
+        return metric.value(loss, self.y, self.weights)
 
     def weights_of(self, rows: Array) -> Array | None:
         """The weights of some rows, if there are any."""

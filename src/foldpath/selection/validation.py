@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array
-from foldpath.engine.evaluation import FoldResult, evaluate
+from foldpath.engine.evaluation import evaluate
 from foldpath.engine.path import Candidate, Path
 from foldpath.engine.plan import Group, plan_groups
 from foldpath.engine.predictions import PathPredictions, for_all_classes
@@ -50,44 +50,41 @@ class Validation:
 
 
 class Candidates:
-    """An estimator or pipeline with its candidates, planned once for any number of fits."""
+    """An estimator or pipeline with its candidates, planned once for any number of fits.
 
-    def __init__(self, estimator: BaseEstimator, candidates: Sequence[Candidate]) -> None:
+    A `path_type` is used for them all, in place of the path registered for the estimator.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        candidates: Sequence[Candidate],
+        path_type: type[Path] | None = None,
+    ) -> None:
         self.count = len(candidates)
+        if path_type:
+            groups = [Group((), estimator, path_type, "", [*range(self.count)], [*candidates])]
+        else:
+            groups = plan_groups(estimator, candidates)
         self.groups = [
-            part
-            for group in plan_groups(estimator, candidates)
-            for part in ([group] if group.path_type else refitted(group))
+            part for each in groups for part in ([each] if each.path_type else refitted(each))
         ]
 
     def predict(
         self, X: Array, y: Array, X_test: Array, n_classes: int = 0, probabilities: bool = False
     ) -> Array:
         """Fit on `X` and `y`, and predict: shape (n_candidates, n_test_rows[, n_classes])."""
-        return self.predict_each(X, y, [np.arange(len(y))], X_test, n_classes, probabilities)[0]
-
-    def predict_each(
-        self,
-        X: Array,
-        y: Array,
-        trains: Sequence[Array],
-        X_test: Array,
-        n_classes: int = 0,
-        probabilities: bool = False,
-        weights: Array | None = None,
-    ) -> list[Array]:
-        """`predict`, for each set of training rows."""
 
         def predict(found: PathPredictions) -> Array:
             return respond(found.path, found.fit.transform(X_test), n_classes, probabilities)
 
-        tests = [_NO_ROWS] * len(trains)
-        parts: list[list[FoldResult]] = [[] for _ in trains]
-        for each in evaluate(self.groups, X, y, trains, tests, predict, weights=weights):
+        parts, order = [], []
+        for each in evaluate(self.groups, X, y, [np.arange(len(y))], [_NO_ROWS], predict):
             if each.error is not None:
                 raise FoldpathError(first_line(each.error)) from each.error
-            parts[each.fold].append(each)
-        return [_in_order(own) for own in parts]
+            parts.append(each.sums[0])
+            order += each.group.indices
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)[np.argsort(order)]
 
     def validate(
         self,
@@ -98,86 +95,68 @@ class Candidates:
         train: bool = False,
         keep: bool = False,
     ) -> Validation:
-        """`validate`, for these candidates."""
-        return validate(self.groups, problem, folds, metric, train=train, keep=keep)
+        """Score the held-out rows and, with `train`, the training rows. May `keep` predictions."""
+        weights = held_out_weights(problem, folds, metric)
+        sizes = np.array([each.sum() for each in weights])
+        used = sizes > 0
+        alone = np.count_nonzero(used) == 1
+        n_sums = 3 if alone else 1
 
+        @_QUIET
+        def score(found: PathPredictions) -> Array:
+            """The sum of the weighted losses and, for a lone fold, two for their variance."""
+            y, own = problem.y[found.rows], problem.weights_of(found.rows)
+            shares = metric.weights(y, own) if found.train else weights[found.fit.fold]
+            sums = np.zeros((n_sums, len(found.path.candidates)))
+            if metric.ranks:
+                found.whole(metric.method)  # which makes the rows one block
+            for block, values in found.blocks(metric.method):
+                losses = metric.row_losses(y[block], values, own) * shares[block]
+                total = losses.sum(axis=1)
+                sums[0] += total
+                if alone:
+                    sums[1] += np.einsum("cr,cr->c", losses, losses)
+                    sums[2] += total if own is None else losses @ own[block]
+            return sums / shares.sum() if found.train else sums
 
-def validate(
-    groups: Sequence[Group],
-    problem: Problem,
-    folds: Sequence[Fold],
-    metric: Metric,
-    *,
-    train: bool = False,
-    keep: bool = False,
-) -> Validation:
-    """Score each fold's held-out rows and, if asked, its training rows. May `keep` predictions."""
-    weights = held_out_weights(problem, folds, metric)
-    sizes = np.array([each.sum() for each in weights])
-    used = sizes > 0
-    alone = np.count_nonzero(used) == 1
-    n_sums = 3 if alone else 1
-
-    @_QUIET
-    def score(found: PathPredictions) -> Array:
-        """The sum of the weighted losses and, for a lone fold, two sums for their variance."""
-        y, own = problem.y[found.rows], problem.weights_of(found.rows)
-        shares = metric.weights(y, own) if found.train else weights[found.fit.fold]
-        sums = np.zeros((n_sums, len(found.path.candidates)))
-        if metric.ranks:
-            found.whole(metric.method)  # which makes the rows one block
-        for block, values in found.blocks(metric.method):
-            losses = metric.row_losses(y[block], values, own) * shares[block]
-            total = losses.sum(axis=1)
-            sums[0] += total
+        trains, tests = zip(*folds, strict=True)
+        sums = np.full((1 + train, n_sums, len(folds), self.count), np.nan)
+        starts, failure, kept = [0, *accumulate(map(len, tests))], "", None
+        if keep:
+            classes = [problem.n_classes] if metric.needs_probabilities else []
+            kept = np.full((self.count, starts[-1], *classes), np.nan)
+        for each in evaluate(
+            self.groups,
+            problem.X,
+            problem.y,
+            trains,
+            tests,
+            score,
+            weights=problem.weights,
+            train=train,
+            keep=metric.method if keep else None,
+            n_classes=problem.n_classes,
+        ):
+            if each.error is not None:
+                failure = failure or first_line(each.error)
+                continue
+            sums[:, :, each.fold, each.group.indices] = each.sums
+            if kept is not None:
+                kept[each.group.indices, starts[each.fold] : starts[each.fold + 1]] = (
+                    each.predictions
+                )
+        with np.errstate(all="ignore"):
+            fold_losses = sums[0, 0].T / sizes
             if alone:
-                sums[1] += np.einsum("cr,cr->c", losses, losses)
-                sums[2] += total if own is None else losses @ own[block]
-        return sums / shares.sum() if found.train else sums
-
-    count = sum(len(group.indices) for group in groups)
-    trains, tests = zip(*folds, strict=True)
-    sums = np.full((1 + train, n_sums, len(folds), count), np.nan)
-    starts, failure, kept = [0, *accumulate(map(len, tests))], "", None
-    if keep:
-        classes = [problem.n_classes] if metric.needs_probabilities else []
-        kept = np.full((count, starts[-1], *classes), np.nan)
-    for each in evaluate(
-        groups,
-        problem.X,
-        problem.y,
-        trains,
-        tests,
-        score,
-        weights=problem.weights,
-        train=train,
-        keep=metric.method if keep else None,
-        n_classes=problem.n_classes,
-    ):
-        if each.error is not None:
-            failure = failure or first_line(each.error)
-            continue
-        sums[:, :, each.fold, each.group.indices] = each.sums
-        if kept is not None:
-            kept[each.group.indices, starts[each.fold] : starts[each.fold + 1]] = each.predictions
-    with np.errstate(all="ignore"):
-        fold_losses = sums[0, 0].T / sizes
-        if alone:
-            fold = int(used.argmax())
-            losses, own = fold_losses[:, fold], problem.weights_of(tests[fold])
-            errors = _row_errors(sums[0, :, fold], float(sizes[fold]), len(tests[fold]), own)
-        else:
-            losses = sums[0, 0].T[:, used].sum(axis=1) / sizes.sum()
-            errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
-    return Validation(losses, errors, fold_losses, sums[1, 0].T if train else None, failure, kept)
-
-
-def _in_order(results: Sequence[FoldResult]) -> Array:
-    """The outputs of several groups, as one array in the order of the candidates."""
-    if len(results) == 1:
-        return results[0].sums[0]
-    order = np.argsort([index for each in results for index in each.group.indices])
-    return np.concatenate([each.sums[0] for each in results])[order]
+                fold = int(used.argmax())
+                losses, own = fold_losses[:, fold], problem.weights_of(tests[fold])
+                errors = _row_errors(sums[0, :, fold], float(sizes[fold]), len(tests[fold]), own)
+            else:
+                losses = sums[0, 0].T[:, used].sum(axis=1) / sizes.sum()
+                errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
+        return Validation(
+            losses, errors, fold_losses, sums[1, 0].T if train else None, failure, kept
+        )
 
 
 def _row_errors(sums: Array, size: float, n_rows: int, weights: Array | None) -> Array:

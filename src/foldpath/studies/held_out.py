@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from foldpath.arrays import Array
 from foldpath.data.dataset import Dataset
 from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure
@@ -14,7 +13,7 @@ from foldpath.plots.predictions import (
     threshold_figure,
 )
 from foldpath.selection.held_out import HeldOut
-from foldpath.selection.intervals import Interval
+from foldpath.selection.intervals import Interval, loss_interval
 
 
 def size_metrics(data: Dataset) -> dict[str, int]:
@@ -26,9 +25,10 @@ def size_metrics(data: Dataset) -> dict[str, int]:
     }
 
 
-def quoted_interval(loss: Interval, metric: Metric, y: Array) -> Interval:
-    """An interval for a loss, turned into one for the metric as people quote it."""
-    value, *ends = metric.value(np.array([loss.value, loss.low, loss.high]), y).tolist()
+def quoted_interval(held_out: HeldOut, metric: Metric) -> Interval:
+    """The metric on the held-out rows as it is usually quoted, with its confidence interval."""
+    loss = loss_interval(held_out.losses(metric), metric)
+    value, *ends = held_out.quote(metric, np.array([loss.value, loss.low, loss.high])).tolist()
     return Interval(value, min(ends), max(ends))
 
 

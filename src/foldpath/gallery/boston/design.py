@@ -12,14 +12,13 @@ from sklearn.base import BaseEstimator
 from foldpath.arrays import Array
 from foldpath.data.dataset import Dataset
 from foldpath.engine.path import Path
-from foldpath.engine.plan import Group
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.metrics.measures import METRICS
 from foldpath.plots.labels import shorten
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
-from foldpath.selection.validation import validate
+from foldpath.selection.validation import Candidates
 from foldpath.settings import Settings
 from foldpath.solvers.least_squares import LinearFit, Reduced, reduce_rows
 from foldpath.solvers.subsets import fit_subsets
@@ -170,11 +169,10 @@ class Design:
             def predict(self, X: Array) -> Array:
                 return fits.predict(X).T
 
-        count = len(fits.coef)
-        group = Group((), BaseEstimator(), Fitted, "", list(range(count)), [{}] * count)
+        candidates = Candidates(BaseEstimator(), [{}] * len(fits.coef), Fitted)
         problem = Problem(np.vstack([self.X, self.X_held]), np.append(self.y, self.y_held))
         fitting, held = np.split(np.arange(len(problem)), [len(self.y)])
-        found = validate([group], problem, [(fitting, held)], METRICS["mse"], train=True)
+        found = candidates.validate(problem, [(fitting, held)], METRICS["mse"], train=True)
         if found.failure or found.train_losses is None:
             raise FoldpathError(f"the fits could not be scored: {found.failure}")
         return Scores(found.train_losses[:, 0], found.losses, np.nan_to_num(found.errors))

@@ -13,7 +13,7 @@ from foldpath.metrics.measures import METRICS, metric_for
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.selection.budget import afford, check_family, check_nestable, settle
 from foldpath.selection.family import Family
-from foldpath.selection.intervals import loss_interval, too_few
+from foldpath.selection.intervals import too_few
 from foldpath.selection.nested import Nested, Procedure, compare_nested
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Split
@@ -92,9 +92,9 @@ class CompareSettings(Settings):
 def compare(settings: CompareSettings, seed: int) -> Result:
     """Say which family predicts best, how complex it should be and how wrong it will be."""
     nested, notes = run_comparison(settings, seed)
-    data, winner = settings.data, nested.best_family
-    informative = settings.explain and winner != BASELINE
-    explanation = explain(data, nested, winner) if informative else Explanation()
+    data, best = settings.data, nested.best_family
+    informative = settings.explain and best != BASELINE
+    explanation = explain(data, nested, best) if informative else Explanation()
     return _result(data, nested, explanation, [*data.notes, *notes])
 
 
@@ -130,9 +130,9 @@ def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[s
 
 
 def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list[str]) -> Result:
-    metric, y, held_out = nested.procedure.metric, data.problem.y, nested.held_out()
+    metric, problem, held_out = nested.procedure.metric, data.problem, nested.held_out()
     losses = held_out.losses(metric)
-    test = reporting.quoted_interval(loss_interval(losses, metric), metric, held_out.y)
+    test = reporting.quoted_interval(held_out, metric)
     differences = leaderboard.differences_table(nested)
     ranking = differences["model"].tolist()
     models = leaderboard.models_table(nested)
@@ -155,7 +155,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         "thresholds": reporting.threshold_table(held_out),
         "coefficients": coefficient_table(data, nested, ranking),
         **explanation.tables,
-        **{f"grid_{name}": grid_table(each, metric, y) for name, each in tuned.items()},
+        **{f"grid_{name}": grid_table(each, metric, problem) for name, each in tuned.items()},
     }
     title = (
         f"{ranking[0]} has the best held-out {metric.label}, {number_label(ranked['test_mean'][0])}"
@@ -164,7 +164,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         "models": leaderboard.models_figure(ranked, nested.best_family, metric.label, title),
         **reporting.prediction_figures(data, held_out),
         **explanation.figures,
-        **{f"grid_{name}": grid_figure(each, metric, y) for name, each in tuned.items()},
+        **{f"grid_{name}": grid_figure(each, metric, problem) for name, each in tuned.items()},
     }
     beside = {METRICS[name].label: overall[name] for name in familiar}
     choice, *standing = verdict.ranking_findings(nested, differences)
@@ -194,7 +194,9 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         summary=_summary(nested, ranked, differences, measures, familiar),
         notes=notes,
         curves={
-            "split_loss": pd.Series(metric.value(losses.fold_means, y)).rename(lambda at: at + 1)
+            "split_loss": pd.Series(problem.quote(metric, losses.fold_means)).rename(
+                lambda at: at + 1
+            )
         },
         children=_children(nested, models, measures, [*filter(figures.get, figures)]),
         model=TableModel.of(data, nested.refitted[nested.best_family].model, residuals),
@@ -208,7 +210,7 @@ def _summary(
     measures: dict[str, dict[str, float]],
     familiar: Sequence[str],
 ) -> pd.DataFrame:
-    names, winners = ranked["model"], nested.best_by_split
+    names, bests = ranked["model"], nested.best_by_split
     standing = ["worse" if worse else "level" for worse in differences["clearly_worse"]]
     return pd.DataFrame(
         {
@@ -219,7 +221,7 @@ def _summary(
             ),
             **{METRICS[key].label: [measures[name].get(key) for name in names] for key in familiar},
             "against the best": ["", *standing[1:]],
-            "splits won": [winners.count(name) for name in names],
+            "splits won": [bests.count(name) for name in names],
         }
     )
 
@@ -237,7 +239,7 @@ def _children(
                 "test_loss": row["test_mean"],
                 **{f"test_{key}": value for key, value in measures[name].items()},
             },
-            curves=grid_curve(tuned, nested.procedure.metric, nested.problem.y),
+            curves=grid_curve(tuned, nested.procedure.metric, nested.problem),
             figures=[figure for figure in drawn if figure == f"grid_{name}"],
         )
     return children

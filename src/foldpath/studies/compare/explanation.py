@@ -10,7 +10,7 @@ from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Estimates, Line, Rule
 from foldpath.selection.diagnostics import Diagnostics, diagnose
-from foldpath.selection.intervals import difference_interval, loss_interval
+from foldpath.selection.intervals import difference_interval
 from foldpath.selection.nested import Nested
 from foldpath.studies.held_out import quoted_interval
 from foldpath.words import listing
@@ -109,12 +109,9 @@ def _learning_curve(diagnostics: Diagnostics, nested: Nested, family: str) -> Ex
     metric, whole = nested.procedure.metric, nested.held_out(family)
     sample = nested.refitted[family].tuned.family.sample or np.inf
     size = np.mean([min(len(rows), sample) for rows, _ in nested.folds])
-    losses = {
-        share: each.losses(metric) for share, each in {**diagnostics.smaller, 1: whole}.items()
-    }
-    ends = [
-        quoted_interval(loss_interval(each, metric), metric, whole.y) for each in losses.values()
-    ]
+    by_share = {**diagnostics.smaller, 1: whole}
+    losses = {share: each.losses(metric) for share, each in by_share.items()}
+    ends = [quoted_interval(each, metric) for each in by_share.values()]
     table = pd.DataFrame(
         [(round(size * s), e.value, e.low, e.high) for s, e in zip(losses, ends, strict=True)],
         columns=["rows", "test_mean", "test_low", "test_high"],

@@ -10,7 +10,7 @@ from foldpath.metrics.measures import METRICS
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
 from foldpath.selection.held_out import HeldOut
-from foldpath.selection.intervals import difference_interval, loss_interval
+from foldpath.selection.intervals import difference_interval
 from foldpath.selection.nested import Nested
 from foldpath.studies.held_out import quoted_interval
 
@@ -21,15 +21,15 @@ def models_table(nested: Nested) -> pd.DataFrame:
     for name, outcomes in nested.outcomes.items():
         held_out = nested.held_out(name)
         losses = held_out.losses(metric)
-        train = metric.value(np.array([each.train_loss for each in outcomes]), nested.problem.y)
-        test = quoted_interval(loss_interval(losses, metric), metric, held_out.y)
+        train = nested.problem.quote(metric, np.array([each.train_loss for each in outcomes]))
+        test = quoted_interval(held_out, metric)
         rows.append(
             {
                 "model": name,
                 "train_mean": np.nanmean(train),
                 "train_sd": pd.Series(train).std(),
                 "test_mean": test.value,
-                "test_sd": pd.Series(metric.value(losses.fold_means, held_out.y)).std(),
+                "test_sd": pd.Series(held_out.quote(metric, losses.fold_means)).std(),
                 "test_low": test.low,
                 "test_high": test.high,
             }
@@ -77,10 +77,10 @@ def measures(held_out: HeldOut) -> dict[str, float]:
     return values
 
 
-def models_figure(models: pd.DataFrame, winner: str, measure: str, title: str) -> Figure:
+def models_figure(models: pd.DataFrame, marked: str, measure: str, title: str) -> Figure:
     """Each family's test error with its interval, from a table like `models_table`'s."""
     names = models["model"].tolist()
-    at = names.index(winner)
+    at = names.index(marked)
     marks: list[Mark] = [
         Rule(x=models["test_mean"].iloc[at], style=":"),
         Estimates(

@@ -1,4 +1,4 @@
-"""A comparison's answer in plain words."""
+"""A comparison's findings, as sentences."""
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,11 @@ _LEAST_TO_JUDGE = 5
 
 def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
     """Which family is chosen, and which others it can be told apart from."""
-    winner, best = nested.best_family, differences["model"].iloc[0]
+    chosen, best = nested.best_family, differences["model"].iloc[0]
     level = differences["model"][~differences["clearly_worse"]].tolist()
-    tuned = nested.refitted[winner].tuned
+    tuned = nested.refitted[chosen].tuned
     setting = f" ({choice_phrase(tuned)})" if tuned.axes else ""
-    findings = [f"The chosen model is {winner}{setting}{_agreement(nested)}."]
+    findings = [f"The chosen model is {chosen}{setting}{_agreement(nested)}."]
     if BASELINE in level:
         guess = "class frequencies" if nested.problem.n_classes else "mean"
         sentence = f"No model clearly beats the baseline, which always predicts the {guess}."
@@ -33,7 +33,7 @@ def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
         findings.append(f"These rows cannot tell {listing(level)} apart; the rest are worse.")
     else:
         findings.append(f"On held-out rows {best} is clearly better than every other family.")
-    if best != winner:
+    if best != chosen:
         findings.append(
             f"{best} did best on the outer splits, but the choice is left to the inner folds, "
             "since that is the procedure whose error was measured."
@@ -42,11 +42,11 @@ def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
 
 
 def _agreement(nested: Nested) -> str:
-    winners = nested.best_by_split
-    if len(winners) < 2:
+    by_split = nested.best_by_split
+    if len(by_split) < 2:
         return ""
-    usual = max([nested.best_family, *winners], key=winners.count)
-    votes = f"{winners.count(usual)} of {len(winners)} outer splits"
+    usual = max([nested.best_family, *by_split], key=by_split.count)
+    votes = f"{by_split.count(usual)} of {len(by_split)} outer splits"
     return f", as in {votes}" if usual == nested.best_family else f", though {votes} chose {usual}"
 
 

@@ -21,7 +21,6 @@ from foldpath.plots.regions import decision_panel
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.budget import afford_alone, check_family
 from foldpath.selection.held_out import HeldOut, Predictions
-from foldpath.selection.intervals import loss_interval
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
@@ -105,18 +104,18 @@ def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
 def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
     """The result of `tune`."""
     data, tuned, metric, held_out = settings.data, tuning.tuned, tuning.metric, tuning.held_out
-    y = tuning.training.y
+    problem = tuning.training
     name = "curve" if len(tuned.axes) < 2 else "grid"
-    table = grid_table(tuned, metric, y, settings.names)
-    figure = grid_figure(tuned, metric, y)
+    table = grid_table(tuned, metric, problem, settings.names)
+    figure = grid_figure(tuned, metric, problem)
     metrics = {
         **{f"best_{k}": float(v) for k, v in _renamed(tuned, settings) if isinstance(v, Real)},
-        f"cv_{metric.name}": float(metric.value(tuned.losses[tuned.index], y)),
-        f"train_{metric.name}": float(metric.value(tuning.train_loss, y)),
+        f"cv_{metric.name}": float(problem.quote(metric, tuned.losses[tuned.index])),
+        f"train_{metric.name}": float(problem.quote(metric, tuning.train_loss)),
         **size_metrics(data),
     }
     if settings.test:
-        test = quoted_interval(loss_interval(held_out.losses(metric), metric), metric, held_out.y)
+        test = quoted_interval(held_out, metric)
         metrics |= {f"test_{metric.name}": test.value, "test_low": test.low, "test_high": test.high}
     residuals = None if data.classes else held_out.y - held_out.predictions
     tested = f", and {len(held_out.rows):,} others test the choice" if settings.test else ""
@@ -140,12 +139,12 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
         summary=best if len(table) > 15 else None,
         notes=[
             *data.notes,
-            f"The candidates are compared on {len(y):,} rows by "
+            f"The candidates are compared on {len(problem):,} rows by "
             f"{settings.split.describe(tuning.training)}{tested}.",
             *tuning.notes,
             *grid_notes(tuned),
         ],
-        curves=grid_curve(tuned, metric, y),
+        curves=grid_curve(tuned, metric, problem),
         model=TableModel.of(data, tuning.model, residuals),
     )
 

@@ -6,40 +6,40 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from foldpath.arrays import Array
 from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure
 from foldpath.plots.validation import validation_figure
+from foldpath.selection.problem import Problem
 from foldpath.selection.tuning import Tuned
 from foldpath.words import listing
 
 
 def grid_table(
-    tuned: Tuned, metric: Metric, y: Array, names: Mapping[str, str] | None = None
+    tuned: Tuned, metric: Metric, problem: Problem, names: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """A row for each candidate, in rising order of its parameters. `names` renames columns."""
     table = pd.DataFrame(tuned.candidates, index=range(len(tuned.losses)))
-    values = metric.value(tuned.losses, y)
+    values = problem.quote(metric, tuned.losses)
     table[f"cv_{metric.name}"] = values
-    table["standard_error"] = np.abs(metric.value(tuned.losses + tuned.errors, y) - values)
+    table["standard_error"] = np.abs(problem.quote(metric, tuned.losses + tuned.errors) - values)
     if tuned.train_losses is not None:
-        table[f"train_{metric.name}"] = metric.value(tuned.train_losses, y)
+        table[f"train_{metric.name}"] = problem.quote(metric, tuned.train_losses)
     table["chosen"] = table.index == tuned.index
     if numeric := [name for name in tuned.axes if table[name].dtype.kind in "iuf"]:
         table = table.sort_values(numeric, kind="stable", ignore_index=True)
     return table.rename(columns=dict(names or {}))
 
 
-def grid_curve(tuned: Tuned, metric: Metric, y: Array) -> dict[str, pd.Series]:
+def grid_curve(tuned: Tuned, metric: Metric, problem: Problem) -> dict[str, pd.Series]:
     """The validation curve, against the one parameter if it is whole, or else simplest first."""
     steps = next(iter(tuned.axes.values())) if len(tuned.axes) == 1 else []
     index = steps if steps and all(type(step) is int for step in steps) else None
-    return {f"cv_{metric.name}": pd.Series(metric.value(tuned.losses, y), index).sort_index()}
+    return {f"cv_{metric.name}": pd.Series(problem.quote(metric, tuned.losses), index).sort_index()}
 
 
-def grid_figure(tuned: Tuned, metric: Metric, y: Array) -> Figure | None:
+def grid_figure(tuned: Tuned, metric: Metric, problem: Problem) -> Figure | None:
     """The validation curve or heat map, unless there is only one candidate."""
-    return validation_figure(tuned, metric.label, partial(metric.value, y=y))
+    return validation_figure(tuned, metric.label, partial(problem.quote, metric))
 
 
 def grid_notes(tuned: Tuned) -> list[str]:
