@@ -1,56 +1,107 @@
 import os
+import signal
+import subprocess
+import sys
+import threading
 import time
 from functools import partial
 
+import numpy as np
+import psutil
 import pytest
+from joblib.externals.loky import get_reusable_executor
+from threadpoolctl import threadpool_info
 
 from foldpath import parallel, progress
 
+STUCK = """
+import os, sys, threading, time
+from foldpath import parallel
+parallel._WORTH_FORKING = parallel._WORTH_SPAWNING = 0
+if sys.argv[1] == "loky":
+    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+def task(item):
+    if item:
+        os.write(1, b"%d\\n" % os.getpid())
+        time.sleep(600)
+with parallel.using_workers(2):
+    parallel.map_tasks(task, range(9), "")
+"""
 
-@pytest.fixture(params=[1, 2], ids=["forked", "spawned"])
+
+@pytest.fixture(params=[1, 2], ids=["fork", "loky"])
 def eager(request, monkeypatch):
-    """Start workers after the first task. They are spawned if the caller has other threads."""
+    """Start two workers after the first task. They are loky's if the caller has other threads."""
     monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
     monkeypatch.setattr(parallel, "_WORTH_SPAWNING", 0)
     monkeypatch.setattr(parallel.threading, "active_count", lambda: request.param)
+    with parallel.using_workers(2):
+        yield
+    if request.param > 1:  # loky's idle threads would keep later tests from forking
+        get_reusable_executor(reuse=True).shutdown()
 
 
-def handshake(folder):
-    """A task that, in the caller and after the first, waits until a worker has run one."""
-    caller = os.getpid()
-
-    def task(fail, item):
-        if os.getpid() != caller:
-            (folder / "worked").touch()
-            if fail == "raise":
-                raise KeyError(item)
-            if fail == "die":
-                os._exit(9)
+def test_two_workers_share_the_tasks_and_the_order_is_kept(eager, tmp_path):
+    def square(item):
+        (tmp_path / str(os.getpid())).touch()
         deadline = time.monotonic() + 60
-        while item and not (folder / "worked").exists() and time.monotonic() < deadline:
+        while item and len(list(tmp_path.iterdir())) < 3 and time.monotonic() < deadline:
             time.sleep(0.02)
         return item * item, os.getpid()
 
-    return task
-
-
-def test_workers_share_the_tasks_and_the_order_is_kept(eager, tmp_path):
     seen = []
-    with parallel.using_workers(2), progress.listening(lambda *step: seen.append(step)):
-        done = parallel.map_tasks(partial(handshake(tmp_path), None), range(6), "squares")
+    with progress.listening(lambda *step: seen.append(step)):
+        done = parallel.map_tasks(square, range(6), "squares")
     assert [square for square, _ in done] == [0, 1, 4, 9, 16, 25]
-    assert len({process for _, process in done}) == 2
-    assert seen == [("squares", count, 6) for count in range(7)]
+    assert len({process for _, process in done} - {os.getpid()}) == 2
+    assert seen[0] == ("squares", 0, 6)
+    assert seen[-1] == ("squares", 6, 6)
+    assert seen == sorted(seen)
 
 
-def test_an_error_in_a_worker_reaches_the_caller(eager, tmp_path):
-    with parallel.using_workers(2), pytest.raises(KeyError):
-        parallel.map_tasks(partial(handshake(tmp_path), "raise"), range(6), "squares")
+def test_a_task_has_one_thread_no_workers_and_plain_writable_arrays(eager):
+    def look(table, _):
+        nested = parallel.map_tasks(lambda _: os.getpid(), range(3), "")
+        threads = {library["num_threads"] for library in threadpool_info()}
+        return threads, nested == [os.getpid()] * 3, type(table), table.flags.writeable
+
+    found = parallel.map_tasks(partial(look, np.ones(10**6)), range(4), "")
+    assert found == [({1}, True, np.ndarray, True)] * 4
 
 
-def test_a_worker_that_dies_is_reported_and_nothing_hangs(eager, tmp_path):
-    with parallel.using_workers(2), pytest.raises(ValueError, match="worker process died"):
-        parallel.map_tasks(partial(handshake(tmp_path), "die"), range(6), "squares")
+def test_an_error_in_a_worker_reaches_the_caller(eager):
+    with pytest.raises(KeyError):
+        parallel.map_tasks({0: 0}.__getitem__, range(6), "")
+
+
+def test_a_worker_that_dies_is_reported_and_nothing_hangs(eager):
+    with pytest.raises(ValueError, match="worker process died"):
+        parallel.map_tasks(lambda item: item and os._exit(9), range(6), "")
+
+
+def test_forks_leave_no_thread_or_process_even_if_stopped_while_sending_results(monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
+    monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)
+    before = threading.enumerate(), psutil.Process().children()
+    for _ in range(5):
+        with parallel.using_workers(3), pytest.raises(ZeroDivisionError):
+            parallel.map_tasks(lambda item: (1 / (item - 4), bytes(10**7)), range(20), "")
+    assert (threading.enumerate(), psutil.Process().children()) == before
+
+
+@pytest.mark.parametrize("backend", ["fork", "loky"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_busy_workers_end_with_their_caller(backend, number):
+    command = [sys.executable, "-c", STUCK, backend]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as caller:
+        try:
+            workers = {int(caller.stdout.readline()) for _ in range(2)}
+            caller.send_signal(number)
+            caller.communicate(timeout=30)  # the pipe stays open while any worker lives
+        finally:
+            caller.kill()
+    assert len(workers - {caller.pid}) == 2
+    assert caller.returncode == -number
 
 
 def test_short_work_starts_no_worker(monkeypatch):

@@ -1,49 +1,67 @@
-"""Independent tasks spread over the cores, with the same results on any number of them.
+"""Run independent tasks through joblib, with the same results on any number of workers.
 
-The calling process starts on the tasks at once, and adds workers when enough work is left to repay
-them. Every task runs with one BLAS and OpenMP thread, wherever it runs, because a sum split over
-threads rounds differently.
+The caller runs the first tasks itself, and hands the rest to joblib once their timing shows that
+workers will repay their start-up. Every task runs with one BLAS and OpenMP thread, wherever it
+runs, because a sum split over threads rounds differently.
+
+The back end is `ForkBackend` where forking is safe, and otherwise loky. One that the user has
+chosen with `joblib.parallel_config`, such as Ray's, replaces both.
 """
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
-import traceback
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
-from multiprocessing.connection import Connection
-from operator import methodcaller
-from typing import Any
+from importlib import import_module
+from typing import Any, Literal
 
-from joblib import cpu_count
-from joblib.externals.loky.backend import get_context
+import joblib
+import numpy as np
+from joblib.parallel import LokyBackend, get_active_backend
 from threadpoolctl import threadpool_limits
 
+from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.progress import current_listener
 
-# The seconds of work that repay a worker. A fresh one must first import its libraries.
+# The seconds of work that repay starting workers. A fresh process must first import its libraries.
 _WORTH_FORKING = 0.2
 _WORTH_SPAWNING = 4.0
 
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 _in_task: ContextVar[bool] = ContextVar("in_task", default=False)
+_inherited: ContextVar[Callable[[int], Any]] = ContextVar("inherited")
 
 
 @contextmanager
-def using_workers(count: int | None) -> Iterator[None]:
-    """Let `map_tasks` use `count` processes inside the block; None means one for each core."""
-    token = _workers.set(count)
-    try:
+def using_workers(count: int | Literal["ray"] | None) -> Iterator[None]:
+    """Let `map_tasks` use `count` processes inside the block.
+
+    None means one for each core, and "ray" one for each core of a running Ray cluster.
+    """
+    if count != "ray":
+        with _workers.set(count):
+            yield
+        return
+    _connect_to_ray()
+    # Workers that reserve no core, as is Ray's default, are placed regardless of the nodes' sizes.
+    with _workers.set(None), joblib.parallel_config("ray", ray_remote_args={"num_cpus": 1}):
         yield
-    finally:
-        _workers.reset(token)
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Run the block as a task runs: one thread in each library, and no workers."""
+    with _in_task.set(True), threadpool_limits(1):
+        yield
 
 
 def map_tasks[Item, Outcome](
@@ -51,133 +69,183 @@ def map_tasks[Item, Outcome](
 ) -> list[Outcome]:
     """Return `[function(item) for item in items]`, reporting progress under `label`.
 
-    Each worker gets `function` and the items once. A task's random draws must come from its item.
-    A call from inside a task is a plain loop.
+    A task's random draws must come from its item. A call from inside a task is a plain loop.
     """
     if _in_task.get():
         return [function(item) for item in items]
-    return _Job(function, list(items), label).run(_workers.get() or cpu_count())
+    tasks, listener, began = list(items), current_listener(), time.monotonic()
+    backend, n_workers = _choose_backend()
+    forks = isinstance(backend, ForkBackend)
+    outcomes: list[Outcome] = []
+
+    def report(in_workers: int = 0) -> None:
+        listener(label, len(outcomes) + in_workers, len(tasks))
+
+    report()
+    with single_threaded():
+        for done, task in enumerate(tasks, start=1):
+            outcomes.append(function(task))
+            report()
+            n_jobs = min(n_workers, len(tasks) - done)
+            seconds_left = (time.monotonic() - began) / done * (len(tasks) - done)
+            if n_jobs > 1 and seconds_left > (_WORTH_FORKING if forks else _WORTH_SPAWNING):
+                run = _map_forked if forks else _map_pickled
+                with _explaining_deaths():
+                    return outcomes + run(
+                        _Parallel(backend, n_jobs, report), function, tasks[done:]
+                    )
+    return outcomes
+
+
+def _connect_to_ray() -> None:
+    try:
+        ray = import_module("ray")
+    except ImportError as error:
+        message = 'workers=ray needs Ray; on Python 3.14, run: pip install ".[ray]"'
+        raise FoldpathError(message) from error
+    import_module("ray.util.joblib").register_ray()
+    if ray.is_initialized():
+        return
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(address="auto", logging_level="error")
+    except ConnectionError as error:
+        message = "workers=ray found no Ray cluster; start one, or set RAY_ADDRESS to its HOST:PORT"
+        raise FoldpathError(message) from error
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, on_sigterm)  # Ray replaces the caller's handler
+
+
+def _choose_backend() -> tuple[joblib.ParallelBackendBase, int]:
+    """The joblib back end, and the most workers to ask of it."""
+    active, n_jobs = get_active_backend()
+    # Threads are never used: they would share BLAS's thread limit and Matplotlib's state.
+    if not (isinstance(active, LokyBackend) or getattr(active, "uses_threads", False)):
+        return active, active.effective_n_jobs(_workers.get() or n_jobs or -1)
+    n_workers = _workers.get() or joblib.cpu_count()
+    if multiprocessing.current_process().daemon:  # may not have children
+        n_workers = 1
+    # A fork copies the locks that other threads hold, and macOS's libraries do not survive one.
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return ForkBackend(), n_workers
+    loky = LokyBackend(nesting_level=0, initializer=_start_worker, initargs=(os.getpid(),))
+    return loky, n_workers
+
+
+class _Parallel(joblib.Parallel):
+    """Reports progress by joblib's hook, since Ray's back end cannot return a generator."""
+
+    def __init__(self, backend: Any, n_jobs: int, report: Callable[[int], None]) -> None:
+        super().__init__(n_jobs, backend)
+        self.report = report
+
+    def print_progress(self) -> None:
+        self.report(self.n_completed_tasks)
 
 
 @contextmanager
-def single_threaded() -> Iterator[None]:
-    """Run the block as a task runs: one thread in each library, and no workers."""
-    token = _in_task.set(True)
+def _explaining_deaths() -> Iterator[None]:
+    ray = sys.modules.get("ray.exceptions")
+    deaths = (BrokenExecutor, ray.RayActorError) if ray else (BrokenExecutor,)
     try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        _in_task.reset(token)
+        yield
+    except deaths as error:
+        message = "a worker process died, perhaps out of memory; try workers=1"
+        raise FoldpathError(message) from error
 
 
-class _Job[Item, Outcome]:
-    """A queue of tasks that the caller and its workers empty together."""
-
-    def __init__(self, function: Callable[[Item], Outcome], items: list[Item], label: str) -> None:
-        self.function, self.items, self.label = function, items, label
-        self.waiting = deque(range(len(items)))
-        self.outcomes: dict[int, Outcome] = {}
-        self.errors: list[BaseException] = []
-        self.listener = current_listener()
-        self.changed = threading.Condition()
-        self.processes: list[Any] = []
-        self.feeders: list[threading.Thread] = []
-
-    def run(self, n_workers: int) -> list[Outcome]:
-        total, began = len(self.items), time.monotonic()
-        # A fork copies the locks that other threads hold, and macOS's libraries do not survive one.
-        fork = sys.platform == "linux" and threading.active_count() == 1
-        may_have_children = not multiprocessing.current_process().daemon
-        self.listener(self.label, 0, total)
-        try:
-            with single_threaded():
-                for index in self._take():
-                    self._finish(index, self.function(self.items[index]))
-                    left = (time.monotonic() - began) / len(self.outcomes) * len(self.waiting)
-                    worth = left > (_WORTH_FORKING if fork else _WORTH_SPAWNING)
-                    if worth and may_have_children and not self.processes:
-                        self._start_workers(min(n_workers, len(self.waiting)) - 1, fork)
-            with self.changed:
-                self.changed.wait_for(lambda: self.errors or len(self.outcomes) == total)
-            if self.errors:
-                raise self.errors[0]
-            return [self.outcomes[index] for index in range(total)]
-        finally:
-            for process in filter(methodcaller("is_alive"), self.processes):
-                # Not to be caught: a new fork still has the caller's signal handlers.
-                os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-            for each in (*self.processes, *self.feeders):
-                each.join()
-
-    def _take(self) -> Iterator[int]:
-        while True:
-            with self.changed:
-                if not self.waiting or self.errors:
-                    return
-                index = self.waiting.popleft()
-            yield index
-
-    def _finish(self, index: int, outcome: Outcome) -> None:
-        with self.changed:
-            self.outcomes[index] = outcome
-            self.listener(self.label, len(self.outcomes), len(self.items))
-            self.changed.notify_all()
-
-    def _start_workers(self, count: int, fork: bool) -> None:
-        context = multiprocessing.get_context("fork") if fork else get_context("loky")
-        pipes = []
-        for _ in range(count):
-            ours, theirs = multiprocessing.Pipe()
-            arguments = (self.function, self.items, theirs, os.getpid())
-            process = context.Process(target=_serve, args=arguments, daemon=True)
-            with warnings.catch_warnings():  # Python counts BLAS's idle threads as a risk
-                warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
-                process.start()
-            self.processes.append(process)
-            theirs.close()
-            pipes.append(ours)
-        for pipe in pipes:
-            self.feeders.append(threading.Thread(target=self._feed, args=(pipe,), daemon=True))
-            self.feeders[-1].start()
-
-    def _feed(self, pipe: Connection) -> None:
-        error: BaseException | None = None
-        try:
-            with pipe:
-                pipe.recv()  # take no task until the worker is ready
-                for index in self._take():
-                    pipe.send(index)
-                    outcome, error = pipe.recv()
-                    if error is not None:
-                        break
-                    self._finish(index, outcome)
-        except EOFError, OSError:
-            error = FoldpathError("a worker process died, perhaps out of memory; try workers=1")
-        except Exception as unreadable:
-            error = unreadable
-        with self.changed:
-            self.errors += [] if error is None else [error]
-            self.changed.notify_all()
+def _map_forked(
+    parallel: _Parallel, function: Callable[[Any], Any], items: Sequence[Any]
+) -> list[Any]:
+    """Forks inherit the function, the items and the thread limit, so only positions are sent."""
+    with _inherited.set(lambda index: function(items[index])):
+        return list(parallel(map(joblib.delayed(_run_inherited), range(len(items)))))
 
 
-def _serve(function: Callable[[Any], Any], items: list[Any], pipe: Connection, parent: int) -> None:
-    """A worker's whole life. It is the caller that answers Ctrl-C, and ends its workers."""
+def _run_inherited(index: int) -> Any:
+    return _inherited.get()(index)
+
+
+def _map_pickled(
+    parallel: _Parallel, function: Callable[[Any], Any], items: Sequence[Any]
+) -> list[Any]:
+    """Send tasks as bytes, so that a worker can first extend its `sys.path` to the user's code.
+
+    It also keeps arrays writable. Ray's and joblib's own transport makes them read-only, and Numba
+    would compile every solver again for those.
+    """
+    shared = np.frombuffer(_dumps(function), np.uint8)  # loky stores a large array only once
+    tasks = (joblib.delayed(_run_pickled)(sys.path, shared, _dumps(item)) for item in items)
+    return [_loads(outcome) for outcome in parallel(tasks)]
+
+
+def _run_pickled(path: list[str], function: Array, item: bytes) -> bytes:
+    sys.path += [folder for folder in path if folder not in sys.path]
+    run, argument = _loads(function.data), _loads(item)  # may load libraries that need the limit
+    with single_threaded():
+        return _dumps(run(argument))
+
+
+def _dumps(value: object) -> bytes:
+    return pickle.dumps(joblib.wrap_non_picklable_objects([value], keep_wrapper=False))
+
+
+def _loads(data: bytes | memoryview) -> Any:
+    return pickle.loads(data)[0]
+
+
+class ForkBackend(joblib.ParallelBackendBase):
+    """A joblib back end on the standard library's process pool, with forked workers.
+
+    Neither of joblib's own will do. Loky's workers spend seconds on imports, longer than all the
+    fits to a small table take, and the `multiprocessing` back end hangs when a worker dies.
+    """
+
+    supports_retrieve_callback = True
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """As many as were asked for."""
+        return n_jobs
+
+    def configure(self, n_jobs: int = 1, parallel: Any = None, **_: Any) -> int:
+        """Fork the workers."""
+        others = set(multiprocessing.active_children())
+        context = multiprocessing.get_context("fork")
+        self.pool = ProcessPoolExecutor(n_jobs, context, _start_worker, (os.getpid(),))
+        with warnings.catch_warnings():  # Python counts BLAS's idle threads as a risk
+            warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
+            self.pool.submit(int)  # the first task starts them all
+        self.processes = set(multiprocessing.active_children()) - others
+        # While this end is open, the pool waits for ever for the rest of a result whose worker
+        # was killed while sending it. There is no public way to close it.
+        self.pool._result_queue._writer.close()  # type: ignore[attr-defined]
+        return n_jobs
+
+    def submit(self, func: Callable[[], Any], callback: Any = None) -> Future[Any]:
+        """Queue a batch of tasks."""
+        future = self.pool.submit(func)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Future[Any]) -> Any:
+        """A finished batch's outcomes, or its error."""
+        return out.result()
+
+    def terminate(self) -> None:
+        """Kill the workers, busy or not, and wait for the pool's threads to end."""
+        for process in self.processes:
+            process.kill()
+        self.pool.shutdown()
+
+
+def _start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the caller, which ends its workers, and exit if the caller is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    with single_threaded(), suppress(EOFError, ConnectionError):
-        pipe.send(None)
-        while True:
-            item = items[pipe.recv()]
-            try:
-                pipe.send((function(item), None))
-            except Exception as error:
-                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
-                pipe.send((None, error))
-
-
-def _exit_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers, so each watches for that."""
-    while os.getppid() == parent:
-        time.sleep(0.1)
-    os._exit(1)
+    threading.Thread(target=watch, daemon=True).start()
