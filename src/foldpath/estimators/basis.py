@@ -5,18 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, _fit_context
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Estimator, Interval, StrOptions
 from foldpath.solvers.basis import Basis, BasisFits, Terms, count_terms, fit_basis
 from foldpath.solvers.basis.polynomial import Polynomials
 
 MAX_DEGREE = 1000
 
 
-class BasisRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class BasisRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     """Least squares on a basis of functions, accurate at any degree and in any units of x.
 
     With several columns the model is a sum of one function of each. Where the rows do not
@@ -39,7 +39,7 @@ class BasisRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         powers cancels.
     """
 
-    _parameter_constraints: dict[str, list[Any]] = {
+    constraints = {
         "basis": [StrOptions({"polynomial", "sine"}), callable],
         "degree": [Interval(Integral, 0, MAX_DEGREE, closed="both")],
     }
@@ -48,12 +48,10 @@ class BasisRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.basis = basis
         self.degree = degree
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_columns) and `y` of shape (n_rows, [n_targets])."""
-        rows, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, rows)
-        fits = fit_basis(self.basis, [self.degree], rows, np.asarray(y, np.float64), weights)
+        rows, targets, weights = self._check_fit_input(X, y, sample_weight)
+        fits = fit_basis(self.basis, [self.degree], rows, targets, weights)
         self.n_terms_ = count_terms(self.basis, self.degree, rows)
         self.degree_ = fits.terms.degree
         self.polynomials_ = [list(each) for each in fits.terms.polynomials]
@@ -62,7 +60,7 @@ class BasisRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> Array:
         """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
-        return self._fits().predict(validate_data(self, X, dtype=np.float64, reset=False))[0]
+        return self._fits().predict(self._check_predict_input(X))[0]
 
     @property
     def coef_(self) -> Array:

@@ -5,18 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin, RegressorMixin
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Estimator, Interval
 from foldpath.solvers.boosting import Ensemble, add_trees, boost
 from foldpath.solvers.boosting.histogram_tree import HistogramTree
 
 
-class _Boosting(BaseEstimator):
-    _parameter_constraints = {
+class _Boosting(Estimator):
+    constraints = {
         "n_estimators": [Interval(Integral, 1, 100_000, closed="both")],
         "learning_rate": [Interval(Real, 0, 1, closed="right")],
         "max_depth": [Interval(Integral, 1, 10, closed="both")],
@@ -49,15 +47,14 @@ class _Boosting(BaseEstimator):
         return boost(tree, y, n_classes, self.n_estimators, rate, penalty)
 
     def _scores(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, order="C", force_writeable=True, reset=False)
+        X = self._check_predict_input(X, order="C", force_writeable=True)
         scores = np.tile(self.ensemble_["start"], (len(X), 1))
         add_trees(self.ensemble_, slice(None), X, scores)
         return scores
 
 
 class BoostingRegressor(RegressorMixin, _Boosting):
-    """A sum of small trees, each fitted to what the earlier ones left unexplained.
+    """Gradient boosting of the squared error: each small tree fits the residuals so far.
 
     Parameters
     ----------
@@ -82,8 +79,7 @@ class BoostingRegressor(RegressorMixin, _Boosting):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Boost on `X` of shape (n_rows, n_columns) and a target of shape (n_rows,)."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        X, y, _ = self._check_fit_input(X, y)
         self.ensemble_ = self._boost(X, y, 0)
         return self
 
@@ -96,7 +92,7 @@ class BoostingClassifier(ClassifierMixin, _Boosting):
     """Boosting of the log loss, with one tree a round however many classes there are.
 
     The parameters are those of `BoostingRegressor`. `min_samples_leaf` counts rows of average
-    curvature, so a leaf needs more of the rows whose class is already certain. `penalty` is added
+    Hessian, so a leaf needs more of the rows whose class is already certain. `penalty` is added
     to a leaf's sum of p(1 - p).
 
     Attributes
@@ -107,9 +103,7 @@ class BoostingClassifier(ClassifierMixin, _Boosting):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Boost on `X` of shape (n_rows, n_columns) and labels of shape (n_rows,)."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y, _ = self._check_fit_input(X, y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.ensemble_ = self._boost(X, codes, len(self.classes_))
         return self

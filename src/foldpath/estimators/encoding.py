@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldpath.arrays import Array, row_blocks
+from foldpath.estimators.base import Estimator
 
 _FEWEST_LEVELS, _MOST_LEVELS = 4, 64
 _MOST_INDICATORS = 2**11
@@ -19,8 +20,8 @@ _MISSING = -1.0
 """The code of a missing category, which is a level like any other."""
 
 
-class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Fill gaps, turn category codes into indicators, and standardise.
+class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
+    """Impute missing values, one-hot encode categories, and standardise.
 
     The output holds the numeric columns with the training mean in their gaps, then an indicator
     for each of those that had a gap in training, then the indicators of each categorical column.
@@ -38,9 +39,9 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         Centre the output, and give each input column a variance of 1. The indicators of a
         categorical column share that variance, so that many levels do not outweigh one number.
     clocks : sequence of int
-        Numeric columns that are held at the value that the latest twentieth of the training rows
-        begins with. A tree answers for all the future from the rows past its last split on time,
-        and those must be more than one unusual day.
+        Time columns, which are capped at their 95th percentile in training. A tree predicts all
+        later times from the rows past its last split, so the cap keeps those from being one
+        unusual day.
 
     Attributes
     ----------
@@ -50,7 +51,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         The input column of each output.
     """
 
-    _parameter_constraints = {
+    constraints = {
         "categorical": ["array-like"],
         "scale": ["boolean"],
         "clocks": ["array-like"],
@@ -152,7 +153,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
             if X.shape[1] == self.n_features_in_:
                 return X
         if reset:
-            self._validate_params()
+            self._check_parameters()
         return validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=reset)
 
     def _encode(self, X: Array, out: Array, gaps: bool) -> None:

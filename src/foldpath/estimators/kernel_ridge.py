@@ -4,11 +4,10 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, _fit_context
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Estimator, Interval
 from foldpath.solvers.kernel_ridge import Expansion, gaussian_ridge, gaussian_values
 
 
@@ -17,7 +16,7 @@ def rates_of(sigmas: Any) -> Array:
     return 0.5 / np.array(sigmas, dtype=np.float64, ndmin=1) ** 2
 
 
-class GaussianKernelRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class GaussianKernelRidge(MultiOutputMixin, RegressorMixin, Estimator):
     """Minimises MSE + γ‖f‖² over f(x) = b + Σ αᵢ·exp(−‖x − xᵢ‖² / 2σ²).
 
     With ℓ training rows and no intercept, α = (K + γℓI)⁻¹y.
@@ -41,7 +40,7 @@ class GaussianKernelRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
     intercept_ : float or array of shape (n_targets,)
     """
 
-    _parameter_constraints = {
+    constraints = {
         "gamma": [Interval(Real, 0, None, closed="left")],
         "sigma": [Interval(Real, 1e-150, 1e150, closed="both")],
         "fit_intercept": ["boolean"],
@@ -60,13 +59,9 @@ class GaussianKernelRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.fit_intercept = fit_intercept
         self.landmarks = landmarks
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit `y` of shape (n_rows,) or (n_rows, n_targets)."""
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, multi_output=True)
-        y, weights = np.asarray(y, dtype=np.float64), sample_weight
-        if weights is not None:
-            weights = _check_sample_weight(weights, X, dtype=np.float64, ensure_non_negative=True)
+        X, y, weights = self._check_fit_input(X, y, sample_weight)
         centres, dual, intercept = self.expansion(X, y, weights, [self.gamma], [self.sigma])
         self.centres_ = centres.copy()
         self.dual_coef_ = dual[0] if y.ndim > 1 else dual[0, 0]
@@ -75,8 +70,7 @@ class GaussianKernelRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = self._check_predict_input(X)
         dual, intercept = np.atleast_2d(self.dual_coef_)[None], np.atleast_2d(self.intercept_)
         values = gaussian_values(Expansion(self.centres_, dual, intercept), rates_of(self.sigma), X)
         return values[0] if self.dual_coef_.ndim > 1 else values[0, :, 0]
@@ -84,7 +78,7 @@ class GaussianKernelRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def expansion(
         self, X: Array, y: Array, weights: Array | None, gammas: Any, sigmas: Any
     ) -> Expansion:
-        """The fit to checked arrays for each pair of γ and σ. The estimator is left as it is."""
+        """Solve for each pair of γ and σ on validated arrays, without changing the estimator."""
         shifts = np.array(gammas, dtype=np.float64) * (len(X) if weights is None else weights.sum())
         Y = y.reshape(len(X), -1)
         return gaussian_ridge(

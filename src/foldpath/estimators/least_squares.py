@@ -2,15 +2,14 @@
 
 from typing import Any, Self
 
-import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, _fit_context
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Estimator
 from foldpath.solvers.least_squares import LinearFit, least_squares
 
 
-class CentredRegressor(RegressorMixin, BaseEstimator):
+class CentredRegressor(RegressorMixin, Estimator):
     """A linear model that predicts from centred columns, so that a large offset costs no digits.
 
     Attributes
@@ -25,21 +24,10 @@ class CentredRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = self._check_predict_input(X)
         return LinearFit(self.coef_, self.centres_, self.level_).predict(X)
 
-    def _validate(
-        self, X: Any, y: Any, weights: Any, *, multi_output: bool = False
-    ) -> tuple[Array, Array, Array | None]:
-        X, y = validate_data(
-            self, X, y, dtype=np.float64, y_numeric=True, multi_output=multi_output
-        )
-        if weights is not None:
-            weights = _check_sample_weight(weights, X, dtype=np.float64, ensure_non_negative=True)
-        return X, np.asarray(y, dtype=np.float64), weights
-
-    def _keep(self, fit: LinearFit) -> Self:
+    def _set_fit(self, fit: LinearFit) -> Self:
         self.coef_, self.centres_, self.level_ = fit
         self.intercept_ = fit.intercept
         return self
@@ -61,13 +49,12 @@ class LeastSquares(MultiOutputMixin, CentredRegressor):
     intercept_ : float or array of shape (n_targets,)
     """
 
-    _parameter_constraints = {"fit_intercept": ["boolean"]}
+    constraints = {"fit_intercept": ["boolean"]}
 
     def __init__(self, fit_intercept: bool = True) -> None:
         self.fit_intercept = fit_intercept
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit `y` of shape (n_rows,) or (n_rows, n_targets)."""
-        X, y, weights = self._validate(X, y, sample_weight, multi_output=True)
-        return self._keep(least_squares(X, y, weights, self.fit_intercept))
+        X, y, weights = self._check_fit_input(X, y, sample_weight)
+        return self._set_fit(least_squares(X, y, weights, self.fit_intercept))

@@ -4,12 +4,10 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Estimator, Interval
 from foldpath.solvers.least_squares import LinearFit
 from foldpath.solvers.logistic import logistic
 from foldpath.solvers.logistic.log_loss import class_scores, probabilities
@@ -18,14 +16,14 @@ from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 def logistic_fits(
     X: Array, y: Array, weights: Array | None, penalties: Array, fit_intercept: bool
 ) -> tuple[Array, LinearFit]:
-    """The classes that have any weight, and their score functions for each penalty."""
+    """The classes of positive total weight, and their linear scores for each penalty."""
     if weights is not None:
         X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
     classes, codes = np.unique(y, return_inverse=True)
     return classes, logistic(X, codes, weights, penalties, fit_intercept)
 
 
-class Logistic(ClassifierMixin, BaseEstimator):
+class Logistic(ClassifierMixin, Estimator):
     """Minimises mean log loss + λΣw², for two classes or more.
 
     Parameters
@@ -46,7 +44,7 @@ class Logistic(ClassifierMixin, BaseEstimator):
         The training means and the scores there, from which it predicts.
     """
 
-    _parameter_constraints = {
+    constraints = {
         "penalty": [Interval(Real, 0, None, closed="neither")],
         "fit_intercept": ["boolean"],
     }
@@ -55,14 +53,9 @@ class Logistic(ClassifierMixin, BaseEstimator):
         self.penalty = penalty
         self.fit_intercept = fit_intercept
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the labels `y`. If there is only one class, it gets probability 1."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        weights = sample_weight
-        if weights is not None:
-            weights = _check_sample_weight(weights, X, dtype=np.float64, ensure_non_negative=True)
+        X, y, weights = self._check_fit_input(X, y, sample_weight)
         penalties = np.array([self.penalty], dtype=np.float64)
         self.classes_, fit = logistic_fits(X, y, weights, penalties, self.fit_intercept)
         self.coef_, self.centres_, self.level_ = fit
@@ -84,7 +77,6 @@ class Logistic(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def _scores(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = self._check_predict_input(X)
         values = LinearFit(self.coef_, self.centres_, self.level_).predict(X)
         return class_scores(values, len(self.classes_))

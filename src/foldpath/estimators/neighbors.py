@@ -1,28 +1,26 @@
-"""k-nearest neighbours whose answer never depends on the order of the rows."""
+"""k-nearest neighbours whose predictions never depend on the order of the rows."""
 
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.estimators.base import Estimator, Interval, StrOptions
 from foldpath.solvers.neighbors import Voters
+from foldpath.words import counted
 
-_N_NEIGHBORS = [Interval(Integral, 1, None, closed="left")]
 
-
-class _Neighbors(BaseEstimator):
+class _Neighbors(Estimator):
+    constraints = {"n_neighbors": [Interval(Integral, 1, None, closed="left")]}
     n_neighbors: int
     X_: Array
     y_: Array
     _searches: dict[int, Voters]
-    """What predicting has built, kept for the next call and left out of a saved model."""
+    """The search index for each k, cached by `predict` and left out of a saved model."""
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -45,7 +43,7 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
     n_neighbors : int
     ties : {"lowest", "random"}
         A tied vote goes to the lowest class, or to a fair draw among the leading classes. Once
-        fitted, the classifier always draws the same class for the same query.
+        fitted, the classifier always draws the same class for the same row.
     random_state : int, RandomState or None
         Seeds those draws.
 
@@ -58,8 +56,7 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
     seed_ : int or None
     """
 
-    _parameter_constraints = {
-        "n_neighbors": _N_NEIGHBORS,
+    constraints = {
         "ties": [StrOptions({"lowest", "random"})],
         "random_state": ["random_state"],
     }
@@ -73,9 +70,7 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep a copy of `X`, of shape (n_rows, n_columns), and of its labels."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64, copy=True)
-        check_classification_targets(y)
+        X, y, _ = self._check_fit_input(X, y, copy=True)
         require_rows(self.n_neighbors, len(X))
         self.X_, self._searches = X, {}
         self.classes_, self.y_ = np.unique(y, return_inverse=True)
@@ -84,12 +79,12 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's share of the votes, of shape (n_rows, n_classes)."""
-        X = _queries(self, X)
+        X = self._check_predict_input(X)
         return self._voters().shares(X)[0]
 
     def predict(self, X: Any) -> Array:
         """The class with the most votes, of shape (n_rows,)."""
-        X = _queries(self, X)
+        X = self._check_predict_input(X)
         return self.classes_[self._voters().winners(X, self.seed_)[0]]
 
 
@@ -108,24 +103,19 @@ class NeighborsRegressor(MultiOutputMixin, RegressorMixin, _Neighbors):
     y_ : array of shape (n_rows,) or (n_rows, n_targets)
     """
 
-    _parameter_constraints = {"n_neighbors": _N_NEIGHBORS}
-
     def __init__(self, n_neighbors: int = 5) -> None:
         self.n_neighbors = n_neighbors
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep a copy of `X`, of shape (n_rows, n_columns), and of its targets."""
-        self._validate_params()
-        X, y = validate_data(
-            self, X, y, dtype=np.float64, copy=True, multi_output=True, y_numeric=True
-        )
+        X, y, _ = self._check_fit_input(X, y, copy=True)
         require_rows(self.n_neighbors, len(X))
-        self.X_, self.y_, self._searches = X, np.array(y, dtype=np.float64), {}
+        self.X_, self.y_, self._searches = X, y.copy(), {}
         return self
 
     def predict(self, X: Any) -> Array:
         """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
-        X = _queries(self, X)
+        X = self._check_predict_input(X)
         return self._voters().shares(X)[0]
 
 
@@ -133,16 +123,11 @@ def require_rows(n_neighbors: int, n_rows: int) -> None:
     """Refuse more neighbours than there are training rows."""
     if n_neighbors > n_rows:
         raise FoldpathError(
-            f"k = {n_neighbors:,} is larger than the training set of {n_rows:,} "
-            f"sample{'s' * (n_rows != 1)}; use at most {n_rows:,} neighbours, or more data"
+            f"k = {n_neighbors:,} is larger than the training set of "
+            f"{counted(n_rows, 'sample')}; use at most {n_rows:,} neighbours, or more data"
         )
 
 
 def tie_seed(ties: str, random_state: Any) -> int | None:
     """The seed of a classifier's draws, or None if a tied vote goes to the lowest class."""
     return int(check_random_state(random_state).randint(2**31)) if ties == "random" else None
-
-
-def _queries(estimator: BaseEstimator, X: Any) -> Array:
-    check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float64, reset=False)

@@ -8,10 +8,10 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import MultiOutputMixin, _fit_context
-from sklearn.utils._param_validation import Interval
+from sklearn.base import MultiOutputMixin
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Interval
 from foldpath.estimators.least_squares import CentredRegressor
 from foldpath.solvers.lasso import elastic_net
 from foldpath.solvers.least_squares import LinearFit
@@ -22,7 +22,7 @@ class _Penalised(MultiOutputMixin, CentredRegressor):
     l1_ratio: float
     scale_target = False
 
-    _parameter_constraints: dict[str, Any] = {
+    constraints = {
         "penalty": [Interval(Real, 0, None, closed="left")],
         "fit_intercept": ["boolean"],
     }
@@ -31,16 +31,15 @@ class _Penalised(MultiOutputMixin, CentredRegressor):
         self.penalty = penalty
         self.fit_intercept = fit_intercept
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit `y` of shape (n_rows,), or each column of (n_rows, n_targets) on its own."""
-        X, y, weights = self._validate(X, y, sample_weight, multi_output=True)
+        X, y, weights = self._check_fit_input(X, y, sample_weight)
         data = training_set(X, y, weights, self.fit_intercept)
         fit = self.functions(data, np.array([self.penalty]), self.l1_ratio)
-        return self._keep(fit if y.ndim > 1 else fit.first())
+        return self._set_fit(fit if y.ndim > 1 else fit.first())
 
     def functions(self, data: TrainingSet, penalties: Array, l1_ratios: Array | float) -> LinearFit:
-        """The fit for each of the penalties and mixtures. The estimator is left as it is."""
+        """Solve for each pair of penalty and `l1_ratio`, without changing the estimator."""
         totals = penalties * float(data.total)
         l1, l2 = totals * l1_ratios / 2, totals * (1 - l1_ratios)
         return elastic_net(data, l1, l2, relative=self.scale_target)
@@ -102,8 +101,7 @@ class ElasticNet(_Penalised):
     intercept_ : float or array of shape (n_targets,)
     """
 
-    _parameter_constraints = {
-        **_Penalised._parameter_constraints,
+    constraints = {
         "l1_ratio": [Interval(Real, 0, 1, closed="both")],
         "scale_target": ["boolean"],
     }

@@ -1,4 +1,4 @@
-"""What scikit-learn's forests and baselines become in a saved model: arrays that only predict.
+"""Predict-only copies of scikit-learn's forests and dummy estimators, for saved models.
 
 scikit-learn promises nothing about loading its objects in another release, so these are read
 through their documented attributes and predict the same numbers without them.

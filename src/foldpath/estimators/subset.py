@@ -4,11 +4,10 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import _fit_context
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Interval, StrOptions
 from foldpath.estimators.least_squares import CentredRegressor
 from foldpath.solvers.subsets import select_subsets
 
@@ -32,7 +31,7 @@ class SubsetRegressor(CentredRegressor):
     support_ : boolean array of shape (n_columns,)
     """
 
-    _parameter_constraints = {
+    constraints = {
         "size": [Interval(Integral, 0, None, closed="left")],
         "search": [StrOptions({"exhaustive", "forward", "backward"})],
     }
@@ -41,13 +40,12 @@ class SubsetRegressor(CentredRegressor):
         self.size = size
         self.search = search
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the columns and fit them to `y` of shape (n_rows,)."""
-        X, y, weights = self._validate(X, y, sample_weight)
+        X, y, weights = self._check_fit_input(X, y, sample_weight)
         supports, fits = select_subsets(X, y, weights, [self.size], self.search)
         self.support_ = supports[0]
-        return self._keep(fits.first())
+        return self._set_fit(fits.first())
 
     def get_support(self, indices: bool = False) -> Array:
         """A mask of the columns that are used, or their positions."""

@@ -7,21 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.estimators.base import Estimator, Interval
 from foldpath.solvers.svm import Descent, fit_steepness, train_svm
 
 _LARGEST = 1e120
 
 
-class LinearSVM(ClassifierMixin, BaseEstimator):
+class LinearSVM(ClassifierMixin, Estimator):
     """Minimises ½‖w‖² + C Σ max(0, 1 - yᵢ(wᵀxᵢ + b)) by subgradient descent.
 
     The second of the two classes is y = +1, and a point on the boundary belongs to it. The
@@ -31,7 +29,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     C : float
-        The cost of a unit of shortfall from the margin.
+        The weight of the hinge loss. A larger C regularises less.
     tol : float
         Descent ends when its steps change the objective by less than this share of ‖w‖².
         The relative error of w is then about its square root.
@@ -49,7 +47,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         The probability of the second class is 1 / (1 + exp(-`steepness_` · (wᵀx + b))).
     """
 
-    _parameter_constraints = {
+    constraints = {
         "C": [Interval(Real, 0, None, closed="neither")],
         "tol": [Interval(Real, 1e-15, 1, closed="left")],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
@@ -62,9 +60,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from `X` of shape (n_rows, n_columns) and two-valued labels of shape (n_rows,)."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y, _ = self._check_fit_input(X, y)
         self.classes_, signs, (descent,) = self.descents(X, y, [float(self.C)])
         self.coef_, self.intercept_ = descent.coef[None], np.array([descent.intercept])
         self.objectives_, self.n_iter_ = descent.objectives, len(descent.objectives) - 1
@@ -74,14 +70,14 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
     def descents(
         self, X: Array, y: Array, costs: Sequence[float]
     ) -> tuple[Array, Array, list[Descent]]:
-        """The classes, the rows' signs and a fit for each cost. The estimator is left as it is."""
+        """The classes, the labels as ±1 and a fit for each C, without changing the estimator."""
         classes, codes = np.unique(y, return_inverse=True)
         if (count := len(classes)) != 2:
             # scikit-learn's estimator checks look for the first sentence, word for word.
+            found_classes = "1 class" if count == 1 else f"{count} classes"
             raise FoldpathError(
-                f"Only binary classification is supported. The labels have {count} "
-                f"class{'es' * (count > 1)} and the linear SVM needs two; "
-                "give it two-valued labels, or choose another model"
+                f"Only binary classification is supported. The labels have {found_classes} "
+                "and the linear SVM needs two; give it two-valued labels, or choose another model"
             )
         if (largest := np.abs(X).max()) > min(_LARGEST, _LARGEST / max(costs) ** 0.5):
             raise FoldpathError(
@@ -97,8 +93,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> Array:
         """wᵀx + b for each row."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = self._check_predict_input(X)
         return X @ self.coef_[0] + self.intercept_[0]
 
     def predict(self, X: Any) -> Array:

@@ -4,18 +4,16 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from foldpath.arrays import Array
+from foldpath.estimators.base import Estimator, Interval, StrOptions, check_weights
 from foldpath.solvers.tree import Criterion, Nodes, find_leaves, grow_tree
 
 
-class _CutTree(BaseEstimator):
-    _parameter_constraints: dict[str, list[Any]] = {
+class _CutTree(Estimator):
+    constraints = {
         "max_depth": [Interval(Integral, 0, None, closed="left"), None],
         "min_samples_leaf": [Interval(Integral, 1, None, closed="left")],
         "random_state": [Interval(Integral, 0, 2**32, closed="left"), None],
@@ -27,9 +25,8 @@ class _CutTree(BaseEstimator):
     nodes_: Nodes
 
     def grow(self, X: Array, y: Array, weights: Array | None, max_depth: int | None) -> Nodes:
-        """The tree of any depth for checked rows, with classes coded from 0."""
-        if weights is not None:
-            weights = _check_sample_weight(weights, X, dtype=np.float64, ensure_non_negative=True)
+        """Grow a tree on validated arrays, with class codes, without changing the estimator."""
+        weights = check_weights(weights, X)
         columns = np.arange(X.shape[1])
         if self.random_state is not None:
             check_random_state(self.random_state).shuffle(columns)
@@ -40,15 +37,15 @@ class _CutTree(BaseEstimator):
 
     def apply(self, X: Any) -> Array:
         """The index in `nodes_` of the leaf that each row reaches."""
-        check_is_fitted(self)
-        return find_leaves(self.nodes_, validate_data(self, X, dtype=np.float64, reset=False))
+        X = self._check_predict_input(X)
+        return find_leaves(self.nodes_, X)
 
 
 class CutTreeRegressor(MultiOutputMixin, RegressorMixin, _CutTree):
     """A regression tree whose splits do not depend on `max_depth`.
 
     scikit-learn's trees break tied splits differently at each `max_depth`, and round `X` to single
-    precision. This one does neither, so a search reads every depth off one tree and delivers the
+    precision. This one does neither, so a search reads every depth off one tree and refits the
     very tree that it scored.
 
     Parameters
@@ -69,8 +66,7 @@ class CutTreeRegressor(MultiOutputMixin, RegressorMixin, _CutTree):
         is at most `threshold`; in a leaf, `left` is -1. `value` has shape (n_nodes, n_targets).
     """
 
-    _parameter_constraints = {
-        **_CutTree._parameter_constraints,
+    constraints = {
         "criterion": [StrOptions({"squared_error"})],
     }
 
@@ -89,8 +85,7 @@ class CutTreeRegressor(MultiOutputMixin, RegressorMixin, _CutTree):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree on `X` of shape (n_rows, n_columns) and one or several targets."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+        X, y, _ = self._check_fit_input(X, y)
         self.nodes_ = self.grow(X, y, sample_weight, self.max_depth)
         self.target_shape_ = y.shape[1:]
         return self
@@ -113,8 +108,7 @@ class CutTreeClassifier(ClassifierMixin, _CutTree):
         As in `CutTreeRegressor`. `value`, of shape (n_nodes, n_classes), holds each class's share.
     """
 
-    _parameter_constraints = {
-        **_CutTree._parameter_constraints,
+    constraints = {
         "criterion": [StrOptions({"gini", "entropy"})],
     }
 
@@ -133,9 +127,7 @@ class CutTreeClassifier(ClassifierMixin, _CutTree):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree on `X` of shape (n_rows, n_columns) and labels of shape (n_rows,)."""
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y, _ = self._check_fit_input(X, y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.nodes_ = self.grow(X, codes, sample_weight, self.max_depth)
         return self
