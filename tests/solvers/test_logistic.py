@@ -4,7 +4,7 @@ import pytest
 from scipy.special import softmax
 
 from foldpath.errors import FoldpathError
-from foldpath.solvers.logistic import curvature, log_loss, logistic
+from foldpath.solvers.logistic import inverse_hessian, log_loss, logistic
 from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -15,7 +15,7 @@ PENALTIES = np.array([1e-2, 1e-8, 1, 1e-5, 1e-3])
 @pytest.fixture(autouse=True, params=[0, np.inf], ids=["single", "double"])
 def precision(request, monkeypatch):
     """Every test runs as on a large table, which starts in single precision, and as on a small."""
-    monkeypatch.setattr(log_loss, "_LEAST_ROUGH", request.param)
+    monkeypatch.setattr(log_loss, "_LEAST_FOR_FLOAT32", request.param)
 
 
 def scores_of(fits, X, n_classes):
@@ -68,8 +68,8 @@ def test_a_path_and_single_fits_are_at_the_minimum(awkward_table, n_classes):
 @pytest.mark.parametrize("cells", [1, 2**12, 2**24], ids=["diagonal", "blocks", "whole"])
 @pytest.mark.parametrize("kind", ["correlated", "one-hot", "separable", "rare class"])
 @pytest.mark.parametrize("n_classes", [2, 6])
-def test_every_grade_of_curvature_reaches_the_minimum(n_classes, kind, cells, monkeypatch):
-    monkeypatch.setattr(curvature, "_MOST_CELLS", cells)
+def test_every_preconditioner_reaches_the_minimum(n_classes, kind, cells, monkeypatch):
+    monkeypatch.setattr(inverse_hessian, "_MOST_CELLS", cells)
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 20))
     if kind == "correlated":

@@ -129,7 +129,9 @@ def gaussian_ridge(
     """A fit for each pair of a shift and a rate, by Nyström's method past `landmarks` rows."""
     if weights is not None:
         X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-    centres = X if landmarks is None or len(X) <= landmarks else X[_spread(len(X), landmarks)]
+    centres = (
+        X if landmarks is None or len(X) <= landmarks else X[_landmark_rows(len(X), landmarks)]
+    )
     if len(centres) > MAX_CENTRES:
         raise FoldpathError(
             f"a kernel matrix of {len(centres):,} rows is past the limit of {MAX_CENTRES:,}; "
@@ -142,7 +144,7 @@ def gaussian_ridge(
     K = np.empty_like(distances)
     for rate, members in sharing(rates):
         # The last kernel takes the distances' place, so one fit touches a matrix less.
-        K = _own_gaussian(distances, rate, out=distances if rate == rates.max() else K)
+        K = _symmetric_gaussian(distances, rate, out=distances if rate == rates.max() else K)
         if centres is X:
             found = kernel_ridge(K, Y, weights, shifts[members], fit_intercept, solver)
         else:
@@ -152,7 +154,7 @@ def gaussian_ridge(
 
 
 def gaussian_values(expansion: Expansion, rates: Array, X: Array) -> Array:
-    """Each fit's values, of shape (n_fits, n_rows, n_targets)."""
+    """Each fit's predictions, of shape (n_fits, n_rows, n_targets)."""
     centres, dual, intercept = expansion
     values = np.empty((len(dual), len(X), dual.shape[1]))
     groups = sharing(rates)
@@ -170,17 +172,17 @@ def expand(kernel: Array, dual: Array) -> Array:
 
 
 def sharing(values: Array) -> Sequence[tuple[float, Array]]:
-    """Each distinct value, rising, with the positions that hold it."""
+    """Group equal values: each distinct one, ascending, with its positions."""
     return [(value, np.flatnonzero(values == value)) for value in np.unique(values)]
 
 
-def _spread(n_rows: int, count: int) -> Array:
-    """A row from each of `count` equal runs. Multiples of the golden ratio follow no period."""
+def _landmark_rows(n_rows: int, count: int) -> Array:
+    """Landmarks: one row from each of `count` equal runs, at offsets that follow no period."""
     edges = np.arange(count + 1) * n_rows // count
     return edges[:-1] + (np.diff(edges) * (np.arange(count) * _GOLDEN % 1)).astype(np.intp)
 
 
-def _own_gaussian(distances: Array, rate: float, out: Array) -> Array:
+def _symmetric_gaussian(distances: Array, rate: float, out: Array) -> Array:
     """`gaussian` for a symmetric matrix, with little over half the exponentials."""
     for start in range(0, len(out), _STRIP):
         strip = slice(start, start + _STRIP)

@@ -22,7 +22,7 @@ _CLEAR_OF_NOISE = 100.0
 
 
 class LinearFit(NamedTuple):
-    """The function `level + (x - centres) @ coef.T`, which keeps its digits at any offset.
+    """One or more linear models `level + (x - centres) @ coef.T`, accurate at any offset of x.
 
     Attributes
     ----------
@@ -48,7 +48,7 @@ class LinearFit(NamedTuple):
         return LinearFit(self.coef[0], self.centres, self.level[0])
 
     def part(self, position: int, count: int) -> LinearFit:
-        """One of `count` equal runs of fits, such as one candidate's fits to several targets."""
+        """One of `count` equal slices of the fits, such as one candidate with its targets."""
         coef, level = (np.split(each, count)[position].copy() for each in (self.coef, self.level))
         return LinearFit(coef, self.centres, level)
 
@@ -88,7 +88,7 @@ class Reduced:
         return rows if below is None else np.vstack([rows, below])
 
     def restore(self, standardised: Array) -> LinearFit:
-        """Coefficients of shape (n_fits, n_columns) as functions of the original columns."""
+        """Turn standardised coefficients (n_fits, n_columns) into fits on the original columns."""
         coef = standardised / self.scales
         return LinearFit(coef, self.centres, self.means - coef @ self.remainders)
 
@@ -96,7 +96,7 @@ class Reduced:
 def least_squares(
     X: Array, y: Array, weights: Array | None = None, fit_intercept: bool = True
 ) -> LinearFit:
-    """The linear function of least weighted squared error.
+    """Fit weighted least squares, by QR factorisation.
 
     `y` has shape (n_rows,) or (n_rows, n_targets). Where several functions fit equally well, this
     is the one with the shortest coefficients on the standardised columns.
@@ -145,7 +145,7 @@ def reduce_rows(
 
 
 def solve(columns: Array, targets: Array, noise: Array) -> Array:
-    """The shortest least-squares coefficients on some columns of a `Reduced` problem.
+    """The minimum-norm least-squares coefficients on some columns of a `Reduced` problem.
 
     A direction counts towards the rank only if it is longer than the `noise` of its columns.
     The result has shape (n_columns, n_targets).
@@ -202,7 +202,7 @@ def _lengths(columns: Array) -> Array:
 
 
 def _solve_full_rank(columns: Array, targets: Array, least: float) -> Array | None:
-    """The shortest solution, or None if the least singular value seems to be below `least`."""
+    """The minimum-norm solution, or None if the least singular value seems below `least`."""
     tall = columns.shape[0] >= columns.shape[1]
     matrix = columns if tall else columns.T
     rank = matrix.shape[1]

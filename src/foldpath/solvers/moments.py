@@ -1,4 +1,4 @@
-"""Training sets for linear models, and the sums of products that folds can share.
+"""Training sets for linear models, and the Gram matrices that folds can share.
 
 The centred products of a union of blocks are those of the blocks plus those of the blocks' means.
 So k folds cost one pass over the rows, not k − 1. Blocks are only ever added: subtracting a
@@ -67,7 +67,7 @@ def combine(parts: Sequence[Moments]) -> Moments:
 
 @dataclass
 class TrainingSet:
-    """Some rows of a table, which are copied only by a solver that needs more than their moments.
+    """The training rows of a table, copied only if a solver needs more than their moments.
 
     Attributes
     ----------
@@ -78,7 +78,7 @@ class TrainingSet:
         The rows to train on, all of positive weight.
     fit_intercept : bool
     shared : callable, optional
-        Gives the moments sooner than a pass over the rows.
+        Returns the moments from blocks shared between folds, without a pass over the rows.
     """
 
     X: Array
@@ -125,7 +125,7 @@ class TrainingSet:
         return self.X[self.rows], self.Y[self.rows], weights, self.fit_intercept
 
     def functions(self, coef: Array, origin: Array, offset: Array) -> LinearFit:
-        """Coefficients of shape (n_fits, n_targets, n_columns) as functions through the means."""
+        """Add intercepts, from the means, to coefficients of shape (n_fits, n_targets, p)."""
         split = self.n_columns
         level = origin[split:] + (offset[split:] - coef @ offset[:split])
         return LinearFit(coef.reshape(-1, split), origin[:split], level.ravel())
@@ -174,7 +174,7 @@ def _sum_blocks(blocks: Sequence[TrainingSet]) -> Moments:
 
 
 def _block_labels(n_rows: int, trains: Sequence[Array], most: int) -> Array | None:
-    """Label rows alike if the same folds train on them. None if that takes over `most` labels."""
+    """Group the rows by which folds train on them. None if there are over `most` groups."""
     labels = np.zeros(n_rows, dtype=np.intp)
     for rows in trains:
         counts = np.bincount(rows, minlength=n_rows)

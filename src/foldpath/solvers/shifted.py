@@ -22,16 +22,20 @@ _EPS = np.finfo(float).eps
 _MOST_FACTORED = 4
 _PANEL = 16
 _LEAST_FOR_LANCZOS = 200
-_NEGLIGIBLE = 1e-10
-"""A residual of this share of b's spread is as good as none: x is exact for a b that near."""
-_HOPELESS = 1e9
-"""A residual this many times too large at half time is not going to be small enough in time."""
+_TOLERANCE = 1e-10
+"""Lanczos's tolerance, relative to the standard deviation of b."""
+_GIVE_UP = 1e9
+"""Lanczos gives up if, after half its steps, the residual is this many times the tolerance."""
 _WORTH_STARTING, _WORTH_FINISHING = 0.25, 0.4
 """Lanczos steps as shares of n. The whole reduction costs about as much as 0.3n of them."""
 
 
 class SmoothFirst:
-    """Solves for a series of kernel matrices, by Lanczos's method until that stops paying."""
+    """Shifted solves for a series of kernel matrices, taken from the widest kernel down.
+
+    Lanczos's method is tried while `hopeful`. A narrower kernel needs more of its steps, so once it
+    is slow the rest go straight to the full reduction.
+    """
 
     def __init__(self, hopeful: bool = True) -> None:
         self.hopeful = hopeful
@@ -105,8 +109,9 @@ def _in_place(A: Array, B: Array, shifts: Array) -> Array:
 def _by_reduction(
     A: Array, B: Array, shifts: Array, most_condition: float | None, overwrite: bool = False
 ) -> Array:
+    """Solve by Householder tridiagonalisation. NaN for a shift past `most_condition`."""
     n = len(A)
-    packed, diagonal, beside, scalars, _ = lapack.dsytrd(
+    packed, diagonal, off_diagonal, scalars, _ = lapack.dsytrd(
         A.T, lower=True, lwork=_PANEL * n, overwrite_a=overwrite
     )
     # The reflectors start in the second row. This view skips the first without a copy.
@@ -120,57 +125,58 @@ def _by_reduction(
         return vectors
 
     if most_condition is not None:
-        spectrum = lapack.dsterf(diagonal, beside)[0]
+        spectrum = lapack.dsterf(diagonal, off_diagonal)[0]
         usable = (spectrum[0] + shifts) * most_condition > spectrum[-1] + shifts
         shifts = np.where(usable, shifts, np.nan)
-    solutions = _tridiagonal(diagonal, beside, reflect(np.array(B, order="F"), "T"), shifts)
+    solutions = _tridiagonal(diagonal, off_diagonal, reflect(np.array(B, order="F"), "T"), shifts)
     return reflect(solutions.reshape(-1, n).T, "N").T.reshape(solutions.shape)
 
 
 def _by_lanczos(A: Array, b: Array, shifts: Array) -> tuple[Array | None, bool]:
-    """The solutions, or None if they take too long, and whether a narrower kernel's might not."""
+    """The solutions (None if too slow to converge), and whether to try the next kernel too."""
     size, least, most = blas.dnrm2(b), float(shifts.min()), int(_WORTH_FINISHING * len(A))
     if size == 0:
         return np.zeros((len(shifts), 1, len(b))), True
-    basis, diagonal, beside = np.empty((most + 1, len(b))), np.empty(most), np.empty(most)
+    basis, diagonal, off_diagonal = np.empty((most + 1, len(b))), np.empty(most), np.empty(most)
     basis[0] = b / size
     rounding = _EPS * A.trace() / len(A) ** 0.5
-    negligible = _NEGLIGIBLE * len(b) ** 0.5 * float(basis[0].std())
+    negligible = _TOLERANCE * len(b) ** 0.5 * float(basis[0].std())
     # For the least shift, which converges last: ‖residual‖/‖b‖, and a bound below on ‖x‖/‖b‖.
-    residual, reach, pivot, link = 1.0, 0.0, 1.0, 0.0
+    residual, solution_norm, pivot, beta = 1.0, 0.0, 1.0, 0.0
     for k in range(most):
         known, last = basis[: k + 1].T, basis[k]
-        vector = blas.dsymv(1.0, A.T, last, -link, basis[k and k - 1])
+        vector = blas.dsymv(1.0, A.T, last, -beta, basis[k and k - 1])
         diagonal[k] = middle = blas.ddot(last, vector)
         blas.daxpy(last, vector, a=-middle)
         # Without this, rounding brings back the directions that are already solved.
         blas.dgemv(-1.0, known, vector @ known, 1.0, vector, overwrite_y=True)
-        pivot = middle + least - link * link / pivot
+        pivot = middle + least - beta * beta / pivot
         if not pivot > 0:
             break
-        beside[k] = link = blas.dnrm2(vector)
-        reach += residual * residual / pivot
-        residual *= link / pivot
-        enough = max(rounding * reach, negligible)
-        if k == most // 2 and residual > _HOPELESS * enough:
+        off_diagonal[k] = beta = blas.dnrm2(vector)
+        solution_norm += residual * residual / pivot
+        residual *= beta / pivot
+        tolerance = max(rounding * solution_norm, negligible)
+        if k == most // 2 and residual > _GIVE_UP * tolerance:
             break
-        if residual <= enough:
+        if residual <= tolerance:
             first = size * np.eye(k + 1, 1)
-            small = _tridiagonal(diagonal[: k + 1], beside[:k], first, shifts)
+            small = _tridiagonal(diagonal[: k + 1], off_diagonal[:k], first, shifts)
             # A narrower kernel needs more steps, unless it was the least eigenvalue and not the
             # shift that ended these: that only grows.
-            hopeful = k < _WORTH_STARTING * len(A) or link > 10 * least
+            hopeful = k < _WORTH_STARTING * len(A) or beta > 10 * least
             return (small[:, 0] @ known.T)[:, None], hopeful
-        np.divide(vector, link, out=basis[k + 1])
+        np.divide(vector, beta, out=basis[k + 1])
     return None, False
 
 
-def _tridiagonal(diagonal: Array, beside: Array, B: Array, shifts: Array) -> Array:
+def _tridiagonal(diagonal: Array, off_diagonal: Array, B: Array, shifts: Array) -> Array:
+    """Solve (T + sI)x = b for each shift s and column b. NaN where not positive definite."""
     solutions = np.full((len(shifts), B.shape[1], len(diagonal)), np.nan)
     if len(diagonal) == 1:
         return B.T / (diagonal + shifts[:, None, None])
     for index, shifted in enumerate(diagonal + shifts[:, None]):
-        *_, solution, failed = lapack.dptsv(shifted, beside, B)
+        *_, solution, failed = lapack.dptsv(shifted, off_diagonal, B)
         if not failed:
             solutions[index] = solution.T
     return solutions

@@ -2,6 +2,10 @@
 
 With several columns the model is additive: each column has terms of its own, and none multiplies
 two columns. Terms run by degree, then by column, so every degree uses a leading set of them.
+
+One orthogonalisation of the highest degree's m terms, at O(nm²), therefore serves all the degrees.
+Polynomials in one column are accurate at any degree (see `polynomial`). Other fits lose the digits
+of their terms' condition number (see `nested`).
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +31,7 @@ _ROUNDED_TURN = 2 * np.pi * np.finfo(float).eps
 
 
 class Terms(NamedTuple):
-    """A basis up to `degree`. For polynomials, each column's orthonormal ones stand for powers."""
+    """The basis functions up to `degree`. Powers are replaced by orthonormal polynomials."""
 
     basis: Basis
     degree: int

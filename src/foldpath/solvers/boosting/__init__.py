@@ -1,7 +1,7 @@
 """Gradient boosting of small trees on binned columns.
 
-Each round grows one tree on the loss's slopes g and curvatures h, choosing the splits that most
-raise Σ G² / (H + λ) over the leaves, where G and H are a leaf's sums. Each leaf then takes the
+Each round grows one tree on the negative gradients g (`slopes`) and Hessians h (`curvatures`), to
+maximise Σ G² / (H + λ) over the leaves, where G and H are a leaf's sums. Each leaf then takes the
 Newton step G / (H + λ). A round never looks ahead, so the model of r rounds is the first r trees
 of any longer one.
 
@@ -65,7 +65,7 @@ def boost(
 
 
 def _class_slopes(scores: Array, y: Array, direction: Array, slopes: Array) -> tuple[Array, Array]:
-    """Set `slopes` to each class's indicator less its probability, with no other array that large.
+    """Write the negative gradients, y − p for each class, into `slopes`, with no temporary.
 
     Return the slope and curvature along `direction`.
     """

@@ -100,7 +100,7 @@ def _encode(X: Array, starts: Array, edges: Array, codes: Array) -> None:
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
 def _pack(slopes: Array, curvatures: Array, packed: Array) -> tuple[float, int]:
-    """Return what a curvature of 1 becomes, and the sum of the rounded curvatures."""
+    """Quantise gradients and Hessians into one integer. Return the Hessians' scale and sum."""
     steep = bent = 1e-290
     for row in range(len(packed)):
         steep += abs(slopes[row])
@@ -126,7 +126,7 @@ def _grow(
     feature: Array,
     threshold: Array,
 ) -> None:
-    """Depth first. The node at each height of the stack has that row of `sums`."""
+    """Grow the tree depth first. Row i of `sums` is the histogram of entry i of the stack."""
     rows, spare, leaves, n_leaves = lists[0], lists[1], lists[2], len(feature)
     for row in range(len(rows)):
         rows[row] = row
@@ -166,7 +166,7 @@ def _grow(
 
 @njit(cache=True, nogil=True)
 def _count(codes: Array, starts: Array, packed: Array, rows: Array, sums: Array) -> None:
-    """Sum the rows that lie in each bin or in a lower one of its column."""
+    """Build cumulative histograms: the sums over the rows in each bin or a lower one."""
     for at in range(len(sums)):
         sums[at] = 0
     for row in rows:

@@ -1,4 +1,4 @@
-"""The lasso and the elastic net: the least of ½Σ wᵢrᵢ² + l1·‖β‖₁ + ½·l2·‖β‖² for many penalties.
+"""The lasso and elastic net for many penalties: minimise ½Σ wᵢrᵢ² + l1·‖β‖₁ + ½·l2·‖β‖².
 
 The penalties are taken from the largest down, each starting from the last solution, so that a
 whole path costs about as much as one Cholesky factorisation. Any rows with the same sums of
@@ -39,7 +39,7 @@ _RANGE = 1e140
 def emptying_penalty(
     X: Array, y: Array, weights: Array | None = None, fit_intercept: bool = True
 ) -> float:
-    """The least λ at which the minimiser of MSE + λΣ|w| has no nonzero coefficient."""
+    """λ_max: the least λ at which every coefficient of the minimiser of MSE + λΣ|w| is 0."""
     data = training_set(X, y, weights, fit_intercept)
     cells = data.centred()[0]
     cross = cells[:, : data.n_columns].T @ cells[:, data.n_columns :]
@@ -47,7 +47,7 @@ def emptying_penalty(
 
 
 def elastic_net(data: TrainingSet, l1: Array, l2: Array, relative: bool = False) -> LinearFit:
-    """A function for each pair of penalties and, within it, each target.
+    """The fits for each pair of penalties and, within it, each target.
 
     If `relative`, `l1` is in units of each target's root mean square about its fitted constant.
     """
@@ -81,11 +81,11 @@ def elastic_net(data: TrainingSet, l1: Array, l2: Array, relative: bool = False)
 
 
 class _Inaccurate(Exception):
-    """Sums of products hold too few digits for this problem."""
+    """The Gram matrix is too ill-conditioned for this problem, which needs the rows."""
 
 
 def _square_root(products: Array) -> Array:
-    """Rows, as many as the rank, whose sums of products are the given ones."""
+    """A matrix R, with as many rows as the rank, whose RᵀR is the given Gram matrix."""
     if not np.isfinite(products).all():
         raise _Inaccurate
     lengths = np.sqrt(products.diagonal())
@@ -120,14 +120,14 @@ def _solve(
         unit = 1.0 if total is None else np.sqrt(y @ y / total)
         for ratio in np.unique(ratios):
             members = np.flatnonzero(ratios == ratio)
-            follower = _Follower(columns, gram, y, squared)
+            follower = _PathSolver(columns, gram, y, squared)
             for index in members[np.argsort(-l1[members])]:
                 coef[index, target] = follower.minimise(unit * l1[index], l2[index])
     return coef
 
 
-class _Follower:
-    """Solves for one pair of penalties after another, each starting from the last solution."""
+class _PathSolver:
+    """Solves along a path of penalties, warm-starting each from the last solution."""
 
     def __init__(self, columns: Array, gram: Array, y: Array, squared: bool) -> None:
         count = len(columns)

@@ -6,8 +6,8 @@ column whose coefficient reaches 0 on the way, and on arriving admits the column
 optimality conditions. Every walk lowers the objective, so no set of signs comes back.
 
 The factor is updated in O(k²) as a column comes or goes. The gradient is taken from the residual,
-not from XᵀX, so each walk also corrects the rounding errors of the last. Only after a walk that is
-cut short is it known without that: it has shrunk by the share of the way that was gone.
+not from XᵀX, so each walk also corrects the rounding errors of the last. After a walk that stops
+at a fraction t of its length, the gradient is simply 1 − t times what it was.
 """
 
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class State(NamedTuple):
         Its lower triangle L has LLᵀ = XᵀX + l2·I on the active columns.
     work : array of shape (4, max(n_rows, n_columns))
     slopes, owed : arrays of shape (n_columns,)
-        The active columns' downhill gradient, and the changes that `residual` has yet to follow.
+        The active columns' downhill gradient, and the changes not yet applied to `residual`.
     """
 
     columns: Array
@@ -107,7 +107,7 @@ def descend(
 
 @inner
 def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[int, bool]:
-    """Bring in the columns that break the optimality conditions most, at a coefficient of 0."""
+    """Activate, at 0, the columns that most violate the optimality conditions."""
     columns, _, lengths, residual, _, signs, _, factor, work, _, _ = state
     excess, before = work[1], k
     for j in range(len(signs)):
@@ -135,7 +135,7 @@ def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[in
 
 @inner
 def _largest(values: Array, count: int, noise: float) -> int:
-    """The position of the largest in size, or -1 if all are 0."""
+    """The position of the largest absolute value, or -1 if all are 0."""
     found, largest = -1, 0.0
     for at in range(count):
         # The margin gives a tie to the first, however the two were rounded.
@@ -181,7 +181,7 @@ def _append(state: State, k: int, j: int, l2: float) -> bool:
 
 @inner
 def _exchange(state: State, k: int, j: int, sign: float) -> bool:
-    """Let column j take over from those that it depends on, if the same fit then costs less."""
+    """Swap a dependent column j into the active set, if the same fit then has a lower penalty."""
     step, signs, active = state.work[0], state.signs, state.active
     saved = 0.0
     for at in range(k):
@@ -231,7 +231,7 @@ def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
 
 @inner
 def _follow(state: State) -> None:
-    """Bring the residual up to date with the walks since it last was."""
+    """Apply the pending coefficient changes, `owed`, to the residual."""
     columns, residual, owed = state.columns, state.residual, state.owed
     for j in range(len(owed)):
         if owed[j] != 0:

@@ -1,4 +1,4 @@
-"""The elastic net when it keeps more columns than there are rows.
+"""Newton's method on the elastic net's dual, for when more columns are active than rows.
 
 Each coefficient is a function of the residual r: βⱼ = soft(xⱼᵀr, l1)/l2. The residual minimises the
 piecewise quadratic ½‖r‖² − yᵀr + ½·l2·‖β(r)‖², which has one unknown for each row. Newton's method
@@ -18,7 +18,7 @@ _TOLERANCE = 1e-12
 
 
 class DualNewton:
-    """Solves for one pair of penalties after another, starting from a guess at the `residual`."""
+    """Solves along a path of penalties, warm-started from a guess at the `residual`."""
 
     def __init__(self, columns: Array, y: Array, residual: Array) -> None:
         self.columns, self.y, self.residual = columns, y, residual.copy()
@@ -30,7 +30,7 @@ class DualNewton:
         slopes = self.columns @ self.residual
         signs = None
         for _ in range(_MOST_STEPS):
-            coef = _soft(slopes, l1) / l2
+            coef = _soft_threshold(slopes, l1) / l2
             gradient = self.residual - self.y + coef @ self.columns
             # Rounding in the slopes comes back through the coefficients, magnified.
             noise = _TOLERANCE + 1e-16 * self.products.trace() / l2
@@ -38,30 +38,32 @@ class DualNewton:
                 return coef
             if signs is None or (signs != np.sign(coef)).any():
                 signs = np.sign(coef)
-                self._keep(coef != 0)
+                self._update_gram(coef != 0)
                 factor = cholesky(self.products, l2)
             if factor is None or self.products.trace() > _MOST_CONDITION * l2:
                 return None
             step = -l2 * lapack.dpotrs(factor, gradient, lower=True)[0]
             change = self.columns @ step
-            length = self._length(step, slopes, change, l1, l2)
+            length = self._line_search(step, slopes, change, l1, l2)
             self.residual += length * step
             slopes += length * change
         return None
 
-    def _keep(self, kept: Array) -> None:
-        """Bring XXᵀ up to date. Its rounding only slows the steps, so it may be subtracted from."""
+    def _update_gram(self, kept: Array) -> None:
+        """Update XXᵀ for a new active set. Downdating is safe: its errors only slow convergence."""
         coming, going = self.columns[kept & ~self.kept], self.columns[self.kept & ~kept]
         self.products += coming.T @ coming
         self.products -= going.T @ going
         self.kept = kept
 
-    def _length(self, step: Array, slopes: Array, change: Array, l1: float, l2: float) -> float:
-        """How far along the step the objective is least, by Newton's method within a bracket."""
+    def _line_search(
+        self, step: Array, slopes: Array, change: Array, l1: float, l2: float
+    ) -> float:
+        """Exact line search along the step, by Newton's method within a bracket."""
         start, square = (self.residual - self.y) @ step, step @ step
         low, high, length = 0.0, np.inf, 1.0
         for _ in range(20):
-            shrunk = _soft(slopes + length * change, l1)
+            shrunk = _soft_threshold(slopes + length * change, l1)
             slope = start + length * square + shrunk @ change / l2
             move = -slope / (square + np.square(change) @ (shrunk != 0) / l2)
             if abs(move) < 0.01 * length:
@@ -71,5 +73,5 @@ class DualNewton:
         return length
 
 
-def _soft(values: Array, threshold: float) -> Array:
+def _soft_threshold(values: Array, threshold: float) -> Array:
     return values - np.clip(values, -threshold, threshold)

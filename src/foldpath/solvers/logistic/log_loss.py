@@ -1,9 +1,9 @@
-"""The mean log loss of linear class scores, with its gradient and its curvature in three grades.
+"""The mean log loss of linear class scores, with its gradient and three forms of its Hessian.
 
 The unknowns are a row of coefficients for each class or, with two classes, one row for the log odds
 of the second. Adding one vector to every class's row changes no probability, so the rows sum to 0.
 
-Scores are linear in the coefficients, and the gradient in the rows' slopes. So both are known from
+Scores are linear in the coefficients, and the gradient in the residuals. So both are known from
 their values at an anchor and their changes since, and only the changes need be multiplied by the
 rows. In single precision that takes half the time or less, and its error is 10⁻⁷ of the change.
 """
@@ -15,7 +15,7 @@ import numpy as np
 from foldpath.arrays import Array, row_blocks
 
 _MOST_EXPONENT = 40.0
-_LEAST_ROUGH = 300_000
+_LEAST_FOR_FLOAT32 = 300_000
 """The rows × unknowns below which a pass is mostly overhead, whatever its precision."""
 _RANGE = 1e9
 """Columns between this and its reciprocal are safe in single precision, and so are such losses."""
@@ -29,7 +29,7 @@ class LogLoss:
     The rows come as `blocks` of shape (width, n_block_rows). One that fits in the processor's
     cache is read from memory once for both its scores and its gradient.
 
-    While `rough`, the curvature and the changes since the anchor are in single precision.
+    While `single`, the Hessian and the changes since the anchor are in single precision.
     """
 
     def __init__(self, blocks: Sequence[Array], codes: Array, shares: Array) -> None:
@@ -46,41 +46,41 @@ class LogLoss:
         self.slopes = [np.empty(0)] * len(blocks)
         self.anchor, self.gradient = np.zeros((2, *self.shape))
         self.anchored: list[tuple[Array | float, Array | float]] = [(0.0, 0.0)] * len(blocks)
-        self.working, self.rough = blocks, False
-        if self.n_rows * self.anchor.size >= _LEAST_ROUGH:
-            self.working, self.rough = [Z.astype(np.float32) for Z in blocks], True
+        self.working, self.single = blocks, False
+        if self.n_rows * self.anchor.size >= _LEAST_FOR_FLOAT32:
+            self.working, self.single = [Z.astype(np.float32) for Z in blocks], True
             sizes = sum(np.einsum("ij,ij->i", Z, Z) for Z in self.working) / self.n_rows
             faint = np.flatnonzero(sizes < _RANGE**-2)
             if not np.max(sizes) < _RANGE**2 or any(Z[faint].any() for Z in blocks):
-                self.sharpen()
+                self.use_float64()
 
-    def sharpen(self) -> None:
+    def use_float64(self) -> None:
         """Work in double precision from now on."""
-        self.working, self.rough = self.blocks, False
+        self.working, self.single = self.blocks, False
 
     def __call__(self, W: Array, anchor: bool = False) -> tuple[float, Array]:
-        """The loss and its gradient. The curvature is from now on that at `W`."""
-        rough = self.rough and not anchor
-        loss, gradient = 0.0, self.gradient.copy() if rough else np.zeros_like(W)
-        move = (W - self.anchor).astype(np.float32) if rough else W
+        """The loss and its gradient. Later calls for the Hessian evaluate it at this `W`."""
+        single = self.single and not anchor
+        loss, gradient = 0.0, self.gradient.copy() if single else np.zeros_like(W)
+        move = (W - self.anchor).astype(np.float32) if single else W
         evaluate = _two_classes if len(W) == 1 else _many_classes
-        for at, Z in enumerate(self.working if rough else self.blocks):
+        for at, Z in enumerate(self.working if single else self.blocks):
             scores, shares = (move @ Z).astype(float, copy=False), self.shares[at]
-            if rough:
+            if single:
                 scores += self.anchored[at][0]
             losses, slopes = evaluate(scores, self.truths[at], shares)
             loss += losses @ shares
             self.slopes[at] = slopes
-            if rough:
+            if single:
                 slopes = (slopes - self.anchored[at][1]).astype(np.float32)
                 slopes += _NORMAL
-            elif self.rough:
+            elif self.single:
                 self.anchored[at] = scores, slopes
             gradient += slopes @ Z.T
         if anchor:
             self.anchor, self.gradient = W, gradient
-        if rough and not 1 / _RANGE < loss < _RANGE:
-            self.sharpen()
+        if single and not 1 / _RANGE < loss < _RANGE:
+            self.use_float64()
             return self(W)
         return loss, gradient
 
@@ -125,7 +125,7 @@ class LogLoss:
             yield self._rounded(errors * np.abs(1 - errors / shares))
 
     def _rounded(self, values: Array) -> Array:
-        return (values + _NORMAL).astype(np.float32) if self.rough else values
+        return (values + _NORMAL).astype(np.float32) if self.single else values
 
 
 def _two_classes(scores: Array, signs: Array, shares: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 The neighbours for k are the first k of those for the largest k, so one sorted neighbourhood and a
 running total give them all. Let t be the k-th distance, with a points nearer than t and b at t. The
 a nearer points have a vote each and the b tied ones share the other k - a, which is the mean of
-the usual answer over every order of the rows.
+the usual prediction over every order of the rows.
 
 Repeated rows are merged first, so a query costs one search among the distinct rows plus O(k).
 Votes for classes are whole numbers until one last division, so equal votes compare equal.
@@ -26,7 +26,7 @@ _COORDINATES = 8 * float(np.finfo(float).eps)
 
 
 class Voters:
-    """Training rows, ready to vote on queries with each of several numbers of neighbours.
+    """k-NN predictions from one training set, for several values of k at once.
 
     Parameters
     ----------
@@ -82,7 +82,7 @@ class Voters:
         return winners
 
     def _merge_repeats(self) -> None:
-        """Keep each pair of point and code once, with its count and its total amounts.
+        """Merge duplicate rows of one class, keeping their count and their summed targets.
 
         Sorting by one projection brings repeats together. Any that it misses only cost time.
         """
@@ -114,7 +114,7 @@ def _vote(  # noqa: C901, since calls between compiled functions would cost more
     shares: Array,
     offset: int,
 ) -> None:
-    """Walk out from each query. `totals` holds the amounts of the nearer points and of the tied."""
+    """Accumulate each query's votes outwards. `totals` has the sums of the nearer and the tied."""
     one = np.uint64(1)
     for query in range(len(queries)):
         norm = 0.0

@@ -1,4 +1,4 @@
-"""Proposing neighbours among points that are spread evenly over a rectangle.
+"""A uniform grid that finds candidate neighbours among evenly spread points in the plane.
 
 The density tells which radius holds a few more than k points. The rectangle is cut into strips of
 that height, and each band of three strips lists its points from left to right, so the points near

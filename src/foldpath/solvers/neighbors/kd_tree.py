@@ -1,4 +1,4 @@
-"""Proposing neighbours with a k-d tree, for points that span few dimensions.
+"""A k-d tree that finds candidate neighbours among points of low intrinsic dimension.
 
 Each node keeps the box around its points, and a query skips any box that lies beyond its k-th
 distance so far. Unlike a search for exactly k, this one keeps every point that ties with the last.

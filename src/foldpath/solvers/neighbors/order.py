@@ -1,4 +1,4 @@
-"""Putting each query's proposed neighbours in order, many queries at a time.
+"""Sort each query's candidate neighbours by distance, with a vectorised sorting network.
 
 Sorting a short list spends its time on branches that the processor cannot predict. A sorting
 network has none, and makes the same comparisons in every list, so one vector instruction serves

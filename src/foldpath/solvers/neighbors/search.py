@@ -1,4 +1,4 @@
-"""Each query's nearest points in order, with every point that ties with the last of them.
+"""Exact nearest-neighbour search, which also returns every point tied with the k-th.
 
 A grid, a k-d tree or a matrix product only *proposes* points, and may propose too many. Distances
 are then summed from the differences of the coordinates, so they do not depend on the other queries
@@ -54,7 +54,7 @@ class NeighborSearch:
         self.asked = 0
 
     def neighborhoods(self, queries: Array) -> Iterator[Neighborhoods]:
-        """Answer the queries in order, a run at a time, so that memory stays bounded."""
+        """Yield the neighbours of the queries in batches, so that memory stays bounded."""
         farthest = _FARTHEST / self.scale
         queries = queries.clip(-farthest, farthest, dtype=float, order="C")
         queries *= self.scale
@@ -89,7 +89,7 @@ class NeighborSearch:
 
     @cached_property
     def _prunes(self) -> bool:
-        """Whether a tree beats the product. It visits twice the points for each further dimension.
+        """Whether a k-d tree beats brute force. Its work doubles with each intrinsic dimension.
 
         Correlated columns span fewer dimensions than their number. In d of them, four times the
         neighbours lie within 4^(1/d) times the distance, which a sample of the points reveals.
@@ -157,7 +157,7 @@ class NeighborSearch:
             queries = queries[size:]
 
     def _use_doubles(self) -> bool:
-        """Return whether that is a change."""
+        """Switch to double precision. Return whether it was single until now."""
         if self.precision is np.float64:
             return False
         self.precision = np.float64

@@ -1,4 +1,4 @@
-"""Ridge regression for many penalties: the least of Σ wᵢrᵢ² + s‖β‖² for each shift s.
+"""Ridge regression for many penalties: minimise Σ wᵢrᵢ² + s‖β‖² for each shift s.
 
 On centred rows β = (XᵀX + sI)⁻¹Xᵀy = Xᵀ(XXᵀ + sI)⁻¹y, so one reduction of the smaller of those
 two matrices serves every penalty, in O(np·min(n, p)) operations. Forming it squares the condition
@@ -21,12 +21,12 @@ _ALIKE = 1e3
 
 
 def ridge(data: TrainingSet, shifts: Array) -> LinearFit:
-    """A function for each shift and, within it, each target. A shift of 0 is least squares."""
+    """The fits for each shift and, within it, each target. A shift of 0 is least squares."""
     coef, origin, offset = by_normal_equations(data, shifts)
     unsolved = np.flatnonzero(np.isnan(coef[:, 0, 0]) | (shifts == 0))
     if len(unsolved):
         reduced = exact.reduce_rows(*data.table())
-        coef[unsolved] = _by_reflections(reduced, shifts[unsolved] / data.total)
+        coef[unsolved] = _by_qr(reduced, shifts[unsolved] / data.total)
     return data.functions(coef, origin, offset)
 
 
@@ -65,7 +65,7 @@ def row_span(X: Array) -> tuple[Array, Array, Array]:
     return basis[np.argsort(largest)], triangle, order
 
 
-def _by_reflections(reduced: exact.Reduced, penalties: Array) -> Array:
+def _by_qr(reduced: exact.Reduced, penalties: Array) -> Array:
     """Least squares on the reduced rows with √penalty·I stacked below them."""
     coef = np.zeros((len(penalties), reduced.targets.shape[1], len(reduced.scales)))
     if (penalties == 0).any():

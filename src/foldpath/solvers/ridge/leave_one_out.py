@@ -1,11 +1,11 @@
-"""Ridge regression without each row in turn, in closed form from the fit to all the rows.
+"""Leave-one-out ridge regression, in closed form from the fit to all the rows.
 
 Leaving row i out gives the same fit as replacing its target by that fit's own prediction. So its
 left-out residual is rᵢ/(1 − hᵢ), where r is the residual of the full fit and hᵢ the row's leverage.
 One eigendecomposition gives both for every shift, in O(np·(min(n, p) + n_shifts)) operations.
 
 This takes a row back out of sums that hold it, which cancels if the row dominates them. Wherever
-over half the digits could be lost, the answer is NaN and the row must be refitted.
+over half the digits could be lost, the result is NaN and the row must be refitted.
 """
 
 from typing import NamedTuple
@@ -32,12 +32,12 @@ class _Inverses(NamedTuple):
 
 
 class LeftOut:
-    """The ridge fits to all of a table's rows but one.
+    """The leave-one-out ridge fits of a table, for each shift.
 
     Attributes
     ----------
     predictions : array of shape (n_shifts, n_rows, n_targets)
-        Each row's, by the fit to the others.
+        The prediction for each row by the fit to the other rows. NaN where it must be refitted.
     """
 
     def __init__(self, data: TrainingSet, shifts: Array) -> None:

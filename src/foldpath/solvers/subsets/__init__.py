@@ -1,4 +1,9 @@
-"""Least squares on a subset of the columns, for many sizes from one search."""
+"""Least squares on a subset of the columns, for many sizes from one search.
+
+Every search works on the QR triangle of [X y], so after O(np²) the number of rows no longer
+matters. A stepwise search then costs O(p³) for all sizes, and an exhaustive one is exponential at
+worst. The chosen columns are refitted by `least_squares`, and have its accuracy.
+"""
 
 __lazy_modules__ = ["foldpath.solvers.subsets.branch_and_bound"]
 
@@ -68,7 +73,7 @@ def _search(problem: Reduced, sizes: list[int], search: str) -> list[Array]:
 
 
 def _check_affordable(n_rows: int, n_columns: int, sizes: list[int]) -> None:
-    """Refuse at once where pruning cannot be relied on: many columns, or too few rows to bound."""
+    """Refuse a large exhaustive search that has too many columns or too few rows to prune."""
     if n_columns <= MAX_PRUNED_COLUMNS and n_columns < n_rows:
         return
     depth = min(n_rows - 1, n_columns)

@@ -20,7 +20,7 @@ _CACHED_CELLS = 2**17
 
 
 def held_out_rows(problem: Reduced, X: Array, y: Array) -> Array:
-    """Other rows in the problem's coordinates, compressed, with the target as the last column.
+    """Held-out rows, standardised as in the problem and QR-compressed, with the target last.
 
     For standardised coefficients b, the squared length of `rows @ [b, -1]` is their MSE.
     """

@@ -1,7 +1,7 @@
 """Forward and backward search among the columns of a least-squares problem.
 
 Adding a column a to a fit takes the part along a out of the residual and out of every other column,
-so one pass of modified Gram-Schmidt prices all the next steps. Dropping column j from a full fit is
+so one pass of modified Gram-Schmidt scores every next column. Dropping column j from a full fit is
 the same operation on the dual basis, the rows w of R⁻¹: it takes the part along wⱼ out of the
 fitted values. Held-out rows need no fit of their own, since they undergo the same column operations
 as the fitting rows. A step costs O(rows × columns).
@@ -28,7 +28,7 @@ def forward_order(problem: Reduced, steps: int | None = None, held: Array | None
 
 
 def backward_order(problem: Reduced, held: Array | None = None) -> Array:
-    """The columns that backward search keeps, the longest kept first, ties dropping the last.
+    """The columns from the last that backward search drops to the first. Ties drop the last.
 
     Dependent columns can be dropped at no cost in any order, so the search starts from the
     independent ones that forward search takes.
@@ -48,7 +48,7 @@ def backward_order(problem: Reduced, held: Array | None = None) -> Array:
 
 
 def triangle_of(problem: Reduced, order: Array) -> Array:
-    """R of these columns and the target."""
+    """The triangle R of the QR factorisation of these columns and the target."""
     stacked = np.hstack([problem.columns[:, order], problem.targets])
     return qr(stacked, mode="r", check_finite=False)[0][: len(order) + 1]
 

@@ -7,7 +7,7 @@ corner. Its error falls geometrically in practice, whatever C and the columns' u
 some tens of steps for each of the r = min(n, p) unknowns, at O(n r) a step.
 
 With more columns than rows the optimality conditions can usually be solved outright (see
-`svm_dual`), which leaves nothing to descend.
+`dual`), which leaves nothing to descend.
 """
 
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ _STEEPNESS = (1e-3, 1e12)
 
 @dataclass(frozen=True)
 class Descent:
-    """The best plane that was found, and the least objective up to each step."""
+    """A fitted SVM: its best hyperplane, and the least objective up to each step."""
 
     coef: Array
     intercept: float
@@ -87,7 +87,7 @@ def train_svm(
 def _solve_outright(
     centred: Array, products: Array, signs: Array, C: float, tol: float
 ) -> tuple[Array, list[float], bool] | None:
-    """The dual's answer as a descent of one step, or None if its duality gap is too large."""
+    """The dual solution as a one-step `Descent`, or None if its duality gap is too large."""
     shares = guess_multipliers(products, signs, C)
     coef = shares @ centred
     scores = centred @ coef
@@ -100,7 +100,7 @@ def _solve_outright(
 
 
 def middle_intercept(scores: Array, signs: Array) -> float:
-    """The middle of the interval of b that are best for these wᵀxᵢ. It is often one point.
+    """The midpoint of the interval of optimal intercepts b, given the scores wᵀxᵢ.
 
     Far to the left the hinges' slope in b is minus the number of positive rows, and it rises by 1
     at each corner yᵢ - wᵀxᵢ.
@@ -162,7 +162,7 @@ def _stretch(basis: Array, jump: Array, subgradient: Array, stretched: Array) ->
 
 
 def fit_steepness(scores: Array, signs: Array) -> float:
-    """The a > 0 for which 1 / (1 + exp(-a · score)) best gives the chance of the sign +1.
+    """Platt scaling with no offset: the a > 0 that best fits P(+1) = 1 / (1 + exp(-a · score)).
 
     As in Platt's scaling, a class of m rows is given the target (m + 1) / (m + 2) in place of 1,
     so that a stays finite when the scores separate the classes.

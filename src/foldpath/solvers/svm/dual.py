@@ -1,4 +1,4 @@
-"""The linear support vector machine when it has more columns than rows.
+"""An active-set solver of the linear SVM's dual, for tables with more columns than rows.
 
 Then w = Σ βᵢxᵢ, where β minimises ½βᵀKβ − yᵀβ with K = XXᵀ, Σβᵢ = 0 and each yᵢβᵢ in [0, C]. Once
 it is known which βᵢ lie at a bound, the rest solve a linear system. A projected gradient step
@@ -17,7 +17,7 @@ _DAMPING = 1e-12
 
 
 def guess_multipliers(products: Array, signs: Array, C: float) -> Array:
-    """A β that meets the constraints, and is the best if the guesses have settled.
+    """A feasible β, which is optimal if the active set has converged.
 
     `products` is K for the centred rows.
     """

@@ -1,9 +1,9 @@
-"""An estimate of the penalised log loss's inverse Hessian, as good as is worth paying for.
+"""L-BFGS for the penalised log loss, preconditioned by as much of the Hessian as repays its cost.
 
 With n rows, p columns and k classes a gradient costs npk. So does the Hessian's diagonal, while its
-block for each class costs np²k and the whole of it np²k². The estimate is one of those three,
-formed at some earlier point, and corrected by the last steps as in limited-memory BFGS. It only
-decides how many steps are needed, not where they lead.
+block for each class costs np²k and the whole of it np²k². One of those three, formed at some
+earlier point, is the initial matrix of limited-memory BFGS. The choice affects only the number of
+steps, never the solution.
 """
 
 from collections.abc import Callable
@@ -22,26 +22,28 @@ OVERFLOW = "the log loss overflows; rescale the columns"
 _MOST_CELLS = 2**24
 _MEMORY = 16
 _CHEAP, _NEARLY_FREE = 3.0, 1.5
-"""The prices that are paid without question: at the outset, and again for every penalty."""
+"""Costs, in steps, below which a preconditioner is used at once, and redone each penalty."""
 _SAVED = 0.5
-"""The share of the last penalty's steps that forming it afresh may save on the next."""
-_LEAST_ROUGH_PIVOT = 1e-5
+"""The share of the last penalty's steps that a fresh preconditioner may save on the next."""
+_LEAST_FLOAT32_PIVOT = 1e-5
 """The share of its diagonal entry below which single precision leaves a pivot too few digits."""
 _TINY = np.finfo(float).tiny
 
 
-class _Grade(NamedTuple):
+class _Preconditioner(NamedTuple):
     form: Callable[[], Array]
-    price: float
+    cost: float
     """What forming and factoring it costs, in steps."""
 
 
-class Curvature:
-    """Turns gradients into steps. It starts at the best grade that is cheap, and only moves up."""
+class InverseHessian:
+    """An estimate of the inverse Hessian. Its preconditioner starts cheap and is only upgraded."""
 
     def __init__(self, loss: LogLoss) -> None:
-        self.loss, self.grades = loss, _grades(loss)
-        self.grade = max(at for at, each in enumerate(self.grades) if each.price < _CHEAP or not at)
+        self.loss, self.choices = loss, _preconditioners(loss)
+        self.choice = max(
+            at for at, each in enumerate(self.choices) if each.cost < _CHEAP or not at
+        )
         self.formed: Array | None = None
         self.steps = 0
         self.moves, self.changes = np.zeros((2, _MEMORY, loss.shape[0] * loss.shape[1]))
@@ -50,40 +52,40 @@ class Curvature:
         """The inverse of the triangle of products of each move with its own and later changes."""
 
     @property
-    def price(self) -> float:
-        return self.grades[self.grade].price
+    def cost(self) -> float:
+        return self.choices[self.choice].cost
 
     @property
     def complete(self) -> bool:
-        """Whether it leaves no part of the Hessian out."""
+        """Whether the preconditioner is the whole Hessian."""
         return self.factors.ndim == 3 and len(self.factors) == 1
 
-    def start(self, stiffness: Array) -> None:
-        """Take up a new penalty, whose second derivatives are `stiffness`."""
-        self.stiffness, self.patience = stiffness, _MEMORY + self.price
+    def start(self, l2: Array) -> None:
+        """Begin a new penalty, whose Hessian is the diagonal `l2`."""
+        self.l2, self.patience = l2, _MEMORY + self.cost
         self.renewed = False
-        self._factor(renew=self.price < max(_NEARLY_FREE, _SAVED * self.steps))
+        self._factor(renew=self.cost < max(_NEARLY_FREE, _SAVED * self.steps))
         self.steps = 0
 
     def improve(self, steps_taken: int, steps_left: float) -> bool:
-        """Form it again at the loss's last point, if that should save more steps than it costs."""
+        """Recompute or upgrade the preconditioner if that should pay. Return whether it did."""
         # A part of the Hessian is slow until BFGS has learned the rest, which renewal forgets.
-        if steps_taken < max(self.price / 4, 1 if self.complete else 4):
+        if steps_taken < max(self.cost / 4, 1 if self.complete else 4):
             return False
-        better, wanted = self.grade + 1, steps_left >= self.price + 3
-        if better < len(self.grades) and steps_left > self.grades[better].price + 5:
+        better, wanted = self.choice + 1, steps_left >= self.cost + 3
+        if better < len(self.choices) and steps_left > self.choices[better].cost + 5:
             # Slow progress may only mean that the blocks were formed far from here.
-            self.grade += self.renewed or not self.grade
+            self.choice += self.renewed or not self.choice
         elif wanted and (self.complete or steps_taken > self.patience):
             self.patience *= 2
         else:
             return False
-        self.renewed = self.grade < better
+        self.renewed = self.choice < better
         self._factor(renew=True)
         return True
 
-    def remember(self, move: Array, change: Array) -> None:
-        """Learn that the gradient changed so over this move, unless that is only rounding."""
+    def update(self, move: Array, change: Array) -> None:
+        """Add a BFGS correction pair: a move, and the change in the gradient over it."""
         if not (product := float(np.vdot(move, change))) > 0:
             return
         at, self.count = self.count % _MEMORY, self.count + 1
@@ -97,7 +99,7 @@ class Curvature:
             self.scale = product / float(np.vdot(change, self._solve(change)))
 
     def step(self, gradient: Array) -> Array:
-        """The estimate times the gradient: the two loops of BFGS, each as a triangular solve."""
+        """The quasi-Newton step, by L-BFGS's two-loop recursion written as triangular solves."""
         self.steps += 1
         if not self.count:
             return self._solve(gradient)
@@ -112,15 +114,15 @@ class Curvature:
     def _factor(self, renew: bool) -> None:
         self.count, self.scale = 0, 1.0
         if renew or self.formed is None:
-            self.formed, self.rough = self.grades[self.grade].form(), self.loss.rough
+            self.formed, self.single = self.choices[self.choice].form(), self.loss.single
         if self.formed.ndim == 2:
-            self.factors = self.formed + (self.stiffness + _TINY)
+            self.factors = self.formed + (self.l2 + _TINY)
             return
-        stiffness = np.resize(self.stiffness, self.formed.shape[1])
-        factors = [_damped_factor(each, stiffness) for each in self.formed]
+        l2 = np.resize(self.l2, self.formed.shape[1])
+        factors = [_damped_factor(each, l2) for each in self.formed]
         pivots = np.square([each.diagonal() for each in factors])
-        if self.rough and (pivots < _LEAST_ROUGH_PIVOT * self.formed.diagonal(0, 1, 2)).any():
-            self.loss.sharpen()
+        if self.single and (pivots < _LEAST_FLOAT32_PIVOT * self.formed.diagonal(0, 1, 2)).any():
+            self.loss.use_float64()
             self._factor(renew=True)
         elif len(factors) == 1:
             self.factors = factors[0].T[None]
@@ -141,26 +143,26 @@ class Curvature:
         return step
 
 
-def _damped_factor(matrix: Array, stiffness: Array) -> Array:
+def _damped_factor(matrix: Array, l2: Array) -> Array:
     """Rounding can leave the matrix indefinite, which a slightly larger diagonal cures."""
-    diagonal = np.abs(matrix.diagonal()) + stiffness
+    diagonal = np.abs(matrix.diagonal()) + l2
     for damping in (1e-14, 1e-12, 1e-10, 1e-7, 1e-3, 1e3):
-        if (factor := cholesky(matrix, stiffness + damping * diagonal + _TINY)) is not None:
+        if (factor := cholesky(matrix, l2 + damping * diagonal + _TINY)) is not None:
             return factor
     raise FoldpathError(OVERFLOW)
 
 
-def _grades(loss: LogLoss) -> list[_Grade]:
-    """The grades that fit in memory. The constants are rough times, in nanoseconds."""
+def _preconditioners(loss: LogLoss) -> list[_Preconditioner]:
+    """The preconditioners that fit in memory. The constants are rough times, in nanoseconds."""
     (count, width), n_rows = loss.shape, loss.n_rows
     size = count * width
     step = 5e4 + n_rows * (width / 7 + size / 22 + 6 * count) + 30 * size
     blocks = count * (3e4 + n_rows * width * (0.4 + width / 90) + width**3 / 40)
     # Twice over, since it also makes each step and each later penalty dearer.
     whole = 2 * (blocks + n_rows * size * (0.4 + size / 90) + size**3 / 40)
-    grades = [_Grade(loss.diagonal, 2.0)]
+    choices = [_Preconditioner(loss.diagonal, 2.0)]
     if size * width <= _MOST_CELLS:
-        grades.append(_Grade(loss.class_blocks, blocks / step))
+        choices.append(_Preconditioner(loss.class_blocks, blocks / step))
     if count > 1 and size**2 <= _MOST_CELLS // 4:
-        grades.append(_Grade(loss.hessian, whole / step))
-    return grades
+        choices.append(_Preconditioner(loss.hessian, whole / step))
+    return choices
