@@ -148,7 +148,7 @@ def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
 
 
 def _check_order(X: Any, values: Any, role: str) -> None:
-    """Rows that carry the same labels in two orders could be matched in two ways."""
+    """Refuse the index of `X` in another order, which could match by label or by position."""
     if isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame):
         ours, theirs = X.index, values.index
         if not ours.equals(theirs) and len(ours) == len(theirs) and ours.isin(theirs).all():

@@ -15,6 +15,7 @@ import pytest
 from filelock import FileLock
 
 from foldpath.cli.main import main
+from foldpath.config import request
 
 PROJECT = Path(__file__).parent / "project"
 PATIENCE = 400
@@ -57,7 +58,7 @@ class Folder:
             [
                 *prefix,
                 Path(sys.executable).parent / program,
-                *[f"--config-dir={PROJECT}"] * ours,
+                *([f"--config-dir={PROJECT}"] if ours else []),
                 *arguments,
             ],
             cwd=self.path,
@@ -163,11 +164,12 @@ def command(tmp_path, monkeypatch, capsys):
     """The command in this process, with no MLflow. It returns the status, output and errors."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(request, "_allowed", {})
     monkeypatch.setenv("ERRAND_FOLDER", str(tmp_path))
 
     def command(*arguments):
         ours = [] if arguments[0] in ("ui", "rerun") else [f"--config-dir={PROJECT}"]
-        status = main([*ours, *arguments, *["tracking=false"] * (arguments[0] != "ui")])
+        status = main([*ours, *arguments, *([] if arguments[0] == "ui" else ["tracking=false"])])
         said = capsys.readouterr()
         return SimpleNamespace(status=status, out=said.out, err=said.err)
 

@@ -56,7 +56,7 @@ def recorder(store, tmp_path, monkeypatch, request):
 
 
 def record(recorder):
-    [study], seed = recorder.mirror.experiments, next(seeds)
+    [study], seed = recorder.logger.experiments, next(seeds)
     config = {"study": {"name": study}, "seed": seed, "formats": "png", "workers": 1}
     directory = RunDirectory(recorder.owner.path / str(seed))
     with directory.locked("work"):
@@ -66,7 +66,7 @@ def record(recorder):
 
 
 def runs(recorder):
-    found = recorder.mirror.client.search_runs([*recorder.mirror.experiments.values()])
+    found = recorder.logger.client.search_runs([*recorder.logger.experiments.values()])
     return sorted(found, key=lambda run: run.info.run_name)
 
 
@@ -74,7 +74,7 @@ def test_a_curve_and_a_metric_of_one_name_are_both_kept(recorder):
     record(recorder)
     job, part = runs(recorder)
     assert job.data.metrics == {"loss": 0.25, "loss_curve": 0.75, "a _b_": 1}
-    curve = recorder.mirror.client.get_metric_history(job.info.run_id, "loss_curve")
+    curve = recorder.logger.client.get_metric_history(job.info.run_id, "loss_curve")
     assert [(point.step, point.value) for point in curve] == [(1, 0.5), (2, 0.25), (3, 0.75)]
     assert job.data.tags["mlflow.note.content"] == r"It \*falls\*."
     assert (part.data.params, part.data.metrics) == ({"size": "2"}, {"loss": 3})
@@ -85,7 +85,7 @@ def test_a_job_that_could_not_be_recorded_leaves_nothing_and_is_recorded_later(r
         raise OSError("no space")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recorder.mirror, "_terminate", full_disk)
+        patch.setattr(recorder.logger, "_terminate", full_disk)
         record(recorder)
     assert runs(recorder) == []
     recorder.close()
@@ -94,7 +94,7 @@ def test_a_job_that_could_not_be_recorded_leaves_nothing_and_is_recorded_later(r
 
 @pytest.mark.slow
 def test_a_job_costs_the_database_no_more_as_it_fills(recorder):
-    with recorder.mirror.client._tracking_client.store.engine.connect() as connection:
+    with recorder.logger.client._tracking_client.store.engine.connect() as connection:
         sqlite = connection.connection.driver_connection
 
     def instructions():
@@ -113,7 +113,7 @@ def test_a_job_costs_the_database_no_more_as_it_fills(recorder):
 
 def test_a_record_of_format_1_is_found_by_resume(recorder):
     stored = json.loads((FORMAT_1 / "record.json").read_text())
-    client, [experiment] = recorder.mirror.client, recorder.mirror.experiments.values()
+    client, [experiment] = recorder.logger.client, recorder.logger.experiments.values()
     run = client.create_run(experiment, tags=stored["tags"]).info.run_id
     for name, value in stored["metrics"].items():
         client.log_metric(run, name, value)
@@ -125,7 +125,7 @@ def test_a_record_of_format_1_is_found_by_resume(recorder):
             "metrics": json.loads((FORMAT_1 / "run/metrics.json").read_text()),
         }
     }
-    assert recorder.mirror.recall(state.id) == "FINISHED"
+    assert recorder.logger.find_run(state.id) == "FINISHED"
 
 
 def test_a_directory_of_format_1_is_repeated_and_predicts(tmp_path, monkeypatch):
@@ -137,3 +137,14 @@ def test_a_directory_of_format_1_is_repeated_and_predicts(tmp_path, monkeypatch)
     for run in ("run", "again"):
         assert main(["predict", run, "rows.csv", "--output", f"{run}.csv"]) == 0
     pd.testing.assert_frame_equal(pd.read_csv("run.csv"), pd.read_csv("again.csv"))
+
+
+def test_our_own_bug_is_not_blamed_on_the_store(recorder):
+    from foldpath.tracking.store import explain
+
+    with pytest.raises(AttributeError) as ours:
+        recorder.logger.log_params(None)
+    assert "a bug in foldpath" in explain(ours.value, recorder.address)
+    with pytest.raises(Exception, match="not found") as theirs:
+        recorder.logger.client.get_run("absent")
+    assert "cannot use the MLflow store" in explain(theirs.value, recorder.address)

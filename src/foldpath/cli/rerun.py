@@ -21,7 +21,7 @@ def main(argv: Sequence[str]) -> int:
     parser.add_trust()
     flags = parser.read(argv)
 
-    from foldpath.runs.repeat import stored_composer  # noqa: PLC0415, as in start.py
+    from foldpath.runs.rerun import stored_composer  # noqa: PLC0415, as in start.py
 
     run = RunDirectory(flags.directory)
     composer = stored_composer(run, flags.trust, flags.config_dir)

@@ -11,6 +11,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from foldpath import __version__
+from foldpath.cli.completion import complete
 from foldpath.cli.help import help_text
 from foldpath.cli.main import COMMANDS
 from foldpath.config.application import run_hydra
@@ -32,8 +33,12 @@ def main(argv: Sequence[str]) -> int:
     if flags.version:
         print(f"foldpath {__version__}")
         return 0
-    if flags.config_dir and (run := RunDirectory(Path(flags.config_dir).expanduser())).state():
-        from foldpath.runs.repeat import stored_composer  # noqa: PLC0415
+    if flags.shell_completion:
+        complete(arguments.given)
+        return 0
+    run = RunDirectory(Path(flags.config_dir or "").expanduser())
+    if flags.config_dir and run.looks_like_run:
+        from foldpath.runs.rerun import stored_composer  # noqa: PLC0415
 
         return start(arguments, stored_composer(run, flags.trust, None))
     composer = Composer(flags.config_dir, flags.config_name)
@@ -48,7 +53,7 @@ def start(arguments: Arguments, composer: Composer, repeated: RunDirectory | Non
         print(help_text(composer), end="")
         return 0
     _refuse_stray_word(arguments.words, composer)
-    if flags.cfg or flags.info or flags.shell_completion:
+    if flags.cfg or flags.info:
         _ask_hydra(composer, arguments)
         return 0
     overrides = arguments.overrides(flags.multirun)
@@ -88,7 +93,7 @@ def _compose_sweep(composer: Composer, overrides: Sequence[str]) -> tuple[DictCo
 
 
 def _refuse_stray_word(words: Sequence[str], composer: Composer) -> None:
-    """A word that is no file may be a command, or a name that lacks its `study=`."""
+    """Refuse a bare word that is no file, and suggest the command or override it may mean."""
     for word in words:
         if word.isidentifier() and not Path(word).exists():
             groups = ("model", "data", "study")
@@ -104,19 +109,14 @@ def _refuse_stray_word(words: Sequence[str], composer: Composer) -> None:
 def _ask_hydra(composer: Composer, arguments: Arguments) -> None:
     """Pass on a question about the config. Of a sweep, it is asked about the first job."""
     flags = arguments.flags
-    if flags.shell_completion:
-        argv = ["--shell-completion", *arguments.given]
-    else:
-        argv = arguments.overrides(flags.multirun)
-        if flags.multirun:
-            grid = _compose_sweep(composer, argv)[1]
-            argv = (
-                grid[0] if grid else [a for a in argv if not parse_override(a).is_sweep_override()]
-            )
-        composer.compose(argv)
-        named = {"cfg": flags.cfg, "package": flags.package} if flags.cfg else {"info": flags.info}
-        argv += [f"--{name}={value}" for name, value in named.items() if value]
-        argv += ["--resolve"] if flags.resolve and flags.cfg else []
+    argv = arguments.overrides(flags.multirun)
+    if flags.multirun:
+        grid = _compose_sweep(composer, argv)[1]
+        argv = grid[0] if grid else [a for a in argv if not parse_override(a).is_sweep_override()]
+    composer.compose(argv)
+    named = {"cfg": flags.cfg, "package": flags.package} if flags.cfg else {"info": flags.info}
+    argv += [f"--{name}={value}" for name, value in named.items() if value]
+    argv += ["--resolve"] if flags.resolve and flags.cfg else []
     with hydra_errors():
         argv.insert(0, f"--config-name={composer.config_name}")
         run_hydra(lambda _: None, argv, composer.config_dir)

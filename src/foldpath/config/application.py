@@ -70,6 +70,7 @@ def own_hydra(config: DictConfig | None = None) -> Iterator[None]:
 
     Inside the block `${hydra:…}` refers to `config`, if that is given.
     """
+    # Hydra keeps all of this in singletons, and has no call that saves and restores them.
     base = version.VersionBase.instance()
     with (
         ExitStack() as afterwards,

@@ -69,7 +69,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
 
 
 def _is_file(word: str) -> bool:
-    """A file's name may hold `=`, as the folders of a partitioned data set do."""
+    """Whether an argument is a file and no override. A path may hold `=`, as in `year=2020/`."""
     if word.startswith("~/") or not _OVERRIDE.match(word):
         return True
     return len(word) < 255 and Path(word).is_file()

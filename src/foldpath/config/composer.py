@@ -60,7 +60,7 @@ class Composer:
         return copy.deepcopy(self._options[group, name])
 
     def written(self, group: str, name: str) -> Config:
-        """What an option's own file says. Listing dozens must not cost a config for each."""
+        """The contents of an option's YAML file, read without the cost of composing it."""
         for source in self.loader.get_sources():
             if source.scheme() != "structured" and source.is_config(f"{group}/{name}"):
                 folder = files(source.path) if source.scheme() == "pkg" else Path(source.path)

@@ -1,4 +1,4 @@
-"""Hydra's override grammar: quoting text for it, and reading it a little more kindly."""
+"""Hydra's override grammar: quoting, parsing, and foldpath's two extensions to it."""
 
 import re
 from collections.abc import Iterable

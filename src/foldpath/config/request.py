@@ -1,4 +1,4 @@
-"""What one job is asked to do, checked as far as that needs no heavy library."""
+"""A job's resolved config, with the checks that need no numerical library."""
 
 import copy
 import os
@@ -66,7 +66,7 @@ def compose_request(composer: Composer, composed: DictConfig) -> Request:
     """The request of a whole config that has not been through Hydra's launcher."""
     composed = copy.deepcopy(composed)
     composed.hydra.runtime.output_dir = escaped(str(Path(composed.hydra.run.dir).absolute()))
-    composed.hydra.job.num = composed.hydra.job.id = 0
+    composed.hydra.job.num, composed.hydra.job.id = 0, "0"
     with own_hydra(composed):
         return read_request(composer, composed)
 

@@ -42,38 +42,38 @@ def require_trust(config: Config, source: Path, named: Iterable[str], own: Path 
         allow_imports([Path.cwd()])
 
 
-def seal(config: Config) -> str:
-    """The hash under which a config is remembered, or nothing if it needs no trust."""
+def trust_key(config: Config) -> str:
+    """The hash under which a config is recorded as the user's own; empty if it needs no trust."""
     if all(_is_built_in(key, name) for key, name in _code(config)):
         return ""
     return hashlib.sha256(json.dumps(config, default=str).encode()).hexdigest()
 
 
-def remember(sealed: str, imports: Sequence[str]) -> None:
+def record_own_run(key: str, imports: Sequence[str]) -> None:
     """Note that this user ran a config, with modules from these folders."""
-    if not sealed:
+    if not key:
         return
     # Without the note a repeat only has to be given --trust, so a read-only home is no error.
     with suppress(OSError):
         folders = {folder: _inode(Path(folder)) for folder in imports}
         _record().parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with _record().open("a", encoding="utf-8") as record:
-            record.write(f"{sealed} {json.dumps(folders)}\n")
+            record.write(f"{key} {json.dumps(folders)}\n")
 
 
-def remembered_imports(config: Config, near: Path) -> list[Path] | None:
+def own_run_imports(config: Config, near: Path) -> list[Path] | None:
     """The folders with which this user ran the config, or None if they never did.
 
     A folder that has moved along with the run at `near` is followed, if it is the very same one.
     """
-    if not (sealed := seal(config)) or not _record().exists():
+    if not (key := trust_key(config)) or not _record().exists():
         return None
     with _record().open(encoding="utf-8") as record:
-        lines = [line for line in record if line.startswith(sealed) and line.endswith("}\n")]
+        lines = [line for line in record if line.startswith(key) and line.endswith("}\n")]
     if not lines:
         return None
     found = []
-    for folder, inode in json.loads(lines[-1].removeprefix(sealed)).items():
+    for folder, inode in json.loads(lines[-1].removeprefix(key)).items():
         moved = [place for place in places_of(Path(folder), near) if _inode(place) == inode]
         found.append(Path(folder) if Path(folder).is_dir() or not moved else moved[0])
     return found
@@ -102,7 +102,10 @@ def _code(value: Any) -> Iterator[tuple[str, str]]:
 
 
 def _is_built_in(key: str, name: str) -> bool:
-    """A dotted name can reach any module through another's imports, so its object decides."""
+    """Whether it names a trial, truth or estimator of foldpath or scikit-learn.
+
+    A dotted name can reach any module through another's imports, so the object itself is checked.
+    """
     packages = ("foldpath.", "sklearn.")
     if key == _CACHE or not name.startswith(packages):
         return False

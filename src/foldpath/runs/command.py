@@ -1,4 +1,4 @@
-"""What a single run and a sweep have in common."""
+"""The parsed command line that a single run or a sweep executes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 from foldpath.config.application import run_hydra
 from foldpath.config.composer import Composer, hydra_errors
 from foldpath.report.terminal import plain, print_error
-from foldpath.runs.failure import resuming, shown
+from foldpath.runs.failure import resume_command, shown
 from foldpath.tracking.run_directory import RunDirectory
 from foldpath.tracking.tracker import Tracker, TrackingError
 
@@ -40,7 +40,7 @@ class Command:
         `results` is the directory that has them, if any were saved. `advice` introduces the
         command that resumes this one.
         """
-        again = resuming(self.argv)
+        again = resume_command(self.argv)
         try:
             where = self.tracker.ask("close")
         except TrackingError as error:

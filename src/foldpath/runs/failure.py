@@ -1,4 +1,4 @@
-"""What went wrong, in one line."""
+"""Error messages of one line, and the command that resumes after one."""
 
 import errno
 import os
@@ -33,7 +33,7 @@ def shown(path: Path) -> str:
     return os.fspath(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def resuming(argv: Sequence[str]) -> str:
+def resume_command(argv: Sequence[str]) -> str:
     """The command that goes on from where this one stopped."""
     kept = [argument for argument in argv if not argument.startswith("resume=")]
     return shlex.join(["foldpath", *kept, "resume=true"])

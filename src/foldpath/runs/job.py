@@ -65,7 +65,7 @@ class Job:
         return flatten({key: value for key, value in self.settings.items() if key != "families"})
 
     def prepare(self, directory: RunDirectory, identity: str = "", **place: Any) -> None:
-        """Write its config, and mark the directory as waiting. `place` is that in a sweep."""
+        """Write its config, and mark the directory as waiting. `place` is its place in a sweep."""
         data = self.config.get("data")
         state = State(
             id=identity or uuid.uuid4().hex,
@@ -87,7 +87,7 @@ class Job:
 def execute(
     directory: RunDirectory, work: Callable[[], Result], config: Config, cores: int | None = None
 ) -> Result:
-    """Do the work and write its result. However that ends, the directory says how.
+    """Run the trial, write its result, and mark the directory finished, failed or killed.
 
     Both use `cores` processes, unless the config says how many.
     """

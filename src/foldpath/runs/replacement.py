@@ -16,8 +16,8 @@ from foldpath.tracking.run_directory import RunDirectory, refuse_existing, runs_
 
 
 @contextmanager
-def owning(home: RunDirectory) -> Iterator[None]:
-    """Keep other commands out of a directory. At the end, remove the stages it has outlived."""
+def locked(home: RunDirectory) -> Iterator[None]:
+    """Lock a directory against other commands, and complete any interrupted replacement."""
     home.check_free()
     with home.locked("work", 0) as free:
         if not free:
@@ -27,11 +27,18 @@ def owning(home: RunDirectory) -> Iterator[None]:
             )
         for stage in filter(_has_finished, _stages(home)):
             install(stage)
-        _tidy(home)
+        _remove_stages(home)
         try:
             yield
         finally:
-            _tidy(home)
+            _remove_stages(home)
+
+
+def complete_replacement(home: RunDirectory) -> None:
+    """Install a run that finished, if its command was stopped before it could."""
+    if home.path.is_dir() and _stages(home):
+        with locked(home):
+            pass
 
 
 def working_directory(home: RunDirectory, table: Path | None) -> RunDirectory:
@@ -80,8 +87,8 @@ def _copy(stage: RunDirectory, home: RunDirectory) -> None:
     home.complete()
 
 
-def _tidy(home: RunDirectory) -> None:
-    """Once a stage has been installed, it and the unfinished ones beside it are all replaced."""
+def _remove_stages(home: RunDirectory) -> None:
+    """Remove every stage, if the finished run in `home` is a copy of one of them."""
     state = home.state()
     stages = {stage: found.id for stage in _stages(home) if (found := stage.state())}
     if state and state.status == "finished" and state.id in stages.values():

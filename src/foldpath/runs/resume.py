@@ -1,4 +1,4 @@
-"""What earlier commands finished, for `resume=true`."""
+"""Find the jobs that have finished before, for `resume=true`."""
 
 import glob
 import re
@@ -16,7 +16,7 @@ _INTERPOLATION = re.compile(r"\$\{[^{}]*\}")
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedJob:
     """A job that need not run again. It has no directory if only the store still knows of it."""
 
     directory: str
@@ -24,7 +24,7 @@ class Finished:
     recorded: bool = True
 
 
-def earlier_runs(config: DictConfig, kind: str) -> list[tuple[RunDirectory, State]]:
+def stored_runs(config: DictConfig, kind: str) -> list[tuple[RunDirectory, State]]:
     """The runs in every directory that `hydra.KIND.dir` could have named, the oldest first."""
     unresolved: Any = OmegaConf.to_container(config.hydra)
     template = unresolved[kind]["dir"].replace("${hydra.run.dir}", unresolved["run"]["dir"])
@@ -36,7 +36,7 @@ def earlier_runs(config: DictConfig, kind: str) -> list[tuple[RunDirectory, Stat
 
 def finished_jobs(
     runs: Sequence[tuple[RunDirectory, State]], tracker: Tracker, fingerprint: str = ""
-) -> dict[str, Finished]:
+) -> dict[str, FinishedJob]:
     """By fingerprint, the jobs that finished according to their directories, or else the store.
 
     Given a `fingerprint`, the store is asked for that one alone.
@@ -46,18 +46,20 @@ def finished_jobs(
     for key, run in recorded.items():
         state = RunDirectory(Path(run["directory"])).state()
         is_there = state is not None and state.fingerprint == key and state.status == "finished"
-        finished[key] = Finished(run["directory"] if is_there else "", run["metrics"])
+        finished[key] = FinishedJob(run["directory"] if is_there else "", run["metrics"])
     for directory, state in runs:
         if state.status == "finished" and state.kind == "job":
             key = state.fingerprint
-            finished[key] = Finished(str(directory.path), directory.read(METRICS), key in recorded)
+            finished[key] = FinishedJob(
+                str(directory.path), directory.read(METRICS), key in recorded
+            )
     return finished
 
 
 def record_late(
-    job: Finished, runs: Sequence[tuple[RunDirectory, State]], tracker: Tracker
+    job: FinishedJob, runs: Sequence[tuple[RunDirectory, State]], tracker: Tracker
 ) -> None:
-    """Have a job recorded, if its own command ended before the store heard of it."""
+    """Log a finished job to MLflow, if its own command ended without doing so."""
     if not job.recorded and (state := (directory := RunDirectory(Path(job.directory))).state()):
         owner = next((found for found, other in runs if other.id == state.sweep), directory)
         tracker.tell("adopt", directory.path, owner.final_path)

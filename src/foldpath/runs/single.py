@@ -10,15 +10,15 @@ from foldpath.config.application import without_failure_notice
 from foldpath.config.binding import Trial, bind
 from foldpath.config.overrides import quoted
 from foldpath.config.request import Request, imports_allowed
-from foldpath.config.trust import remember, seal
+from foldpath.config.trust import record_own_run, trust_key
 from foldpath.errors import FoldpathError
 from foldpath.report.summary import print_summary
 from foldpath.report.terminal import plain, print_error, progress_bar
 from foldpath.runs.command import Command
 from foldpath.runs.failure import INTERRUPTED, one_line, shown
 from foldpath.runs.job import Job, execute
-from foldpath.runs.replacement import install, owning, working_directory
-from foldpath.runs.resume import earlier_runs, finished_jobs, record_late
+from foldpath.runs.replacement import complete_replacement, install, locked, working_directory
+from foldpath.runs.resume import finished_jobs, record_late, stored_runs
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import ERROR, REPORT, RunDirectory
 
@@ -26,7 +26,7 @@ _UNNAMED = ("study=", "data=file", "workers=", "resume=", "tracking=", "formats=
 
 
 def run_once(command: Command, request: Request, repeated: RunDirectory | None = None) -> int:
-    """Run the job, and return the exit status. A repeat needs the data of the `repeated` run."""
+    """Run the job, and return the exit status. A rerun needs the data of the `repeated` run."""
     trial, tracker = bind(request), command.tracker
     if repeated and (state := repeated.state()) and state.data_digest != trial.digest:
         raise FoldpathError(
@@ -37,13 +37,14 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
     tracker.tell("connect", [job.study])
     if not tracker.address.file:
         tracker.wait()
+    home = RunDirectory(Path(command.config.hydra.run.dir).absolute())
+    complete_replacement(home)
     if trial.options.resume and _has_finished(command, job):
         return 0
-    home = RunDirectory(Path(command.config.hydra.run.dir).absolute())
-    with owning(home):
+    with locked(home):
         directory = working_directory(home, request.file)
         job.prepare(directory)
-        remember(seal(job.config), imports_allowed())
+        record_own_run(trust_key(job.config), imports_allowed())
         tracker.tell("claim", home.path)
         tracker.tell("watch", [(directory.path, False)])
         kept = f"; the earlier run in {shown(home.path)} is kept" if directory.is_stage else ""
@@ -56,6 +57,8 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
             return INTERRUPTED
         except (Exception, SystemExit) as error:
             details = directory.path / ERROR
+            if not (details.exists() or isinstance(error, FoldpathError | OSError)):
+                raise  # not the job's failure, whose traceback would be on file
             traced = details.exists() and not isinstance(error, FoldpathError)
             where = f" (traceback: {shown(details)})" if traced else ""
             print_error(f"{one_line(error)}{where}{kept}")
@@ -73,7 +76,7 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
 def _through_hydra(
     command: Command, trial: Trial, home: RunDirectory, directory: RunDirectory
 ) -> Result:
-    """Hydra's own settings apply: its callbacks, logging, environment and working directory."""
+    """Run the trial in `hydra.main`, so that Hydra's callbacks, logging and `chdir` apply."""
     results: list[Result] = []
     with ExitStack() as afterwards:
 
@@ -90,7 +93,7 @@ def _through_hydra(
 
 
 def _has_finished(command: Command, job: Job) -> bool:
-    runs = earlier_runs(command.config, "run")
+    runs = stored_runs(command.config, "run")
     finished = finished_jobs(runs, command.tracker, job.fingerprint).get(job.fingerprint)
     if finished:
         record_late(finished, runs, command.tracker)
@@ -101,7 +104,7 @@ def _has_finished(command: Command, job: Job) -> bool:
 
 
 def _name(trial: Trial, overrides: Sequence[str]) -> str:
-    """The study, and whatever the user changed."""
+    """The run's name: the study, and the overrides that change its results."""
     changes = [line.lstrip("+") for line in overrides if not line.startswith(_UNNAMED)]
     path = str((trial.config.get("data") or {}).get("path"))
     words = [Path(path).name if line.startswith("data.path=") else line for line in changes]

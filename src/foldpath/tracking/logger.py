@@ -1,4 +1,4 @@
-"""Run directories mirrored as MLflow runs, each exactly once."""
+"""Log run directories as MLflow runs, each exactly once."""
 
 import re
 import socket
@@ -31,8 +31,8 @@ class Handle:
         return cls(run.info.experiment_id, run.info.run_id, run.info.artifact_uri)
 
 
-class Mirror:
-    """Writes the runs of one command."""
+class RunLogger:
+    """Logs the runs of one command to MLflow."""
 
     def __init__(self, client: MlflowClient, studies: Sequence[str]) -> None:
         self.client = client
@@ -57,7 +57,7 @@ class Mirror:
                 }
         return found
 
-    def settle(self) -> None:
+    def mark_dead_runs(self) -> None:
         """Mark as killed the runs whose command is dead, leaving those of live ones alone."""
         for run in self._search("tags.foldpath.owner LIKE '%'", "RUNNING"):
             tags = run.data.tags
@@ -73,8 +73,8 @@ class Mirror:
                 if dead and self.client.get_run(run.info.run_id).info.status == "RUNNING":
                     self._abandon(run)
 
-    def recall(self, identity: str) -> str | None:
-        """Look for a run that was begun earlier, and return its status."""
+    def find_run(self, identity: str) -> str | None:
+        """Find the MLflow run with this `foldpath.id`, to continue it, and return its status."""
         self.handles.pop(identity, None)
         for run in self._search(f"tags.foldpath.id = '{identity}'"):
             self.handles[identity] = Handle.of(run)
@@ -84,7 +84,7 @@ class Mirror:
         return None
 
     def begin(self, directory: RunDirectory, state: State, owner: RunDirectory) -> None:
-        """Show the run as running."""
+        """Create the MLflow run, or reopen it, with the status RUNNING."""
         place = {
             "foldpath.directory": str(directory.final_path),
             "foldpath.owner": str(owner.path),
@@ -107,12 +107,12 @@ class Mirror:
             tags[_PARENT] = self.handles[state.sweep].run_id
         self.handles[state.id] = self._create(state, state.name, tags)
 
-    def describe(self, state: State) -> None:
-        """Give a run that will take a while its settings now."""
+    def log_params(self, state: State) -> None:
+        """Log a run's settings while it is still running."""
         self._log(self.handles[state.id], params=state.params)
 
     def end(self, directory: RunDirectory, state: State) -> None:
-        """Copy everything that the run left. Its status comes last, and vouches for the rest."""
+        """Log the run's metrics, tags and files. The status comes last, so FINISHED is whole."""
         handle = self.handles[state.id]
         details, metrics = directory.read(DETAILS), directory.read(METRICS)
         said = [state.error] if state.error else details.get("findings", [])
@@ -146,7 +146,7 @@ class Mirror:
         return Handle.of(run)
 
     def _upload(self, handle: Handle, directory: RunDirectory, names: Iterable[str]) -> None:
-        """The client would read the whole run back, only to learn where its files go."""
+        """Log files as artifacts. `client.log_artifact` would fetch the whole run for each."""
         files = get_artifact_repository(handle.artifact_uri, self.client.tracking_uri)
         for name in names:
             files.log_artifact(str(directory.path / name), name.rpartition("/")[0] or None)
@@ -161,7 +161,7 @@ class Mirror:
         params: Mapping[str, str] = {},
         tags: Mapping[str, str] = {},
     ) -> None:
-        """The client cuts this into batches that the store accepts."""
+        """Log in one call, which the client cuts into batches that the store accepts."""
         by_key = {_key(key): value[:_LONGEST_VALUE] for key, value in params.items()}
         self.client.log_batch(
             handle.run_id,
@@ -176,7 +176,7 @@ class Mirror:
         self.client.set_terminated(run.info.run_id, "KILLED")
 
     def _delete_parts(self, run: Run) -> None:
-        """The children of a job that was cut short are recorded again with it."""
+        """Delete the child runs of a job that was cut short, since they are logged again."""
         parts = f"tags.{_PARENT} = '{run.info.run_id}' and tags.foldpath.kind = 'part'"
         for part in self._search(parts):
             if part.info.status == "RUNNING":
@@ -198,7 +198,7 @@ class Mirror:
 def _points(
     metrics: Mapping[str, float], curves: Mapping[str, Sequence[Sequence[Any]]], state: State
 ) -> list[Metric]:
-    """With the run's own time on them, points that are sent twice are stored once."""
+    """Metrics and curves as MLflow points. Their time is the run's, so a retry adds no copies."""
     when = _milliseconds(state.ended or state.started) or 0
     # MLflow shows a curve's last point as its value, which must not stand in for a metric's.
     series = {f"{name}_curve" if name in metrics else name: curves[name] for name in curves}

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from foldpath.tracking.address import Address, runs_page
-from foldpath.tracking.logger import Mirror
+from foldpath.tracking.logger import RunLogger
 from foldpath.tracking.run_directory import RunDirectory, State
 from foldpath.tracking.store import explain, open_store, transaction
 
@@ -29,34 +29,34 @@ _RETRY_SECONDS = 30
 @dataclass
 class _Watched:
     directory: RunDirectory
-    unsure: bool
+    maybe_logged: bool
     """Whether the store may already hold some of it."""
     begun: bool = False
 
 
 class Recorder:
-    """Mirrors each watched directory as it changes. After a failure it catches up later."""
+    """Logs each watched directory as it changes. After a failure it catches up later."""
 
     def __init__(self, address: Address) -> None:
         self.address = address
         self.pending: list[_Watched] = []
         self.locks = ExitStack()
-        self.mirror: Mirror
+        self.logger: RunLogger
         self.owner: RunDirectory
 
     def connect(self, studies: Sequence[str]) -> None:
         """Open the store, and clear up after commands that died."""
         client = open_store(self.address)
         with transaction(client):
-            self.mirror = Mirror(client, studies)
-            self.mirror.settle()
+            self.logger = RunLogger(client, studies)
+            self.logger.mark_dead_runs()
 
     def ping(self) -> None:
         """Do nothing, so that an answer shows that every earlier call is done."""
 
     def finished(self, fingerprint: str = "") -> dict[str, dict[str, Any]]:
         """The jobs that the store knows to have finished: all, or those with one fingerprint."""
-        return self.mirror.finished(fingerprint)
+        return self.logger.finished(fingerprint)
 
     def latest_experiment(self) -> str:
         """The id of the experiment that had the last run."""
@@ -75,14 +75,14 @@ class Recorder:
         earlier, adopted = RunDirectory(Path(owner)), RunDirectory(Path(directory))
         with earlier.locked("record", 1) as free:
             if free and (state := adopted.state()):
-                if state.sweep and state.sweep not in self.mirror.handles:
-                    self.mirror.recall(state.sweep)
-                self._record(_Watched(adopted, unsure=True), state, earlier)
+                if state.sweep and state.sweep not in self.logger.handles:
+                    self.logger.find_run(state.sweep)
+                self._record(_Watched(adopted, maybe_logged=True), state, earlier)
 
     def watch(self, directories: Sequence[tuple[str, bool]]) -> None:
-        """Follow directories, a sweep before its jobs. Each says whether it ran before."""
+        """Start to log directories, a sweep before its jobs. Each flag marks a resumed run."""
         self.pending += [_Watched(RunDirectory(Path(path)), old) for path, old in directories]
-        with suppress(Exception):
+        with suppress(Exception):  # `close` tries again, and reports whatever still fails
             self.catch_up()
 
     def catch_up(self, last: bool = False) -> None:
@@ -95,10 +95,10 @@ class Recorder:
                 self._record(watched, state, self.owner)
                 self.pending.remove(watched)
             elif not watched.begun:
-                self.mirror.add_experiment(state.study)
-                with transaction(self.mirror.client):
+                self.logger.add_experiment(state.study)
+                with transaction(self.logger.client):
                     if begun := self._begin(watched, state, self.owner):
-                        self.mirror.describe(state)
+                        self.logger.log_params(state)
                 watched.begun = begun
         # A sweep ends after its jobs, so that its status vouches for them.
         for watched in self.pending if last else ():
@@ -111,25 +111,25 @@ class Recorder:
         state = self.owner.state() if hasattr(self, "owner") else None
         if not self.address.is_server:
             return "run `foldpath ui`"
-        handle = self.mirror.handles.get(state.id) if state else None
+        handle = self.logger.handles.get(state.id) if state else None
         page = runs_page(handle.experiment_id, handle.run_id) if handle else ""
         return str(self.address).rstrip("/") + page
 
     def _begin(self, watched: _Watched, state: State, owner: RunDirectory) -> bool:
-        """Whether there is anything left to record."""
-        unsure, watched.unsure = watched.unsure, True
-        if unsure and self.mirror.recall(state.id) == "FINISHED" and state.kind == "job":
+        """Open the MLflow run, and return False if it has been logged in full already."""
+        maybe_logged, watched.maybe_logged = watched.maybe_logged, True
+        if maybe_logged and self.logger.find_run(state.id) == "FINISHED" and state.kind == "job":
             return False
-        self.mirror.begin(watched.directory, state, owner)
+        self.logger.begin(watched.directory, state, owner)
         return True
 
     def _record(self, watched: _Watched, state: State, owner: RunDirectory) -> None:
-        self.mirror.add_experiment(state.study)
+        self.logger.add_experiment(state.study)
         # If this fails part of the way, the next try must start by looking at the store.
         begun, watched.begun = watched.begun, False
-        with transaction(self.mirror.client):
+        with transaction(self.logger.client):
             if begun or self._begin(watched, state, owner):
-                self.mirror.end(watched.directory, state)
+                self.logger.end(watched.directory, state)
 
 
 def serve() -> None:
@@ -155,7 +155,7 @@ def serve() -> None:
                 recorder.catch_up()
                 # Looking at many directories must not take a core from the jobs.
                 pause = min(max(_POLL_SECONDS, 10 * (time.thread_time() - began)), 2)
-            except Exception:
+            except Exception:  # as in `watch`
                 pause = _RETRY_SECONDS
             continue
         try:

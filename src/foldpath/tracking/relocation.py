@@ -120,7 +120,7 @@ def _moves(store: sqlite3.Connection, home: Path) -> set[_Move]:
 
 
 def _unused(store: sqlite3.Connection, file: Path) -> Iterator[_Update]:
-    """Bring along what has no files to show that it moved, and so has none to lose."""
+    """Updates for experiments that have no artifacts yet, and so no files to be traced by."""
     for experiment, address in _read(store, _ADDRESSES[0]):
         path, here = local_path(address), file.parent / ARTIFACTS / str(experiment)
         if path is None or path.parts[-2:] != here.parts[-2:] or address == artifact_address(here):
@@ -151,5 +151,5 @@ def _is_misread(address: str) -> bool:
 
 
 def _exists(path: Path | str) -> bool:
-    """A path of another user or machine may be one that cannot even be looked at."""
+    """Like `Path.exists`, but False for a path that this user may not look at."""
     return os.path.lexists(path)

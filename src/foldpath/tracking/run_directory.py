@@ -1,6 +1,6 @@
 """A run directory: its state, and the files in it that foldpath wrote.
 
-The directory is the record of a run. MLflow only mirrors it, so no result depends on the store.
+The directory is the record of a run. MLflow holds a copy, so no result depends on the store.
 """
 
 import json
@@ -81,6 +81,11 @@ class RunDirectory:
         return bool(_STAGE.fullmatch(self.path.name))
 
     @property
+    def looks_like_run(self) -> bool:
+        """Whether it has a run's files, even if they are damaged or of a later format."""
+        return (self.path / _STATE).is_file() and (self.path / CONFIG).is_file()
+
+    @property
     def final_path(self) -> Path:
         """Where it will be once its run has replaced the earlier one."""
         return Path(*(part for part in self.path.parts if not _STAGE.fullmatch(part)))
@@ -99,14 +104,8 @@ class RunDirectory:
         return state if state.format == FORMAT else None
 
     def files(self) -> list[str]:
-        """Those that foldpath wrote. The list may be a stranger's, so none is outside."""
-        if (state := self.state()) is None:
-            return []
-        root, names = self.path.resolve(), dict.fromkeys([*state.files, CONFIG, _STATE])
-        folders = {os.path.dirname(name) for name in names}  # noqa: PTH120, for each of many jobs
-        inside = {name for name in folders if (root / name).resolve().is_relative_to(root)}
-        paths = {name: root / name for name in names if os.path.dirname(name) in inside}  # noqa: PTH120
-        return [name for name, path in paths.items() if path.is_file()]
+        """The files that foldpath wrote, as far as they still exist."""
+        return [name for name in self._listed() if (self.path / name).is_file()]
 
     def read(self, name: str) -> dict[str, Any]:
         """One of its JSON files, or nothing if the run did not get as far as writing it."""
@@ -162,7 +161,7 @@ class RunDirectory:
                 shutil.copy2(source.path / name, self.path / name)
 
     def complete(self) -> None:
-        """Take away the mark of being incomplete."""
+        """Remove the `INCOMPLETE` marker."""
         (self.path / _INCOMPLETE).unlink(missing_ok=True)
 
     def clear(self) -> None:
@@ -174,12 +173,14 @@ class RunDirectory:
         """Delete all that foldpath put in it, and then itself if that leaves it empty."""
         self.clear()
         shutil.rmtree(self.path / _DRAFT, ignore_errors=True)
-        self._delete([CONFIG, _STATE, f".{_STATE}", ".work.lock", ".record.lock", _INCOMPLETE])
+        # The state goes last, so that the next command can finish a removal that was cut short.
+        self.mark("killed")
+        self._delete([CONFIG, ".work.lock", ".record.lock", _INCOMPLETE, _STATE])
         with suppress(OSError):
             self.path.rmdir()
 
     def mark(self, status: Status, **changes: Any) -> None:
-        """Move it on to `status`. Only a finished run loses its mark of being incomplete."""
+        """Set its status. Only a finished run loses the `INCOMPLETE` marker."""
         state = self._current()
         now = time.time()
         times = {"started": now, "ended": None} if status == "running" else {"ended": now}
@@ -212,14 +213,26 @@ class RunDirectory:
             raise FoldpathError(f"{self.path / _STATE} is gone; keep the directory while it runs")
         return state
 
+    def _listed(self) -> list[str]:
+        """The files that `run.json` names. It may be a stranger's, so any outside are ignored."""
+        if (state := self.state()) is None:
+            return []
+        root = self.path.resolve()
+        paths = {name: root / name for name in [*state.files, CONFIG, _STATE]}
+        folders = {path.parent for path in paths.values()}
+        inside = {folder for folder in folders if folder.resolve().is_relative_to(root)}
+        return [name for name, path in paths.items() if path.parent in inside and not path.is_dir()]
+
     def _outputs(self) -> list[str]:
-        return [name for name in self.files() if name not in (CONFIG, _STATE)]
+        """Missing ones are included, since a kill may have left their empty folders behind."""
+        return [name for name in self._listed() if name not in (CONFIG, _STATE)]
 
     def _delete(self, names: Iterable[str]) -> None:
         for name in names:
-            (self.path / name).unlink(missing_ok=True)
-            with suppress(OSError):
-                for folder in Path(name).parents[:-1]:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                (self.path / name).unlink()
+            for folder in Path(name).parents[:-1]:
+                with suppress(OSError):
                     (self.path / folder).rmdir()
 
     def _write(self, state: State) -> None:

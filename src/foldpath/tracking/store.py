@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
@@ -140,9 +141,14 @@ def experiment_for(client: MlflowClient, study: str) -> str:
 
 
 def explain(error: Exception, address: Address) -> str:
-    """One line on why the store could not be used."""
+    """One line on why recording failed, which blames the store only for errors from outside."""
     if isinstance(error, FoldpathError):
         return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    raised_here = frames and Path(frames[-1].filename).is_relative_to(Path(__file__).parents[1])
+    if raised_here and not isinstance(error, OSError | sqlite3.Error):
+        place = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}"
+        return f"a bug in foldpath stopped the recording: {address.redact(repr(error))} in {place}"
     causes: list[BaseException] = [error]
     while deeper := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(deeper)
@@ -154,7 +160,7 @@ def explain(error: Exception, address: Address) -> str:
 
 
 def _takes_files(client: MlflowClient, experiment: Experiment) -> bool:
-    """A server leaves a path for its client to write to, even one on another machine's disk."""
+    """Whether its artifacts can be written. A server may name a path on its own disk."""
     path = local_path(experiment.artifact_location)
     if path is None or not Address(client.tracking_uri).is_server:
         return True
@@ -184,7 +190,7 @@ def _create(file: Path) -> None:
 
 
 def _refuse_older(address: Address) -> None:
-    """MLflow would migrate it unasked and with no backup, locking out the older MLflow."""
+    """Refuse an older schema, which MLflow would migrate unasked and with no backup."""
     tables = set(sqlalchemy.inspect(_engine(address.uri)).get_table_names())
     if "experiments" in tables and not tables.issuperset(Base.metadata.tables):
         raise _other_version(address)

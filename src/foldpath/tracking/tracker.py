@@ -1,4 +1,4 @@
-"""A command's end of its recorder process. Importing this does not import MLflow."""
+"""Client of the subprocess that logs runs to MLflow. Importing this does not import MLflow."""
 
 import json
 import os

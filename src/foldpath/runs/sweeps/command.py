@@ -19,8 +19,8 @@ from foldpath.report.terminal import print_error, progress_bar
 from foldpath.runs.command import Command
 from foldpath.runs.failure import INTERRUPTED, one_line, shown
 from foldpath.runs.job import write_outputs
-from foldpath.runs.replacement import install, owning, working_directory
-from foldpath.runs.resume import Finished, earlier_runs, finished_jobs
+from foldpath.runs.replacement import install, locked, working_directory
+from foldpath.runs.resume import FinishedJob, finished_jobs, stored_runs
 from foldpath.runs.sweeps.grid import Grid, job_name, swept_values
 from foldpath.runs.sweeps.journal import Entry, Journal
 from foldpath.runs.sweeps.monitor import Monitor
@@ -38,12 +38,12 @@ def run_sweep(command: Command, grid: Grid | None) -> int:
     tracker, resume = command.tracker, command.config.get("resume") is True
     plan = plan_sweep(command, grid)
     tracker.ask("connect", plan.studies)
-    runs = earlier_runs(command.config, "sweep") if resume else []
+    runs = stored_runs(command.config, "sweep") if resume else []
     same = [found for found, state in runs if state.fingerprint == plan.fingerprint]
     home = RunDirectory(
         same[-1].final_path if same else Path(command.config.hydra.sweep.dir).absolute()
     )
-    with owning(home):
+    with locked(home):
         tracker.ask("claim", home.path)
         sweep, before = _directory(home, plan, resume, same[-1] if same else None)
         identity = before.id if before else uuid.uuid4().hex
@@ -58,8 +58,8 @@ def run_sweep(command: Command, grid: Grid | None) -> int:
                 sweep, identity, journal, plan.fixed, command.composer.config_dir, imports_allowed()
             )
             monitor = Monitor(journal, tracker, runs, grid.size if grid else None)
-            interrupted, trouble = _launch(command, task, monitor)
-        return _conclude(command, plan, sweep, monitor, interrupted, trouble)
+            interrupted, failure = _launch(command, task, monitor)
+        return _conclude(command, plan, sweep, monitor, interrupted, failure)
 
 
 def _directory(
@@ -75,13 +75,13 @@ def _directory(
 
 
 def _runs_to_reuse(config: DictConfig, sweep: RunDirectory) -> list[tuple[RunDirectory, State]]:
-    runs = dict(earlier_runs(config, "sweep") + earlier_runs(config, "run"))
+    runs = dict(stored_runs(config, "sweep") + stored_runs(config, "run"))
     # A job in the sweep's own directory comes last, so that it is preferred to a twin elsewhere.
     return sorted(runs.items(), key=lambda run: run[0].path.is_relative_to(sweep.path))
 
 
-def _to_reuse(finished: Mapping[str, Finished], sweep: RunDirectory) -> dict[str, Finished]:
-    """A sweep cannot rest on the jobs that it will replace."""
+def _to_reuse(finished: Mapping[str, FinishedJob], sweep: RunDirectory) -> dict[str, FinishedJob]:
+    """The finished jobs to skip: all but those that this sweep is about to replace."""
 
     def stays(path: Path) -> bool:
         replaced = sweep.is_stage and path.is_relative_to(sweep.final_path)
@@ -91,7 +91,7 @@ def _to_reuse(finished: Mapping[str, Finished], sweep: RunDirectory) -> dict[str
 
 
 @contextmanager
-def _journal(sweep: RunDirectory, finished: Mapping[str, Finished]) -> Iterator[Journal]:
+def _journal(sweep: RunDirectory, finished: Mapping[str, FinishedJob]) -> Iterator[Journal]:
     for left_by_a_kill in sweep.path.glob(f"{_JOURNAL}*"):
         shutil.rmtree(left_by_a_kill, ignore_errors=True)
     journal = Journal(sweep.path / f"{_JOURNAL}{uuid.uuid4().hex[:12]}")
@@ -103,7 +103,7 @@ def _journal(sweep: RunDirectory, finished: Mapping[str, Finished]) -> Iterator[
 
 
 def _launch(command: Command, task: SweepTask, monitor: Monitor) -> tuple[bool, str]:
-    """Whether the sweep was interrupted, and what else stopped it."""
+    """Run the jobs. Return whether Ctrl-C stopped them, and any other error that did."""
     Plugins.instance().register(GridSweeper)
     place = f"hydra.sweep.dir={quoted(str(task.directory.final_path))}"
     try:
@@ -121,13 +121,13 @@ def _launch(command: Command, task: SweepTask, monitor: Monitor) -> tuple[bool, 
 
 
 def _plugin_settings(hydra: DictConfig) -> list[str]:
-    settings = _suit_ray(hydra.launcher)
+    settings = _ray_defaults(hydra.launcher)
     if hydra.runtime.choices.get("hydra/sweeper") == "basic":
         settings.append(f"hydra.sweeper._target_={GridSweeper.__module__}.GridSweeper")
     return settings
 
 
-def _suit_ray(launcher: DictConfig) -> list[str]:
+def _ray_defaults(launcher: DictConfig) -> list[str]:
     defaults = {
         # A job that kills its worker is tried once more by the sweeper, and not by Ray as well.
         ("remote", "max_retries"): "0",
@@ -147,38 +147,38 @@ def _conclude(
     sweep: RunDirectory,
     monitor: Monitor,
     interrupted: bool,
-    trouble: str,
+    failure: str,
 ) -> int:
     results = None
     try:
         rows = _rows(plan, monitor.entries)
         if failed := sum(row.status == "failed" for row in rows):
-            trouble = trouble or f"{failed} of {len(rows)} jobs failed"
-        if skipped := sum(entry.earlier is not None for entry in monitor.entries.values()):
+            failure = failure or f"{failed} of {len(rows)} jobs failed"
+        if skipped := sum(entry.reused is not None for entry in monitor.entries.values()):
             print(f"Skipped {skipped} of {len(rows)} jobs, which have finished before.")
         params = {"swept": ", ".join(plan.swept)}
-        if not (interrupted or trouble):  # MLflow lets no parameter change on resuming
+        if not (interrupted or failure):  # MLflow lets no parameter change on resuming
             params |= monitor.common_params | {"jobs": str(len(rows))}
         result = summarise(plan.name, rows, sweep.path)
         with sweep.writing() as draft:
             write_csv(result.tables["jobs"], draft / SUMMARY)
             write_outputs(result, draft, sweep, command.config.formats, links_to(rows, sweep.path))
-        status: Status = "killed" if interrupted else "failed" if trouble else "finished"
-        sweep.mark(status, error=trouble, params=params)
+        status: Status = "killed" if interrupted else "failed" if failure else "finished"
+        sweep.mark(status, error=failure, params=params)
         directory = install(sweep)
         places = {"Summary": directory.path / SUMMARY, "Report": directory.path / REPORT}
         print_summary(result, {name: shown(path) for name, path in places.items()})
         if any(row.status == "finished" for row in rows):
             results = directory
     except (FoldpathError, OSError) as error:
-        trouble = one_line(error)
-    advice = "To go on" if interrupted else "To run only what has not finished" if trouble else ""
+        failure = one_line(error)
+    advice = "To go on" if interrupted else "To run only what has not finished" if failure else ""
     if advice:
         kept = f"; the earlier run in {shown(sweep.final_path)} is kept" if sweep.is_stage else ""
-        cause = "interrupted; unfinished jobs are marked as killed" if interrupted else trouble
+        cause = "interrupted; unfinished jobs are marked as killed" if interrupted else failure
         print_error(f"{cause}{kept}")
     unrecorded = command.conclude(results, advice)
-    return INTERRUPTED if interrupted else int(bool(trouble or unrecorded))
+    return INTERRUPTED if interrupted else int(bool(failure or unrecorded))
 
 
 def _rows(plan: Plan, entries: Mapping[int, Entry]) -> list[Row]:
@@ -193,9 +193,9 @@ def _rows(plan: Plan, entries: Mapping[int, Entry]) -> list[Row]:
 
 def _row(entry: Entry) -> Row:
     name = job_name(entry.swept) or f"job {entry.number}"
-    if earlier := entry.earlier:
-        path = Path(earlier.directory) if earlier.directory else None
-        return Row(name, entry.swept, "finished", earlier.metrics, path)
+    if reused := entry.reused:
+        path = Path(reused.directory) if reused.directory else None
+        return Row(name, entry.swept, "finished", reused.metrics, path)
     if not entry.directory:
         return Row(name, entry.swept, "failed" if entry.error else "waiting", {}, None, entry.error)
     directory = RunDirectory(Path(entry.directory))

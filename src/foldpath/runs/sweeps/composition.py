@@ -1,7 +1,8 @@
 """Configs for a sweep's jobs, composed once for each choice of groups."""
 
 import copy
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hydra.core.config_loader import ConfigLoader
@@ -11,7 +12,8 @@ from foldpath.config.overrides import override_key, parse_override
 
 _MOST_KEPT = 64
 
-_composed: dict[tuple[object, tuple[str, ...]], tuple[list[str], DictConfig]] = {}
+_composed: deque[tuple[object, list[str], DictConfig]] = deque(maxlen=_MOST_KEPT)
+"""The sweep, overrides and config of recent jobs. It outlasts a loader that is pickled for each."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,6 @@ class SharedComposition:
     """
 
     loader: ConfigLoader
-    groups: frozenset[str]
-    """The keys that choose from a config group."""
     sweep: object
     """Keeps one sweep's configs from another's, in a worker that serves both."""
 
@@ -31,36 +31,43 @@ class SharedComposition:
         self, master_config: DictConfig, sweep_overrides: list[str]
     ) -> DictConfig:
         """The config of the job with these overrides."""
-        keys = [override_key(line) for line in sweep_overrides]
-        shape = tuple(
-            line.partition("=")[0] if self._is_plain(line, keys) else line
-            for line in sweep_overrides
-        )
-        if (self.sweep, shape) not in _composed:
-            if len(_composed) >= _MOST_KEPT:
-                del _composed[next(iter(_composed))]
-            first = self.loader.load_sweep_config(master_config, sweep_overrides)
-            _composed[self.sweep, shape] = (list(sweep_overrides), first)
-        lines, first = _composed[self.sweep, shape]
-        config = copy.deepcopy(first)
-        for key, old, new in zip(keys, lines, sweep_overrides, strict=True):
+        for sweep, lines, cached in _composed:
+            if sweep == self.sweep and _differ_in_values(lines, sweep_overrides, cached):
+                break
+        else:
+            lines = list(sweep_overrides)
+            cached = self.loader.load_sweep_config(master_config, sweep_overrides)
+            _composed.appendleft((self.sweep, lines, cached))
+        config = copy.deepcopy(cached)
+        for old, new in zip(lines, sweep_overrides, strict=True):
             if new != old:
-                OmegaConf.update(config, key, parse_override(new).value())
+                OmegaConf.update(config, override_key(new), parse_override(new).value())
         config.hydra.overrides.task = sweep_overrides
         if not OmegaConf.is_interpolation(config.hydra.job, "override_dirname"):
             config.hydra.job.override_dirname = _dirname(sweep_overrides, config)
         return config
 
-    def _is_plain(self, line: str, keys: Sequence[str]) -> bool:
-        """Whether it gives a number or a word to a key that no other override touches."""
-        override, key = parse_override(line), override_key(line)
-        return (
-            isinstance(override.value(), int | float | str)
-            and "${" not in line
-            and not override.is_delete()
-            and sum(f"{a}.".startswith(f"{key}.") or key.startswith(f"{a}.") for a in keys) == 1
-            and override.key_or_group not in self.groups
-        )
+
+def _differ_in_values(old: Sequence[str], new: Sequence[str], config: DictConfig) -> bool:
+    """Whether `config`, composed from `old`, becomes that of `new` by setting a few values."""
+    if [line.partition("=")[0] for line in old] != [line.partition("=")[0] for line in new]:
+        return False
+    changed = [line for pair in zip(old, new, strict=True) if pair[0] != pair[1] for line in pair]
+    keys = [override_key(line) for line in new]
+    groups = {key.partition("@")[0] for key in config.hydra.runtime.choices}
+    return all(_is_plain(line, keys, groups) for line in changed)
+
+
+def _is_plain(line: str, keys: Sequence[str], groups: Collection[str]) -> bool:
+    """Whether it gives a number or a word to a key that no other override touches."""
+    override, key = parse_override(line), override_key(line)
+    return (
+        isinstance(override.value(), int | float | str)
+        and "${" not in line
+        and not override.is_delete()
+        and sum(f"{a}.".startswith(f"{key}.") or key.startswith(f"{a}.") for a in keys) == 1
+        and override.key_or_group not in groups
+    )
 
 
 def _dirname(lines: Sequence[str], config: DictConfig) -> str:

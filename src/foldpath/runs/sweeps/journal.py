@@ -1,7 +1,7 @@
-"""How a sweep's command learns of its jobs, under any sweeper and launcher: they write it down."""
+"""An append-only log through which jobs report to their sweep, under any sweeper and launcher."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from foldpath.errors import FoldpathError
-from foldpath.runs.resume import Finished
+from foldpath.runs.resume import FinishedJob
 from foldpath.tracking.run_directory import RunDirectory, State
 
 
@@ -22,12 +22,12 @@ class Entry:
     ----------
     directory : str
         Empty until the job has one.
-    earlier : Finished, optional
-        The finished job that stands in for it.
+    reused : FinishedJob, optional
+        The finished job whose results are used in its place.
     continued : bool
         Whether the store may already hold part of its run.
-    seal : str
-        Of its config, for `trust.remember`.
+    trust_key : str
+        The hash of its config, for `trust.record_own_run`.
     error : str
         Why it failed, if it did so before it had a directory.
     """
@@ -36,19 +36,19 @@ class Entry:
     swept: dict[str, Any]
     params: dict[str, str] = field(default_factory=dict)
     directory: str = ""
-    earlier: Finished | None = None
+    reused: FinishedJob | None = None
     continued: bool = False
-    seal: str = ""
+    trust_key: str = ""
     error: str = ""
 
     def state(self) -> State | None:
-        """That of its own directory."""
+        """The state of the job's run directory, if it has one."""
         return RunDirectory(Path(self.directory)).state() if self.directory else None
 
     def has_ended(self) -> bool:
-        """Whether it needs no more launching."""
-        if self.earlier or self.error or not self.directory:
-            return bool(self.earlier or self.error)
+        """Whether the job was skipped, or has finished, failed or been killed."""
+        if self.reused or self.error or not self.directory:
+            return bool(self.reused or self.error)
         return (state := self.state()) is None or state.has_ended
 
 
@@ -58,16 +58,16 @@ class Journal:
 
     folder: Path
 
-    def open(self, finished: Mapping[str, Finished]) -> None:
-        """Begin it, with the jobs that need not run again."""
+    def open(self, finished: Mapping[str, FinishedJob]) -> None:
+        """Create the journal, with the finished jobs that a resumed sweep skips."""
         self.folder.mkdir()
         (self.folder / "entries").touch()
         (self.folder / "finished").write_text(json.dumps(finished, default=vars), encoding="utf-8")
 
-    def finished(self, fingerprint: str) -> Finished | None:
+    def finished(self, fingerprint: str) -> FinishedJob | None:
         """The earlier job with this fingerprint."""
         found = _read_json(self.folder / "finished").get(fingerprint)
-        return Finished(**found) if found else None
+        return FinishedJob(**found) if found else None
 
     def write(self, entry: Entry) -> None:
         """Add an entry, from any process."""
@@ -79,7 +79,7 @@ class Journal:
         with FileLock(self.folder / "lock"), (self.folder / "entries").open("ab") as entries:
             entries.write(json.dumps(entry, default=vars).encode() + b"\n")
 
-    def agree(self, key: str, value: str) -> bool:
+    def matches_first(self, key: str, value: str) -> bool:
         """Whether `value` is what the first job to ask gave for `key`."""
         with FileLock(self.folder / "lock"):
             if not (file := self.folder / key).exists():
@@ -92,17 +92,22 @@ class Reader:
 
     def __init__(self, journal: Journal) -> None:
         self._file, self._offset = journal.folder / "entries", 0
+        self._placed: set[int] = set()
 
-    def news(self) -> list[Entry]:
-        """The entries written since the last call."""
+    def read_new(self) -> Iterator[Entry]:
+        """The entries written since the last call, less those of a job that was sent twice."""
         with self._file.open("rb") as entries:
             entries.seek(self._offset)
             whole, end, _ = entries.read().rpartition(b"\n")
             self._offset += len(whole + end)
-        records = map(json.loads, whole.splitlines())
-        return [
-            Entry(**r | {"earlier": r["earlier"] and Finished(**r["earlier"])}) for r in records
-        ]
+        for record in map(json.loads, whole.splitlines()):
+            entry = Entry(
+                **record | {"reused": record["reused"] and FinishedJob(**record["reused"])}
+            )
+            if entry.number not in self._placed:
+                if entry.directory or entry.reused:
+                    self._placed.add(entry.number)
+                yield entry
 
 
 @lru_cache(maxsize=1)

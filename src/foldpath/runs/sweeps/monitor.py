@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from foldpath.config.request import imports_allowed
-from foldpath.config.trust import remember
+from foldpath.config.trust import record_own_run
 from foldpath.progress import current_listener
 from foldpath.report.terminal import print_error
 from foldpath.runs.resume import record_late
@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.25
 
 
 class Monitor:
-    """Has each job recorded, and reports progress and failures.
+    """Passes each job to the tracker, and reports progress and failures.
 
     Attributes
     ----------
@@ -33,13 +33,13 @@ class Monitor:
         self,
         journal: Journal,
         tracker: Tracker,
-        earlier_runs: Sequence[tuple[RunDirectory, State]],
+        stored_runs: Sequence[tuple[RunDirectory, State]],
         total: int | None,
     ) -> None:
         self.entries: dict[int, Entry] = {}
         self.common_params: dict[str, str] = {}
         self._reader, self._tracker = Reader(journal), tracker
-        self._earlier_runs, self._total = earlier_runs, total
+        self._stored_runs, self._total = stored_runs, total
         self._running: set[int] = set()
 
     @contextmanager
@@ -51,7 +51,7 @@ class Monitor:
             pause = 0.0
             while not stopped.wait(pause):
                 began = time.thread_time()
-                self._look()
+                self._poll()
                 report(
                     "jobs", len(self.entries) - len(self._running), self._total or len(self.entries)
                 )
@@ -64,13 +64,11 @@ class Monitor:
         finally:
             stopped.set()
             thread.join()
-            self._look()
+            self._poll()
 
-    def _look(self) -> None:
-        for entry in self._reader.news():
-            known = self.entries.get(entry.number)
-            if not (known and (known.directory or known.earlier)):  # a launcher may send it twice
-                self._add(entry)
+    def _poll(self) -> None:
+        for entry in self._reader.read_new():
+            self._add(entry)
         for number in sorted(self._running):
             if self.entries[number].has_ended():
                 self._running.remove(number)
@@ -83,8 +81,8 @@ class Monitor:
             self.common_params = dict(common.items() & entry.params.items())
         self.entries[entry.number] = replace(entry, params={})
         self._running.add(entry.number)
-        if entry.earlier:
-            record_late(entry.earlier, self._earlier_runs, self._tracker)
+        if entry.reused:
+            record_late(entry.reused, self._stored_runs, self._tracker)
         elif entry.directory:
-            remember(entry.seal, imports_allowed())
+            record_own_run(entry.trust_key, imports_allowed())
             self._tracker.tell("watch", [(entry.directory, entry.continued)])

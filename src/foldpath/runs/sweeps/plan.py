@@ -1,4 +1,4 @@
-"""What can be known of a sweep before it starts, in a time that does not grow with its size."""
+"""Check a sweep before it starts, in a time that does not grow with its size."""
 
 import random
 from dataclasses import dataclass
@@ -45,13 +45,13 @@ class Plan:
 
     @property
     def name(self) -> str:
-        """That of its run."""
+        """The name of the sweep's run in MLflow."""
         over = f" over {', '.join(self.swept)}" if self.swept else ""
         return f"{self.studies[0]} sweep{over}"
 
 
 def plan_sweep(command: Command, grid: Grid | None) -> Plan:
-    """Check a sweep. If none of a sample of its jobs can work, that is the command's mistake."""
+    """Check a sweep, and refuse it if the first job and a sample of the others are all invalid."""
     params = command.config.hydra.sweeper.get("params") or {}
     lines = [line for line in command.overrides if not parse_override(line).is_hydra_override()]
     plain = [line for line in command.overrides if not parse_override(line).is_sweep_override()]
@@ -88,11 +88,11 @@ def _first_that_works(command: Command, grid: Grid) -> tuple[Job, Path | None]:
 
 
 def _check_folders(command: Command, grid: Grid) -> None:
-    """Jobs that turn out to share a folder are kept apart, but all of them is surely a mistake."""
+    """Refuse a `hydra.sweep.subdir` that gives the first and the last job the same folder."""
     folders = []
     for number in {0, grid.size - 1}:
         config = command.composer.compose(grid[number])
-        config.hydra.job.num = config.hydra.job.id = number
+        config.hydra.job.num, config.hydra.job.id = number, str(number)
         with hydra_errors(), own_hydra(config):
             folders.append(str(config.hydra.sweep.subdir))
     if len(set(folders)) < len(folders):

@@ -55,11 +55,8 @@ def summarise(title: str, rows: Sequence[Row], home: Path) -> Result:
     jobs["directory"] = [_relative(row.directory, home) if row.directory else "" for row in rows]
     counts = Counter(row.status for row in rows)
     others = [f"{count} {status}" for status, count in counts.items() if status != "finished"]
-    findings = [
-        f"{counts['finished']} of {len(rows)} jobs finished"
-        + f" ({listing(others)})" * bool(others)
-        + "."
-    ]
+    rest = f" ({listing(others)})" if others else ""
+    findings = [f"{counts['finished']} of {len(rows)} jobs finished{rest}."]
     tables, figures, shown = {"jobs": jobs}, {}, _interesting(metrics, settings)
     summary = jobs[[*keys, "status", *shown]]
     if shown and keys:
@@ -156,7 +153,7 @@ def _figure(
         panels = [_curve(settings[key], metrics[name]) for name in names for key in axes]
         caption = "Each point is one job."
     if len(settings.columns) > len(axes) or len(axes) > 2:
-        spread = ", with one standard deviation on each side" * (len(axes) != 2)
+        spread = "" if len(axes) == 2 else ", with one standard deviation on each side"
         caption = f"Each value is the mean over {rest}{spread}."
     return Figure(title.removesuffix("."), panels, caption, columns=min(len(panels), 2))
 
@@ -169,12 +166,12 @@ def _curve(setting: pd.Series, values: pd.Series) -> Panel:
     if not all(isinstance(number, Real) and np.isfinite(float(number)) for number in numbers):
         kept = np.sort(np.argsort(mean)[:_MOST_NAMED])
         labels, mean, sd = [str(value) for value in stats.index[kept]], mean[kept], sd[kept]
-        title = f"the lowest {_MOST_NAMED}" * (len(stats) > _MOST_NAMED)
+        title = f"the lowest {_MOST_NAMED}" if len(stats) > _MOST_NAMED else ""
         return Panel([Estimates(labels, mean, mean - sd, mean + sd)], name, key, title)
     order = np.argsort(numbers)
     x, mean, sd = np.array(numbers, dtype=float)[order], mean[order], sd[order]
     line, lowest = Line(x, mean, marker="o", low=mean - sd, high=mean + sd), np.nanargmin(mean)
-    ring = [chosen(x[lowest], mean[lowest], "lowest")] * (key != _SEED and bool(_LOSS.match(name)))
+    ring = [chosen(x[lowest], mean[lowest], "lowest")] if key != _SEED and _LOSS.match(name) else []
     spans_decades = x[0] > 0 and x[-1] > 50 * x[0] and np.median(x) < x[-1] / 4
     return Panel(
         [line, *ring],

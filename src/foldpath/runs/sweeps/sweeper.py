@@ -41,8 +41,7 @@ class RetryingSweeper(Sweeper):
         self.config, self.hydra_context = config, hydra_context
         self.journal = task_function.journal
         self._reader = Reader(self.journal)
-        groups = frozenset(_groups(hydra_context.config_loader, config))
-        loader = SharedComposition(hydra_context.config_loader, groups, self.journal)
+        loader = SharedComposition(hydra_context.config_loader, self.journal)
         context = dataclasses.replace(hydra_context, config_loader=cast(ConfigLoader, loader))
         self.launcher = Plugins.instance().instantiate_launcher(context, task_function, config)
 
@@ -80,11 +79,7 @@ class RetryingSweeper(Sweeper):
         return []
 
     def _catch_up(self) -> None:
-        for entry in self._reader.news():
-            known = self._entries.get(entry.number)
-            # A job that is sent twice announces itself twice.
-            if not known or not known.directory or entry.directory:
-                self._entries[entry.number] = entry
+        self._entries |= {entry.number: entry for entry in self._reader.read_new()}
 
 
 class GridSweeper(RetryingSweeper):
@@ -101,18 +96,8 @@ class GridSweeper(RetryingSweeper):
             self.run_batch({number: grid[number] for number in numbers})
 
 
-def _groups(loader: ConfigLoader, config: DictConfig, parent: str = "") -> Iterator[str]:
-    """Every config group but Hydra's own, which cannot be swept."""
-    if not parent:  # these include the groups that only `hydra.searchpath` reaches
-        yield from (key.partition("@")[0] for key in config.hydra.runtime.choices)
-    for name in loader.list_groups(parent):
-        if name != "hydra":
-            yield (group := f"{parent}/{name}".lstrip("/"))
-            yield from _groups(loader, config, group)
-
-
 def _consecutive(numbers: Sequence[int]) -> Iterator[list[int]]:
-    """A launcher numbers a batch from its first job, so a batch can have no gaps."""
+    """Runs of consecutive numbers, since a launcher numbers a batch from its first job."""
     for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         yield [number for _, number in run]
 

@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from foldpath.config.binding import bind
 from foldpath.config.composer import Composer
 from foldpath.config.request import allow_imports, read_request, task_overrides
-from foldpath.config.trust import seal
+from foldpath.config.trust import trust_key
 from foldpath.errors import FoldpathError
 from foldpath.progress import listening
 from foldpath.report.streams import shield_output
@@ -30,7 +30,7 @@ from foldpath.tracking.run_directory import RunDirectory, State
 
 @dataclass(frozen=True)
 class SweepTask:
-    """What every job must know of its sweep. It is small, since a launcher pickles it for each.
+    """Hydra's task function for a sweep. It is small, since a launcher pickles it for each job.
 
     Attributes
     ----------
@@ -67,8 +67,8 @@ class SweepTask:
         self.journal.write(entry)
         job, work = self._bind(config, job_name(entry.swept))
         entry, output = replace(entry, params=job.params), Path(hydra.runtime.output_dir)
-        if earlier := self.journal.finished(job.fingerprint):
-            self.journal.write(replace(entry, earlier=earlier))
+        if reused := self.journal.finished(job.fingerprint):
+            self.journal.write(replace(entry, reused=reused))
             _remove_if_empty(output)
             return
         folder = Path(os.path.relpath(output, self.directory.final_path)).as_posix()
@@ -91,7 +91,7 @@ class SweepTask:
                     entry,
                     directory=str(directory.path),
                     continued=bool(ended or goes_on),
-                    seal=seal(job.config),
+                    trust_key=trust_key(job.config),
                 )
             )
             # A launcher may send a job twice, and a worker may outlive the command that sent it.
@@ -101,11 +101,11 @@ class SweepTask:
                 execute(directory, work, job.config, _cores(hydra.launcher))
 
     def _bind(self, config: DictConfig, name: str) -> tuple[Job, Callable[[], Result]]:
-        """The job and its work. A job that cannot work is recorded too, and its work says why."""
+        """The job and its trial. If the settings are invalid, the trial raises that error."""
         try:
             trial = bind(read_request(_composer(self.config_dir, self.identity), config))
             table = fingerprint_of(trial.config.get("data"))
-            if trial.digest and not self.journal.agree(table, trial.digest):
+            if trial.digest and not self.journal.matches_first(table, trial.digest):
                 raise FoldpathError("the data has changed since the sweep began; start it again")
         except (Exception, SystemExit) as error:
             refusal = error
@@ -156,7 +156,7 @@ def _cores(launcher: DictConfig) -> int | None:
 
 
 def _survives_launcher(error: BaseException) -> bool:
-    """An exit, or an exception that cannot be unpickled, would end the whole sweep."""
+    """Whether a launcher can return it. An exit or an unpicklable error would end the sweep."""
     try:
         return isinstance(pickle.loads(pickle.dumps(error)), Exception)
     except Exception:  # the error's own code may fail in any way
@@ -164,7 +164,7 @@ def _survives_launcher(error: BaseException) -> bool:
 
 
 def _remove_if_empty(folder: Path) -> None:
-    """Hydra makes a job's folder before the job is known to need it."""
+    """Remove the folder that Hydra made for a job which turned out not to need it."""
     if folder != Path.cwd():
         with suppress(OSError):
             folder.rmdir()

@@ -1,4 +1,4 @@
-"""The settings of a stored run, made ready to run again."""
+"""Load a stored run's config to run it again, with only trusted code importable."""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from foldpath.config.composer import Composer
 from foldpath.config.parser import EVERYTHING
 from foldpath.config.request import allow_imports
 from foldpath.config.stored import composer_of, read_config
-from foldpath.config.trust import places_of, remembered_imports, require_trust
+from foldpath.config.trust import own_run_imports, places_of, require_trust
 from foldpath.errors import FoldpathError
 from foldpath.tracking.run_directory import CONFIG, RunDirectory
 
@@ -19,6 +19,8 @@ def stored_composer(run: RunDirectory, trusted: Sequence[str], own: Path | None)
     `own` is the folder of the user's configs and modules.
     """
     state = run.state()
+    if state is None and run.looks_like_run:
+        raise FoldpathError(f"{run.path} is damaged, or is from a later version of foldpath")
     if state is None:
         raise FoldpathError(f"{run.path} is not a run directory; give one from outputs/")
     if state.kind == "sweep":
@@ -30,8 +32,8 @@ def stored_composer(run: RunDirectory, trusted: Sequence[str], own: Path | None)
         folders = map(Path, state.imports)
         moved = [f if f.exists() else next(places_of(f, run.path), f) for f in folders]
         allow_imports([*moved, Path.cwd()])
-    elif (remembered := remembered_imports(config, run.path)) is not None:
-        allow_imports(remembered)
+    elif (recorded := own_run_imports(config, run.path)) is not None:
+        allow_imports(recorded)
     else:
         require_trust(config, run.path, trusted, own)
         # Or a worker process would look for its libraries in the working directory first.
