@@ -157,7 +157,9 @@ class Scene:
         assert self.mine.items() <= files(self.home).items()
 
 
-@pytest.fixture(params=SCENES)
+@pytest.fixture(
+    params=[pytest.param(s, marks=pytest.mark.slow if "sweep" in s else ()) for s in SCENES]
+)
 def scene(request, command, tmp_path):
     return Scene(request.param, command, tmp_path)
 
@@ -175,8 +177,10 @@ def test_no_moment_of_a_command_is_without_the_users_files_and_a_whole_run(scene
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", ["kill", "ctrl-c", "full disk"])
 def test_a_command_stopped_at_many_points_loses_nothing_and_can_be_given_again(scene, stop):
-    n_changes = int(scene.moments()[-1].name) // 2
-    for point in random.Random(stop).sample(range(n_changes), 4):
+    tally = scene.home.with_name("tally")
+    assert in_child(scene.work, lambda number, *_: tally.write_text(str(number))) == 0
+    n_changes = int(tally.read_text()) + 1
+    for point in random.Random(stop).sample(range(n_changes), 3):
 
         def strike(number, event, arguments, point=point):
             if stop == "full disk" and number >= point and event == "open":

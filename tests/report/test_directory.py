@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from foldpath.errors import FoldpathError
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.marks import Estimates, Line
 from foldpath.report.directory import write_result
@@ -82,3 +83,10 @@ def test_a_result_displays_in_a_notebook(result):
     fragment = displayed(result)._repr_html_()
     assert "&lt;script&gt;" in fragment
     assert "<html" not in fragment
+
+
+def test_a_name_cannot_lead_out_of_the_directory(tmp_path):
+    result = Result("A title", ["Done."], {}, tables={"../../mine": pd.DataFrame({"a": [1]})})
+    with pytest.raises(FoldpathError, match="cannot be a file in tables/"):
+        write_result(result, tmp_path / "run")
+    assert not (tmp_path / "mine.csv").exists()

@@ -7,6 +7,7 @@ from functools import partial
 from operator import methodcaller
 from pathlib import Path
 
+from foldpath.errors import FoldpathError
 from foldpath.parallel import map_tasks
 from foldpath.report.csv_file import write_csv
 from foldpath.report.page import render_page
@@ -29,13 +30,11 @@ def write_result(
     write_text = partial(Path.write_text, encoding="utf-8")
     write_text(directory / "metrics.json", json.dumps(finite_metrics(result), indent=2) + "\n")
     for name, table in result.tables.items():
-        (directory / "tables").mkdir(exist_ok=True)
-        write_csv(table, directory / "tables" / f"{name}.csv")
+        write_csv(table, _file_in(directory / "tables", f"{name}.csv"))
     images = {kind: draw_figures(result, kind) for kind in dict.fromkeys(["png", *formats])}
     for kind, drawn in images.items():
         for name, contents in drawn.items():
-            (directory / "figures").mkdir(exist_ok=True)
-            (directory / "figures" / f"{name}.{kind}").write_bytes(contents)
+            _file_in(directory / "figures", f"{name}.{kind}").write_bytes(contents)
     report = directory / "report.html"
     write_text(report, render_page(result, images["png"], config_text=config_text, links=links))
     return report
@@ -56,3 +55,13 @@ def finite_metrics(result: Result) -> dict[str, float]:
         for name, value in result.metrics.items()
         if math.isfinite(value)
     }
+
+
+def _file_in(folder: Path, name: str) -> Path:
+    """A name may come from a stranger's config, and must not lead out of the folder."""
+    if Path(name).name != name:
+        raise FoldpathError(
+            f'"{name}" cannot be a file in {folder.name}/; give it a name with no "/"'
+        )
+    folder.mkdir(exist_ok=True)
+    return folder / name

@@ -4,7 +4,6 @@ The directory is the record of a run. MLflow holds a copy, so no result depends 
 """
 
 import json
-import os
 import re
 import shutil
 import time
