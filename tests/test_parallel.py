@@ -41,19 +41,29 @@ def eager(request, monkeypatch):
         get_reusable_executor(reuse=True).shutdown()
 
 
-def test_two_workers_share_the_tasks_and_the_order_is_kept(eager, tmp_path):
-    def square(item):
-        (tmp_path / str(os.getpid())).touch()
-        deadline = time.monotonic() + 60
-        while item and len(list(tmp_path.iterdir())) < 3 and time.monotonic() < deadline:
-            time.sleep(0.02)
-        return item * item, os.getpid()
+@pytest.fixture
+def in_a_worker(tmp_path):
+    """Wraps a task so that the caller, after the first item, waits for a worker to start one."""
+    caller = os.getpid()
 
-    seen = []
+    def task(work, item):
+        if os.getpid() != caller:
+            (tmp_path / "started").touch()
+            return work(item)
+        deadline = time.monotonic() + 60
+        while item and not (tmp_path / "started").exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return None
+
+    return lambda work: partial(task, work)
+
+
+def test_workers_share_the_tasks_and_the_order_is_kept(eager, in_a_worker):
+    task, seen = in_a_worker(lambda _: os.getpid()), []
     with progress.listening(lambda *step: seen.append(step)):
-        done = parallel.map_tasks(square, range(6), "squares")
+        done = parallel.map_tasks(lambda item: (item * item, task(item)), range(6), "squares")
     assert [square for square, _ in done] == [0, 1, 4, 9, 16, 25]
-    assert len({process for _, process in done} - {os.getpid()}) == 2
+    assert {process for _, process in done} - {None, os.getpid()}
     assert seen[0] == ("squares", 0, 6)
     assert seen[-1] == ("squares", 6, 6)
     assert seen == sorted(seen)
@@ -69,14 +79,14 @@ def test_a_task_has_one_thread_no_workers_and_plain_writable_arrays(eager):
     assert found == [({1}, True, np.ndarray, True)] * 4
 
 
-def test_an_error_in_a_worker_reaches_the_caller(eager):
+def test_an_error_in_a_worker_reaches_the_caller(eager, in_a_worker):
     with pytest.raises(KeyError):
-        parallel.map_tasks({0: 0}.__getitem__, range(6), "")
+        parallel.map_tasks(in_a_worker({}.__getitem__), range(6), "")
 
 
-def test_a_worker_that_dies_is_reported_and_nothing_hangs(eager):
+def test_a_worker_that_dies_is_reported_and_nothing_hangs(eager, in_a_worker):
     with pytest.raises(ValueError, match="worker process died"):
-        parallel.map_tasks(lambda item: item and os._exit(9), range(6), "")
+        parallel.map_tasks(in_a_worker(lambda _: os._exit(9)), range(6), "")
 
 
 def test_forks_leave_no_thread_or_process_even_if_stopped_while_sending_results(monkeypatch):
@@ -100,7 +110,7 @@ def test_busy_workers_end_with_their_caller(backend, number):
             caller.communicate(timeout=30)  # the pipe stays open while any worker lives
         finally:
             caller.kill()
-    assert len(workers - {caller.pid}) == 2
+    assert workers - {caller.pid}
     assert caller.returncode == -number
 
 

@@ -16,6 +16,7 @@ import sys
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -35,6 +36,9 @@ from foldpath.progress import current_listener
 # The seconds of work that repay starting workers. A fresh process must first import its libraries.
 _WORTH_FORKING = 0.2
 _WORTH_SPAWNING = 4.0
+
+type _Batch = tuple[Callable[[], Any], Callable[[Future[Any]], None]]
+"""Tasks as joblib hands them to a back end, and its callback for when they are done."""
 
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 _in_task: ContextVar[bool] = ContextVar("in_task", default=False)
@@ -136,7 +140,8 @@ class _Parallel(joblib.Parallel):
     """Reports progress by joblib's hook, since Ray's back end cannot return a generator."""
 
     def __init__(self, backend: Any, n_jobs: int, report: Callable[[int], None]) -> None:
-        super().__init__(n_jobs, backend)
+        queued = "all" if isinstance(backend, ForkBackend) else "2 * n_jobs"
+        super().__init__(n_jobs, backend, pre_dispatch=queued)
         self.report = report
 
     def print_progress(self) -> None:
@@ -197,8 +202,11 @@ def _loads(data: bytes | memoryview) -> Any:
 class ForkBackend(joblib.ParallelBackendBase):
     """A joblib back end on the standard library's process pool, with forked workers.
 
-    Neither of joblib's own will do. Loky's workers spend seconds on imports, longer than all the
-    fits to a small table take, and the `multiprocessing` back end hangs when a worker dies.
+    Neither of joblib's own will do. Loky's workers import their libraries afresh, which adds about
+    a third to the fits on a small table, and the `multiprocessing` one hangs when a worker dies.
+
+    The caller is one of the workers. Later forks then inherit the modules and compiled solvers
+    that it has loaded, which saves about a quarter of each further comparison on a small table.
     """
 
     supports_retrieve_callback = True
@@ -211,7 +219,8 @@ class ForkBackend(joblib.ParallelBackendBase):
         """Fork the workers."""
         others = set(multiprocessing.active_children())
         context = multiprocessing.get_context("fork")
-        self.pool = ProcessPoolExecutor(n_jobs, context, _start_worker, (os.getpid(),))
+        self.waiting: deque[_Batch] = deque()
+        self.pool = ProcessPoolExecutor(n_jobs - 1, context, _start_worker, (os.getpid(),))
         with warnings.catch_warnings():  # Python counts BLAS's idle threads as a risk
             warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
             self.pool.submit(int)  # the first task starts them all
@@ -221,11 +230,21 @@ class ForkBackend(joblib.ParallelBackendBase):
         self.pool._result_queue._writer.close()  # type: ignore[attr-defined]
         return n_jobs
 
-    def submit(self, func: Callable[[], Any], callback: Any = None) -> Future[Any]:
-        """Queue a batch of tasks."""
-        future = self.pool.submit(func)
-        future.add_done_callback(callback)
-        return future
+    def submit(self, func: Callable[[], Any], callback: Any = None) -> None:
+        """Queue a batch of tasks for whichever process is free first."""
+        self.waiting.append((func, callback))
+
+    @contextmanager
+    def retrieval_context(self) -> Iterator[None]:
+        """Give each fork a batch, and work through the queue before waiting for the forks."""
+        for _ in self.processes:
+            self._send_next()
+        while batch := self._take():
+            run, callback = batch
+            done: Future[Any] = Future()
+            done.set_result(run())
+            callback(done)
+        yield
 
     def retrieve_result_callback(self, out: Future[Any]) -> Any:
         """A finished batch's outcomes, or its error."""
@@ -233,9 +252,34 @@ class ForkBackend(joblib.ParallelBackendBase):
 
     def terminate(self) -> None:
         """Kill the workers, busy or not, and wait for the pool's threads to end."""
+        self.waiting.clear()
         for process in self.processes:
             process.kill()
         self.pool.shutdown()
+
+    def _take(self) -> _Batch | None:
+        try:
+            return self.waiting.popleft()
+        except IndexError:
+            return None
+
+    def _send_next(self) -> None:
+        if not (batch := self._take()):
+            return
+        run, callback = batch
+
+        def finish(done: Future[Any]) -> None:
+            if done.exception():
+                self.waiting.clear()
+            self._send_next()
+            callback(done)
+
+        try:
+            future = self.pool.submit(run)
+        except RuntimeError as error:  # the pool has just broken, or been shut down
+            future = Future()
+            future.set_exception(error)
+        future.add_done_callback(finish)
 
 
 def _start_worker(parent: int) -> None:
