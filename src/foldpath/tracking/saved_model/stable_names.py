@@ -1,15 +1,18 @@
 """The names under which foldpath's estimators are stored, which stay when a module moves."""
 
-import foldpath
-from foldpath.estimators import stored
-from foldpath.estimators.encoding import ColumnEncoder
+from importlib import import_module
 
-_INTERNAL = {
-    "ColumnEncoder": ColumnEncoder,
-    "ConstantClassifier": stored.ConstantClassifier,
-    "ConstantRegressor": stored.ConstantRegressor,
-    "ForestClassifier": stored.ForestClassifier,
-    "ForestRegressor": stored.ForestRegressor,
+import foldpath
+
+_HOMES = {
+    **{name: home for name, home in foldpath._PUBLIC.items() if home.startswith("estimators.")},
+    "BlendClassifier": "estimators.blend",
+    "BlendRegressor": "estimators.blend",
+    "ColumnEncoder": "estimators.encoding",
+    "ConstantClassifier": "estimators.stored",
+    "ConstantRegressor": "estimators.stored",
+    "ForestClassifier": "estimators.stored",
+    "ForestRegressor": "estimators.stored",
 }
 _FORMAT_1_MODULES = {
     "foldpath.estimators.basis": ["BasisRegressor"],
@@ -25,22 +28,18 @@ _FORMAT_1_MODULES = {
     "foldpath.estimators.tree": ["CutTreeClassifier", "CutTreeRegressor"],
 }
 """Where format 1 says that each class is. This describes old files, so it never follows a move."""
-_NAMES = {
-    *_INTERNAL,
-    *(name for name, home in foldpath._PUBLIC.items() if home.startswith("estimators.")),
-}
 
 
 def class_named(name: str) -> type:
     """The estimator class that is stored under this name."""
-    if name not in _NAMES:
+    if name not in _HOMES:
         raise ValueError(f"foldpath has no estimator {name}")
-    return _INTERNAL.get(name) or getattr(foldpath, name)
+    return getattr(import_module(f"foldpath.{_HOMES[name]}"), name)
 
 
 def stable_name(module: str, name: str) -> str | None:
     """The stable name of the class at a path of today or of a stored file, if it is foldpath's."""
-    if name not in _NAMES:
+    if name not in _HOMES:
         return None
     stored_path = module == "foldpath" or name in _FORMAT_1_MODULES.get(module, ())
-    return name if stored_path or module == class_named(name).__module__ else None
+    return name if stored_path or module == f"foldpath.{_HOMES[name]}" else None
