@@ -10,7 +10,12 @@ seed: 0 # determines every random draw
 metric: null # mse for regression and brier for classes
 rule: min # or one_se
 
-formats: [png] # of the figures: png, svg, pdf
+objective: null # the metric that a sweep ranks its jobs by; a study declares its own
+direction: null # min or max; null is max for a score such as test_r2, and otherwise min
+
+formats: [png] # png, svg and pdf for the figures, and tex for the tables
 workers: null # processes for one job; null is one for each core that the job has
 resume: false # skip each job that has finished with the same settings, data and version
 tracking: true # record the run in MLflow
+experiment: null # in MLflow; null is the study's name
+tags: {} # for the MLflow run, as in +tags.paper=icml

@@ -10,22 +10,20 @@ from functools import lru_cache
 from inspect import signature
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeAliasType, get_args, get_origin, get_type_hints
 
 # Before pandas: saving a model makes skops seek each of its functions in every earlier module.
 import scipy.special  # noqa: F401
-from pydantic import BeforeValidator, Field
 from threadpoolctl import threadpool_limits
 
 from foldpath.config.composer import Config
+from foldpath.config.options import Options
 from foldpath.config.request import Request
 from foldpath.data.dataset import Dataset
 from foldpath.data.load import DataSettings, load_dataset
 from foldpath.errors import FoldpathError
-from foldpath.settings import Settings, import_named, read_values
+from foldpath.settings import Settings, import_named
 from foldpath.studies.result import Result
-
-MOST_WORKERS = 1024
 
 _ABOUT_STUDY = ("name", "description", "trial")
 
@@ -33,16 +31,6 @@ _ABOUT_STUDY = ("name", "description", "trial")
 _FAMILY = "foldpath.selection.family.Family"
 _TRUTH = "foldpath.data.truth.Truth"
 _DATASET = "foldpath.data.dataset.Dataset"
-
-
-class Options(Settings):
-    """The top-level settings that every study has."""
-
-    seed: Annotated[int, Field(ge=0, lt=2**32)]
-    formats: Annotated[tuple[Literal["png", "svg", "pdf"], ...], BeforeValidator(read_values)]
-    workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | None
-    resume: bool
-    tracking: bool
 
 
 @dataclass(frozen=True)
@@ -77,9 +65,12 @@ def bind(request: Request) -> Trial:
     config, study = request.config, request.config["study"]
     common = {name: config[name] for name in Options.model_fields if name in config}
     options = Options.parse(common)
+    # A trial's own `objective` or `direction` has nothing to do with the sweep's.
+    optional = [name for name, field in Options.model_fields.items() if not field.is_required()]
+    common |= {name: getattr(options, name) for name in optional}
     function = import_named(study["trial"])
     kind = _settings_class(function, study["trial"])
-    shared = [name for name in kind.model_fields if name in config and name not in study]
+    shared = [n for n in kind.model_fields if n in config and n not in (*study, *optional)]
     for key in request.overridden:
         if key not in (*shared, *common, "study"):
             raise FoldpathError(_unused(key, study))

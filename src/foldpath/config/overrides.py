@@ -14,6 +14,18 @@ from foldpath.errors import FoldpathError
 MOST_VALUES = 100_000
 """The most values in one range, and the most jobs in a sweep."""
 
+NO_EFFECT = (
+    "workers",
+    "resume",
+    "tracking",
+    "formats",
+    "objective",
+    "direction",
+    "experiment",
+    "tags",
+)
+"""The top-level settings that change no result, and so are no part of a job's identity."""
+
 # An estimator has more parameters than its YAML file lists. The estimator checks these names.
 _OPEN = re.compile(r"(model\.(grid|regressor|classifier)|study\.grids)\.")
 

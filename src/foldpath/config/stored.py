@@ -14,6 +14,7 @@ from foldpath.errors import FoldpathError
 
 _NAME = "foldpath_stored_run"
 _FOR_HYDRA = ("hydra", "defaults")
+_SINCE_FORMAT_2: Config = {"objective": None, "direction": None, "experiment": None, "tags": {}}
 _FORMAT_1_TRIAL = re.compile(r"foldpath\.(?:studies|proofs)\.(\w+)\.\1")
 
 
@@ -39,7 +40,8 @@ def composer_of(config: Config, run: Path, config_dir: Path | None) -> Composer:
     if isinstance(data, dict) and data.get("path") and not (path := Path(data["path"])).exists():
         moved = next((place for place in places_of(path, run) if place.is_file()), path)
         config = config | {"data": data | {"path": str(moved)}}
-    ConfigStore.instance().store(_NAME, literal(config))
+    missing = {key: value for key, value in _SINCE_FORMAT_2.items() if key not in config}
+    ConfigStore.instance().store(_NAME, literal(config | missing))
     return Composer(config_dir, _NAME)
 
 

@@ -20,6 +20,7 @@ import pandas as pd
 
 from foldpath import __version__
 from foldpath.config.composer import Config, as_yaml
+from foldpath.config.overrides import NO_EFFECT
 from foldpath.config.request import imports_allowed
 from foldpath.parallel import using_workers
 from foldpath.report.directory import write_result
@@ -30,7 +31,6 @@ from foldpath.tracking.run_directory import CONFIG, DETAILS, ERROR, RunDirectory
 from foldpath.tracking.saved_model import save_model
 
 _PACKAGES = ("hydra-core", "mlflow", "numba", "numpy", "pandas", "scikit-learn", "scipy")
-_NO_EFFECT = ("workers", "resume", "tracking")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Job:
     @property
     def settings(self) -> Config:
         """The part of the config that decides the results."""
-        return {key: value for key, value in self.config.items() if key not in _NO_EFFECT}
+        return {key: value for key, value in self.config.items() if key not in NO_EFFECT}
 
     @property
     def fingerprint(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from foldpath.config.application import own_hydra
 from foldpath.config.binding import bind
 from foldpath.config.composer import hydra_errors
-from foldpath.config.overrides import override_key, parse_override
+from foldpath.config.overrides import NO_EFFECT, override_key, parse_override
 from foldpath.config.request import compose_request
 from foldpath.errors import FoldpathError
 from foldpath.runs.command import Command
@@ -15,7 +15,6 @@ from foldpath.runs.job import Job, fingerprint_of
 from foldpath.runs.sweeps.grid import Grid
 
 _MOST_TRIED = 20
-_NO_EFFECT = ("workers", "resume", "tracking", "hydra")
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def plan_sweep(command: Command, grid: Grid | None) -> Plan:
         for line in grid.axes.get("study", ()):
             written = command.composer.written("study", str(parse_override(line).value()))
             studies.append(str(written.get("name", job.study)))
-    decisive = [line for line in lines if override_key(line) not in _NO_EFFECT]
+    decisive = [line for line in lines if override_key(line).split(".")[0] not in NO_EFFECT]
     fingerprint = fingerprint_of([decisive, str(params), first])
     return Plan(grid, swept, fixed, list(dict.fromkeys(studies)), table, fingerprint)
 

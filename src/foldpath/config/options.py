@@ -1,0 +1,63 @@
+"""The top-level settings that every study has."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from foldpath.settings import Settings, read_values
+
+MOST_WORKERS = 1024
+
+type Direction = Literal["min", "max"]
+
+_TAG = re.compile(r"\w[\w\-./ ]{0,249}")
+_LONGEST_TAG = 5000
+
+
+def _name(value: Any) -> Any:
+    """Hydra reads a name such as 2026 as a number."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _tags(value: Any) -> Any:
+    """Tags as text under dotted keys, since `+tags.a.b=1` nests."""
+    if not isinstance(value, Mapping):
+        raise ValueError("write each tag as +tags.KEY=VALUE")
+    tags = dict(_leaves(value, ""))
+    for key, text in tags.items():
+        if not _TAG.fullmatch(key):
+            raise ValueError(f'MLflow refuses the key "{key}"; use letters, digits, _, - and .')
+        if key.startswith("foldpath."):
+            raise ValueError(f'"{key}" is among the tags that foldpath sets; use another key')
+        if len(text) > _LONGEST_TAG:
+            raise ValueError(f'"{key}" is longer than {_LONGEST_TAG:,} characters; shorten it')
+    return tags
+
+
+def _leaves(values: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield f"{prefix}{key}", str(value).lower() if isinstance(value, bool) else str(value)
+
+
+type _Name = Annotated[str, BeforeValidator(_name), Field(min_length=1, max_length=250)]
+
+
+class Options(Settings):
+    """The top-level settings. Those with a default may be missing from a stored config."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    formats: Annotated[
+        tuple[Literal["png", "svg", "pdf", "tex"], ...], BeforeValidator(read_values)
+    ]
+    workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | None
+    resume: bool
+    tracking: bool
+    objective: _Name | None = None
+    direction: Direction | None = None
+    experiment: _Name | None = None
+    tags: Annotated[dict[str, str], BeforeValidator(_tags)] = Field(default_factory=dict)
