@@ -92,6 +92,44 @@ def test_gaps_strays_and_unseen_labels_are_predicted_and_said(train, predict):
     assert all(word in said for word in ('"soon"', '"green"', "far outside the 1.5 to 8"))
 
 
+def test_a_blank_is_said_where_training_had_none(train, predict):
+    train(TRAINING + "5,,15\n")
+    _, said = predict("size,colour\n,blue\nNA,red\nsoon,red\n2,\n")
+    assert '"size" is blank in 2 rows and never was in training' in said
+    assert "colour" not in said
+
+
+def test_formulas_without_a_value_are_said(train, capsys):
+    train()
+    pd.DataFrame({"size": ["=1+1", 3], "colour": "red"}).to_excel("new.xlsx", index=False)
+    assert main(["predict", "run", "new.xlsx", "--output", "out.csv"]) == 0
+    assert "1 formula with no stored value" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("01", "02", "03"),
+        ("1.0", "2.0", "3.0"),
+        ("0.50", "1"),
+        ("-1", "+1"),
+        ("FALSE", "TRUE"),
+        ("false", "true"),
+        ("5%", "10%"),
+        ("0,5", "1,5"),
+        ("a  b", "c"),
+    ],
+    ids=" ".join,
+)
+def test_labels_come_back_as_they_were_written(train, predict, tmp_path, labels):
+    rows = [f'{10 * at + step},"{label}"\n' for at, label in enumerate(labels) for step in range(5)]
+    train("x,y\n" + "".join(rows), LogisticRegression())
+    predict("x\n" + "".join(f"{10 * at + 2}\n" for at in range(len(labels))))
+    written = pd.read_csv(tmp_path / "out.csv", dtype=str)
+    assert tuple(written["prediction"]) == labels
+    assert {f"probability_{label}" for label in labels} < set(written)
+
+
 def test_the_level_sets_the_interval_and_an_impossible_one_is_said(train, predict):
     train()
     rows, said = predict("size,colour\n2,blue\n", "--level", "0.8")

@@ -229,7 +229,9 @@ def test_partial_dates_and_placeholders(column, cells, days):
     np.testing.assert_array_equal(column(cells * 2).problem.X[: len(cells), 0], expected)
 
 
-@pytest.mark.parametrize("cells", [["13/01/2021", "01/14/2021"], ["3. März 2021", "1. Mai 2021"]])
+@pytest.mark.parametrize(
+    "cells", [["13/01/2021", "01/14/2021"], ["3 Brumaire 2021", "1 Nivôse 2021"]]
+)
 def test_dates_that_cannot_be_read_are_said_to_be_so(column, cells):
     assert any("write them as 2024-01-31" in note for note in column(cells * 4).notes)
 
@@ -260,7 +262,7 @@ def test_a_date_gives_the_cycles_that_come_round_twice(column):
 @pytest.mark.parametrize(
     ("name", "cells", "kind", "used"),
     [
-        ("x", range(1, 31), "identifier", False),
+        ("x", [1 + at * 7 % 31 for at in range(31)], "identifier", False),
         ("PassengerId", [at * 37 % 101 for at in range(30)], "identifier", False),
         ("x", [f"C{at:07}" for at in range(300)], "identifier", False),
         ("x", [10**18 + 7 * at for at in range(30)], "identifier", False),
@@ -302,7 +304,8 @@ def test_the_default_target_is_announced(column):
         ("rating", [1, 2, 3] * 9, None, ()),
         ("rating", [1, 2, 3] * 9, "classification", (1, 2, 3)),
         ("y1", [0, 0, 0, 0, 1, 1, 2, 3, 9] * 5, None, ()),
-        ("y1", ["TRUE", "FALSE"] * 9, None, (False, True)),
+        ("y1", ["True", "False"] * 9, None, (False, True)),
+        ("y1", ["TRUE", "FALSE"] * 9, None, ("FALSE", "TRUE")),
         ("y1", ["Cat", "cat", "cat", "dog"] * 4, None, ("cat", "dog")),
     ],
 )

@@ -4,13 +4,14 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import as_cells
-from foldpath.data.columns.dates import useful_parts
+from foldpath.data.columns.cells import Vocabulary, as_cells
+from foldpath.data.columns.dates import last_year_around, useful_parts
 from foldpath.data.columns.inference import ParsedColumn, as_category, parse_columns
 from foldpath.data.columns.names import names_an_identifier
 from foldpath.data.columns.schema import Column, Schema
@@ -18,10 +19,11 @@ from foldpath.data.dataset import Dataset
 from foldpath.data.options import DataSettings
 from foldpath.data.roles import structure
 from foldpath.data.roles.assignment import Roles
-from foldpath.data.roles.identifiers import FEWEST_GROUPS, ROW_NUMBER, why_identifier
+from foldpath.data.roles.identifiers import COUNTER, FEWEST_GROUPS, ROW_NUMBER, why_identifier
 from foldpath.data.roles.structure import Structure
 from foldpath.data.roles.target import check_strays, read_target
 from foldpath.data.roles.totals import total_row, without_footer, without_row
+from foldpath.data.roles.trends import is_swept
 from foldpath.data.table import Table, check_size, listed, quote
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
@@ -37,15 +39,18 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         raise FoldpathError(f"{table.name} has no {'rows' if table.frame.shape[1] else 'columns'}")
     table = without_footer(table)
     roles = Roles.of(table, settings)
-    parsed = parse_columns(table, roles.needed, roles.kinds, settings)
+    parsed = parse_columns(table, roles.needed, roles.kinds, settings, roles.target)
     if (total := total_row(parsed[roles.target])) is not None:
         return prepare(without_row(table, total, "it holds the total of the others"), settings)
     if roles.target not in roles.kinds:
         check_strays(parsed[roles.target])
     rows, row_notes = _usable_rows(parsed, roles)
-    target = read_target(parsed[roles.target], rows, settings)
     reasons = _left_out(table, parsed, roles, rows, settings)
     used = [name for name in roles.attributes if name not in reasons]
+    attributes = [parsed[name] for name in used]
+    target = read_target(
+        parsed[roles.target], table.frame[roles.target], attributes, rows, settings
+    )
     if not used:
         why = "".join(f"; {quote(name)}: {reasons[name]}" for name in roles.attributes[:3])
         raise FoldpathError(
@@ -120,9 +125,14 @@ def _left_out(
         elif reason := why_identifier(column, headed=table.headed):
             reasons[name], parsed[name] = reason, column.with_parser(kind="identifier")
         elif names_an_identifier(name) and column.labels is None and _few(column.values):
-            parsed[name] = as_category(name, as_cells(table.frame[name]), settings.missing)
-    if len(reasons) == len(roles.attributes):  # x = 1, 2, 3, … is all there is to learn from
-        for name in [name for name, reason in reasons.items() if reason == ROW_NUMBER]:
+            parsed[name] = as_category(
+                name, Vocabulary.of(as_cells(table.frame[name]), settings.missing)
+            )
+    others = [parsed[name] for name in roles.attributes if name not in reasons]
+    for name in [name for name, reason in reasons.items() if reason in (ROW_NUMBER, COUNTER)]:
+        counter, target = parsed[name].values, parsed[roles.target]
+        # With no other column, x = 1, 2, 3, … is all there is to learn from.
+        if not others or (reasons[name] == COUNTER and is_swept(counter, target, others, rows)):
             del reasons[name]
             parsed[name] = parsed[name].with_parser(kind="number")
     return reasons
@@ -140,13 +150,16 @@ def _few(values: Array) -> bool:
 
 
 def _final(column: ParsedColumn, rows: Array) -> Column:
-    if column.parser.kind == "date":
-        return column.with_parser(parts=useful_parts(column.values[rows])).parser
-    if column.labels is not None:
-        return column.with_parser(labels=tuple(column.labels.tolist())).parser
+    """The column's parser, with what the training rows add to it."""
     values = column.values if len(rows) == len(column.values) else column.values[rows]
-    span = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    return column.parser.model_copy(update={"span": span})
+    facts: dict[str, Any] = {"complete": not np.isnan(values).any()}
+    if column.parser.kind == "date":
+        facts |= {"parts": useful_parts(values), "last_year": last_year_around(values)}
+    elif column.labels is not None:
+        facts["labels"] = tuple(column.labels.tolist())
+    else:
+        facts["span"] = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    return column.parser.model_copy(update=facts)
 
 
 def _structured(
@@ -216,7 +229,7 @@ def _parse_unused(table: Table, name: str, settings: DataSettings) -> ParsedColu
     try:
         return replace(parse_columns(table, [name], {}, settled)[name], remark="")
     except FoldpathError:
-        return as_category(name, as_cells(table.frame[name]))
+        return as_category(name, Vocabulary.of(as_cells(table.frame[name])))
 
 
 def _column_notes(parsed: Mapping[str, ParsedColumn], reasons: Mapping[str, str]) -> list[str]:

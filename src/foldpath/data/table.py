@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pandas as pd
@@ -35,6 +35,8 @@ class Table:
         Of a text file. It hints at the decimal mark.
     headed : bool
         False if the names are only positions.
+    aliases : mapping
+        Under a header of several rows, the column that each other way to name one stands for.
     encoding : str, optional
         Of a text file that is not Unicode.
     """
@@ -44,6 +46,7 @@ class Table:
     notes: tuple[str, ...] = ()
     separator: str = ""
     headed: bool = True
+    aliases: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
 
     @classmethod
@@ -69,7 +72,7 @@ class Table:
     def find(self, wanted: str) -> str:
         """The column of that name, ignoring case and outer spaces, or at that position from 1."""
         names = list(self.frame.columns)
-        if (name := match_name(wanted, names)) is not None:
+        if (name := match_name(wanted, names) or self.aliased(wanted)) is not None:
             return name
         if not wanted.strip().removeprefix("-").isdecimal():
             raise unknown_name("column", wanted, names, self.name)
@@ -78,6 +81,10 @@ class Table:
                 f"no column {position} in {self.name}; give a name, or 1 to {len(names)}"
             )
         return names[position - (position > 0)]
+
+    def aliased(self, wanted: str) -> str | None:
+        """The column that `wanted` is an alias of."""
+        return self.aliases.get(match_name(wanted, list(self.aliases)) or "")
 
     def find_all(self, wanted: Iterable[str]) -> list[str]:
         """Several columns. "a,b" is two of them, unless one has that name."""

@@ -4,6 +4,7 @@ An instant is a float: seconds since 1970, in UTC if the text gives a zone.
 """
 
 from contextlib import suppress
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,9 @@ LEVELS = {
 }
 """The labels of the parts that are categories."""
 
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH, _WEEKDAY = (
+    "|".join(name[:3].lower() for name in LEVELS[part]) for part in ("month", "weekday")
+)
 DATE_LIKE = (
     r"(?i).*(?:\d[-/.]\d+[-/.]\d|\d:\d\d|\d{4}[-/ 年]?[qwm\d]|\d[-/ ]\d{4}"
     rf"|(?:{_MONTH}).*\d\d).*"
@@ -42,7 +45,7 @@ FULL_DATE = (
 """Fits what was surely meant as a date, whether or not it can be read."""
 _REWRITES = (
     (rf"^({_MONTH})-(\d\d)$", r"1 \1 \2"),  # a spreadsheet's month and year
-    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""),
+    (rf"^(?:{_WEEKDAY})[a-z]*", ""),
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
     (rf"({_MONTH})[a-z]*", r" \1 "),
     *((f"q{quarter}", f" {3 * quarter - 2} ") for quarter in (1, 2, 3, 4)),
@@ -61,6 +64,10 @@ _ORDERS: dict[DateOrder, tuple[str, ...]] = {
     "ymd": ("%y %m %d",),
 }
 _SPREADSHEET_EPOCH = 25_569
+LAST_YEAR = 2039
+"""The latest that a column of two-digit years is taken to reach."""
+RECENT_DAY_COUNTS = (32_874, 51_136)
+"""The years 1990 to 2040 in a spreadsheet."""
 
 
 def instants_of(cells: pa.Array) -> Array:
@@ -69,10 +76,11 @@ def instants_of(cells: pa.Array) -> Array:
     return to_floats(cells.cast(pa.int64())) / per_second
 
 
-def parse_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
+def parse_dates(texts: pa.Array, last_year: int | None = None) -> dict[DateOrder | None, Array]:
     """The best readings of the texts, by the order of day and month, with NaN for a non-date.
 
     The only key is None if the order does not matter. Several keys mean that it is ambiguous.
+    Two-digit years fall in the hundred that end with `last_year`, which by default is inferred.
     """
     texts = pc.if_else(is_in(pc.utf8_lower(texts), NO_VALUE), None, texts)
     with suppress(pa.ArrowInvalid):
@@ -85,7 +93,8 @@ def parse_dates(texts: pa.Array) -> dict[DateOrder | None, Array]:
     codes, clock = days.indices.to_numpy(), _clock(parts)
     if is_in(days.dictionary, ["", "?"]).all():  # times of day alone
         return {None: np.where(matches(parts["hour"], r"\d+"), clock, np.nan)}
-    return {order: each[codes] + clock for order, each in _read_days(days.dictionary).items()}
+    readings = _read_days(days.dictionary, last_year)
+    return {order: each[codes] + clock for order, each in readings.items()}
 
 
 def share_of_dates(texts: pa.Array) -> float:
@@ -125,6 +134,12 @@ def useful_parts(instants: Array) -> tuple[str, ...]:
     return tuple(parts)
 
 
+def last_year_around(instants: Array) -> int:
+    """The end of the hundred years that have these instants in their middle."""
+    first, last = 1970 + np.nanmin(instants) / YEAR, 1970 + np.nanmax(instants) / YEAR
+    return int(np.clip(max(last, (first + last) / 2 + 50), 1700, 2300))
+
+
 def date_part(instants: Array, part: str) -> Array:
     """One feature of each instant."""
     if part == "days":
@@ -151,14 +166,16 @@ def _clock(parts: dict[str, pa.Array]) -> Array:
     return 3600 * hour + 60 * (minute - zone) + second
 
 
-def _read_days(texts: pa.Array) -> dict[DateOrder | None, Array]:
+def _read_days(texts: pa.Array, last_year: int | None) -> dict[DateOrder | None, Array]:
     dotted = pc.any(pc.match_substring_regex(texts, r"^\d\d?\.\d\d?\.\d")).as_py()
     for pattern, replacement in _REWRITES:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     days = pc.utf8_trim(texts, " ").to_pandas()
-    certain = _parse(days, _CERTAIN)
+    certain = _parse(days, _CERTAIN, last_year)
     rest = days.where(np.isnan(certain))
-    readings = {order: np.fmax(certain, _parse(rest, each)) for order, each in _ORDERS.items()}
+    readings = {
+        order: np.fmax(certain, _parse(rest, each, last_year)) for order, each in _ORDERS.items()
+    }
     read = {order: np.isfinite(each).sum() for order, each in readings.items()}
     best = [order for order in readings if read[order] == max(read.values())]
     if read[best[0]] == np.isfinite(certain).sum():
@@ -173,13 +190,28 @@ def _read_days(texts: pa.Array) -> dict[DateOrder | None, Array]:
     return {order: readings[order] for order in best}
 
 
-def _parse(days: pd.Series, formats: tuple[str, ...]) -> Array:
+def _parse(days: pd.Series, formats: tuple[str, ...], last_year: int | None = None) -> Array:
     instants = np.full(len(days), np.nan)
     for each in formats:
         if not (open_ := np.isnan(instants) & days.notna().to_numpy()).any():
             break
         stamps = pd.to_datetime(days[open_], format=each, errors="coerce")
-        if "%y" in each and (early := stamps.dt.year >= 2040).any():  # born in 65, not due then
-            stamps = stamps.mask(early, stamps - pd.DateOffset(years=100))
+        if "%y" in each and stamps.notna().any():
+            years = stamps.dt.year
+            centuries = ((last_year or _latest_year(years.dropna())) - years) // 100
+            for count in set(centuries.dropna()) - {0}:
+                shifted = stamps + pd.DateOffset(years=100 * int(count))
+                stamps = stamps.mask(centuries == count, shifted)
         instants[open_] = instants_of(pa.array(stamps.where(stamps.dt.year.between(1600, 2300))))
     return instants
+
+
+def _latest_year(years: pd.Series) -> int:
+    """The latest of years whose century is unknown: the one before the longest gap among them.
+
+    A gap that holds the present counts for more, since most dates are past.
+    """
+    ends = np.unique(years.to_numpy(int) % 100)
+    gaps = np.diff(ends, append=ends[0] + 100)
+    present = (date.today().year - ends) % 100 < gaps
+    return int(LAST_YEAR - (LAST_YEAR - ends[np.argmax(np.where(present, 3, 1) * gaps)]) % 100)

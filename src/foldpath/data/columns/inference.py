@@ -1,5 +1,6 @@
 """Deciding whether a column holds numbers, dates or labels, and reading it as such."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -21,8 +22,11 @@ from foldpath.data.columns.cells import (
     matches,
     sample,
 )
-from foldpath.data.columns.names import names_a_date
-from foldpath.data.columns.numerals import decimal_mark, parse_numbers, plain_numbers
+from foldpath.data.columns.decimals import decimal_marks
+from foldpath.data.columns.durations import DURATION_LIKE, could_be_times_of_day, parse_durations
+from foldpath.data.columns.months import in_english, month_language
+from foldpath.data.columns.names import names_a_date, names_an_identifier
+from foldpath.data.columns.numerals import parse_numbers, plain_numbers
 from foldpath.data.columns.schema import Column, Kind, choose_order, mask_missing
 from foldpath.data.options import DateOrder, Decimal, Dialect
 from foldpath.data.table import Table, listed, quote
@@ -30,7 +34,9 @@ from foldpath.errors import FoldpathError
 from foldpath.words import counted
 
 _PROBED_WORDS = 200
-_MARKERS = (-999, -9999, -99999, -999999, -99.99, -999.9, -999.25, -9999.9)
+_NINES = re.compile(r"(?:-9|-?99+)(?:\.9+)?|-999\.25")
+_MISSING_CODE = r"\.[A-Za-z_]"
+"""As Stata and SAS write the reasons for a gap."""
 
 
 @dataclass(frozen=True)
@@ -60,59 +66,100 @@ class ParsedColumn:
     def with_parser(self, **changes: Any) -> Self:
         return replace(self, parser=self.parser.model_copy(update=changes))
 
+    def with_remark(self, remark: str) -> Self:
+        return replace(self, remark="; ".join(filter(None, [self.remark, remark])))
+
+
+type _Dates = tuple[Vocabulary, dict[DateOrder | None, Array], str | None]
+"""Written dates: their possible readings, which other columns may settle, and their language."""
+
 
 def parse_columns(
-    table: Table, names: Collection[str], kinds: Mapping[str, Kind], dialect: Dialect
+    table: Table,
+    names: Collection[str],
+    kinds: Mapping[str, Kind],
+    dialect: Dialect,
+    target: str | None = None,
 ) -> dict[str, ParsedColumn]:
-    """Read the named columns, inferring the kind of any that `kinds` does not give."""
+    """Parse the named columns, inferring the kind of any that `kinds` does not give."""
     wanted, frame = set(names), table.frame
     columns = frame.items() if len(names) > 1 else [(name, frame[name]) for name in names]
-    cells, typed = {}, []
+    cells, kinds = {}, dict(kinds)
     for name, column in columns:
         if name in wanted:
             cells[name] = as_cells(column)
             if isinstance(column.dtype, pd.CategoricalDtype):
-                typed.append(name)
-    kinds = {**dict.fromkeys(typed, "category"), **kinds}
+                kinds.setdefault(name, "category")
     numeric = {name: each for name, each in cells.items() if kinds.get(name, "number") == "number"}
-    decimal = dialect.decimal or decimal_mark(numeric, table.separator)
-    readings: dict[str, ParsedColumn] = {}
-    undecided: dict[str, tuple[Vocabulary, dict[DateOrder | None, Array]]] = {}
+    marks, lists = decimal_marks(numeric, table.separator, dialect.decimal)
+    kinds = dict.fromkeys(lists, "category") | kinds
+    parsed: dict[str, ParsedColumn] = {}
+    dated: dict[str, _Dates] = {}
     for name in names:
-        found = _read(name, cells.pop(name), kinds.get(name), decimal, dialect)
+        kind, decimal = kinds.get(name), marks.get(name, "point")
+        found = _parse(name, cells.pop(name), kind, decimal, dialect.missing, target=name == target)
         if isinstance(found, ParsedColumn):
-            readings[name] = found
+            parsed[name] = found
         else:
-            undecided[name] = found
-    shown = {order for _, each in undecided.values() if len(each) == 1 for order in each} - {None}
+            dated[name] = found
+    shown = {order for _, each, _ in dated.values() if len(each) == 1 for order in each} - {None}
     known = dialect.dates or (shown.pop() if len(shown) == 1 else None)
-    for name, (words, options) in undecided.items():
-        order = choose_order(name, words, options, known)
-        instants = options.get(order, next(iter(options.values())))
-        readings[name] = _with_strays(Column(name=name, kind="date", order=order), words, instants)
-    return {name: readings[name] for name in names}
+    for name, (words, readings, language) in dated.items():
+        order = choose_order(name, words, readings, known)
+        parser = Column(name=name, kind="date", order=order, language=language)
+        instants = readings.get(order, next(iter(readings.values())))
+        parsed[name] = _with_strays(parser, words, instants)
+    return {name: parsed[name] for name in names}
 
 
 def as_category(
-    name: str, cells: pa.Array | Vocabulary, missing: tuple[str, ...] = (), *, exact: bool = False
+    name: str, words: Vocabulary, *, exact: bool = False, target: bool = False
 ) -> ParsedColumn:
     """Read every cell as a label. Unless `exact`, "Yes" and "yes" are the same one."""
-    words = (cells if isinstance(cells, Vocabulary) else Vocabulary.of(cells, missing)).as_labels()
-    remark = ""
+    words, remarks = words.as_labels(), []
     if not exact and (folded := words.folded()) is not words and not _case_matters(words, folded):
         respelled = ~is_in(words.texts, folded.texts) & ~words.missing_labels()
         if examples := words.commonest(respelled, 3):
-            remark = (
+            remarks.append(
                 f"labels such as {listed(examples)} are read as their commonest spelling; "
                 "data.categorical keeps them apart"
             )
             words = folded
-    present = np.flatnonzero(~words.missing_labels())
+    gaps = words.missing_labels()
+    if (real := _real_labels(words, gaps, target=target)).any():
+        remarks.append(
+            f"{listed(words.commonest(real, 3))} is read as a label; if it marks a gap, list it "
+            "in data.missing"
+        )
+    present = np.flatnonzero(~gaps | real)
     ordered = present[pc.sort_indices(words.texts.take(present)).to_numpy()]
     codes = np.full(len(words.texts), np.nan)
     codes[ordered] = np.arange(len(ordered))
-    column = Column(name=name, kind="category")
-    return ParsedColumn(column, codes[words.codes], words.texts.take(ordered), remark)
+    parser = Column(name=name, kind="category")
+    return ParsedColumn(parser, codes[words.codes], words.texts.take(ordered), "; ".join(remarks))
+
+
+def _real_labels(words: Vocabulary, gaps: Array, *, target: bool) -> Array:
+    """Which of the words that look like `gaps` are labels.
+
+    A column marks its gaps in one way, the shortest, so a second mark that recurs means something
+    else. Keeping it costs an attribute nothing, but a class must also be written like the others.
+    """
+    real = np.zeros(len(gaps), dtype=bool)
+    labels = words.texts.filter(~gaps)
+    if not gaps.any() or not len(labels) or 2 * len(labels) > words.counts[~gaps].sum():
+        return real
+    marks = {at: words.texts[at].as_py() for at in np.flatnonzero(gaps)}
+    usual, examples = min(marks.values(), key=len).lower(), sample(labels, 20).tolist()
+    for at, mark in marks.items():
+        alike = mark.isalpha() and any(
+            style(mark) and all(style(label.split()[0]) for label in examples)
+            for style in (str.istitle, str.islower, str.isupper)
+        )
+        second = mark.lower() != usual and (not target or (alike and len(mark) > 3))
+        name = alike and mark.istitle() and len(mark) <= 3  # no program writes Na or Nan for a gap
+        real[at] = words.counts[at] >= 3 and (second or name)
+    return real
 
 
 def _case_matters(words: Vocabulary, folded: Vocabulary) -> bool:
@@ -122,68 +169,116 @@ def _case_matters(words: Vocabulary, folded: Vocabulary) -> bool:
     return bool(short and (len(labels) == 1 or len(words.texts) > FEW_VALUES))
 
 
-def _read(
-    name: str, cells: pa.Array, kind: Kind | None, decimal: Decimal, dialect: Dialect
-) -> ParsedColumn | tuple[Vocabulary, dict[DateOrder | None, Array]]:
-    """The column or, for written dates, their possible readings, which other columns may settle."""
+def _parse(
+    name: str,
+    cells: pa.Array,
+    kind: Kind | None,
+    decimal: Decimal,
+    missing: tuple[str, ...],
+    *,
+    target: bool,
+) -> ParsedColumn | _Dates:
     if kind in ("category", "identifier"):
-        return as_category(name, cells, dialect.missing, exact=kind == "category")
+        words = Vocabulary.of(cells, missing)
+        return as_category(name, words, exact=kind == "category", target=target)
     if pa.types.is_timestamp(cells.type):
         return ParsedColumn(Column(name=name, kind="date"), dates.instants_of(cells))
-    if (plain := plain_numbers(cells, decimal, dialect.missing)) is not None:
-        if kind is None and is_text(cells) and _are_codes(name, cells, plain):
-            return as_category(name, cells, dialect.missing)
+    if (plain := plain_numbers(cells, decimal, missing)) is None:
+        found = _parse_words(name, Vocabulary.of(cells, missing), kind, decimal, missing, target)
+    elif kind is None and is_text(cells) and _are_codes(name, cells, plain):
+        return as_category(name, Vocabulary.of(cells, missing))
+    else:
         infinite = int(np.count_nonzero(np.isinf(plain)))
-        column = Column(name=name, kind="number", decimal=decimal if is_text(cells) else None)
+        parser = Column(name=name, kind="number", decimal=decimal if is_text(cells) else None)
         remark = f"infinity in {counted(infinite, 'row')} is taken as missing" if infinite else ""
-        reading = ParsedColumn(column, mask_missing(plain, dialect.missing), remark=remark)
-        return reading if kind else _dated_if_named(_without_marker(reading))
-    return _read_words(name, Vocabulary.of(cells, dialect.missing), kind, decimal, dialect.missing)
+        found = ParsedColumn(parser, mask_missing(plain, missing), remark=remark)
+    if kind or not isinstance(found, ParsedColumn) or found.parser.kind != "number":
+        return found
+    if found.parser.duration:
+        return found
+    return _as_dates(_without_marker(found), target=target)
 
 
-def _read_words(
-    name: str, words: Vocabulary, kind: Kind | None, decimal: Decimal, missing: tuple[str, ...]
-) -> ParsedColumn | tuple[Vocabulary, dict[DateOrder | None, Array]]:
-    """`_read` for cells that are not all bare numbers. Each kind is tried on a sample first."""
+def _parse_words(
+    name: str,
+    words: Vocabulary,
+    kind: Kind | None,
+    decimal: Decimal,
+    missing: tuple[str, ...],
+    target: bool,
+) -> ParsedColumn | _Dates:
+    """Parse cells that are not all bare numbers. Each kind is tried on a sample first."""
     filled = ~words.is_in(NO_VALUE)
     probe = sample(words.texts.filter(filled), _PROBED_WORDS)
     few = len(probe) < _PROBED_WORDS
     remark = ""
     if kind is None and len(probe) and not matches(probe, r".*[0-9０-９].*").any():
-        return as_category(name, words)
-    if kind or few or np.isfinite(parse_numbers(Vocabulary.of(probe), decimal).values).mean() > 0.2:
-        found = parse_numbers(words, decimal)
-        column = Column(name=name, kind="number", decimal=found.decimal, unit=found.unit)
-        if kind or _mostly(words, filled, found.values, worded=found.unit.isalpha()):
-            reading = _with_strays(column, words, mask_missing(found.values, missing))
-            if kind and filled.any() and np.isnan(reading.values).all():
-                raise FoldpathError(
-                    f"column {quote(name)} holds no numbers, only {listed(probe[:3])}"
-                )
-            return reading if kind else _dated_if_named(_without_marker(reading))
-        if 2 * words.counts[np.isfinite(found.values)].sum() > words.counts[filled].sum():
-            others = listed(words.commonest(filled & np.isnan(found.values), 3) or [found.unit])
+        return as_category(name, words, target=target)
+    if durations := _as_durations(name, words, filled, probe, amounts=target or bool(kind)):
+        return durations
+    if kind or few or np.isfinite(parse_numbers(Vocabulary.of(probe), decimal)[0]).mean() > 0.2:
+        values, unit = parse_numbers(words, decimal)
+        if kind and filled.any() and np.isnan(values).all():
+            raise FoldpathError(f"column {quote(name)} holds no numbers, only {listed(probe[:3])}")
+        if kind or _mostly(words, filled, values, worded=unit.isalpha()):
+            parser = Column(name=name, kind="number", decimal=decimal, unit=unit)
+            return _with_strays(parser, words, mask_missing(values, missing))
+        if 2 * words.counts[np.isfinite(values)].sum() > words.counts[filled].sum():
+            others = listed(words.commonest(filled & np.isnan(values), 3) or [unit])
             remark = f"its numbers are read as labels, since it also holds {others}"
-    if matches(probe, dates.DATE_LIKE).mean() > 0.4 and (few or dates.share_of_dates(probe) > 0.4):
-        options = dates.parse_dates(words.texts)
-        if _mostly(words, filled, next(iter(options.values()))):
-            return words, options
+    language = month_language(probe)
+    english = in_english(probe, language)
+    if matches(english, dates.DATE_LIKE).mean() > 0.4 and (
+        few or dates.share_of_dates(english) > 0.4
+    ):
+        readings = dates.parse_dates(in_english(words.texts, language))
+        if _mostly(words, filled, next(iter(readings.values()))):
+            return words, readings, language
     if matches(probe, dates.FULL_DATE).mean() > 0.8:
         remark = "the dates are in no one spelling that is known; write them as 2024-01-31"
-    reading = as_category(name, words)
-    return replace(reading, remark=remark or reading.remark)
+    column = as_category(name, words, target=target)
+    return replace(column, remark=remark or column.remark)
+
+
+def _as_durations(
+    name: str, words: Vocabulary, filled: Array, probe: pa.Array, *, amounts: bool
+) -> ParsedColumn | None:
+    """The column in seconds, if it holds durations. With `amounts`, times of day count as such."""
+    if not len(probe) or matches(probe, DURATION_LIKE).mean() <= 0.5:
+        return None
+    probe = probe.filter(np.isfinite(parse_durations(probe)))
+    # "5 m" and "45 min" are numbers with a unit, unless another unit stands beside them.
+    if len(pc.unique(pc.replace_substring_regex(probe, r"[\d.,\s-]|\Bs$", ""))) < 2 and (
+        matches(probe, r"[-\d.,]+ ?[A-Za-z]+\.?").all()
+    ):
+        return None
+    seconds = parse_durations(words.texts)
+    read = np.isfinite(seconds)
+    if not _mostly(words, filled, seconds, worded=not amounts):
+        return None
+    if not amounts and could_be_times_of_day(words.texts.filter(read)):
+        return None
+    column = _with_strays(Column(name=name, kind="number", duration=True), words, seconds)
+    at = int(read.argmax())
+    remark = f"durations are read as seconds, so {quote(words.texts[at])} is {seconds[at]:,.10g}"
+    return column.with_remark(remark)
 
 
 def _mostly(words: Vocabulary, filled: Array, values: Array, *, worded: bool = False) -> bool:
-    """Whether the words that could not be read are strays, and not labels like the others."""
+    """Whether the words that could not be read stand for gaps, and are not labels like the rest."""
     read = np.isfinite(values)
-    strays = words.counts[filled & ~read]
-    total, varied = words.counts[filled].sum(), read.sum() > FEW_VALUES
+    if read.any():
+        filled = filled & ~matches(words.texts, _MISSING_CODE)
+    strays, total = words.counts[filled & ~read], words.counts[filled].sum()
     if worded and read.sum() <= min(FEW_VALUES, total / 2):  # 2WD and 4WD are labels
         return False
     if strays.sum() <= 1:
         return bool(total == 0 or total > 2 * strays.sum())
-    if varied:
+    # "4+" or the floor "G" is a step of the scale, and "not asked" is none.
+    reasons = read.sum() >= 4 and matches(words.texts.filter(filled & ~read), r"\D{2,}").all()
+    if reasons and len(strays) <= np.clip(read.sum() / 2, 3, 8):
+        return bool(strays.sum() <= total / 2)
+    if read.sum() > FEW_VALUES:
         return bool(strays.sum() <= total * (0.5 if len(strays) <= 3 else 0.2))
     return bool(strays.sum() <= total * (0.1 if strays.max() == 1 else 0.01))
 
@@ -216,29 +311,52 @@ def _are_codes(name: str, cells: pa.Array, numbers: Array) -> bool:
     return bool(matches(probe, "0.*").any() and np.nanmin(numbers) > 0)
 
 
-def _without_marker(reading: ParsedColumn) -> ParsedColumn:
-    """Take -999 for a gap, if it lies far below all the other numbers."""
-    low = float(np.fmin.reduce(reading.values))
-    if low not in _MARKERS:
-        return reading
-    values = np.where(reading.values == low, np.nan, reading.values)
-    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not (least >= 0 or least - low > 2 * (most - least)):
-        return reading
-    remark = (
-        f"{low:g} in {counted((reading.values == low).sum(), 'row')} is taken as missing; "
-        "data.numeric keeps it"
-    )
-    remark = "; ".join(filter(None, [reading.remark, remark]))
-    return replace(reading, values=values, remark=remark).with_parser(marker=low)
+def _without_marker(column: ParsedColumn) -> ParsedColumn:
+    """Take a run of nines, such as -999, for a gap if it lies far from all the other numbers."""
+    for end in (np.fmin, np.fmax):
+        marker = float(end.reduce(column.values))
+        if not _NINES.fullmatch(f"{marker:.12g}"):
+            continue
+        gaps = column.values == marker
+        others = column.values[~gaps & ~np.isnan(column.values)]
+        if not len(others):
+            continue
+        far = np.abs(others - marker).min() > (2 if marker < 0 else 4) * np.ptp(others)
+        if marker < 0:
+            marks = (far or others.min() >= 0) and (marker < -99 or gaps.sum() >= 3)
+        else:  # 999 may be a price, and then so are 49 and 199
+            ordinary = len(pd.unique(others)) >= 5 and (np.floor(others) % 10 == 9).mean() < 0.5
+            marks = far and ordinary and gaps.sum() >= 3
+        if marks and (marker < 0) == (end is np.fmin):
+            remark = f"{marker:g} in {counted(gaps.sum(), 'row')} is taken as missing"
+            column = replace(column, values=np.where(gaps, np.nan, column.values))
+            return column.with_remark(f"{remark}; data.numeric keeps it").with_parser(marker=marker)
+    return column
 
 
-def _dated_if_named(reading: ParsedColumn) -> ParsedColumn:
-    """Numbers are dates if the column's name says so and every one of them can be."""
-    if not names_a_date(reading.parser.name):
-        return reading
-    instants = dates.numbers_as_dates(reading.values)
-    known = np.isfinite(reading.values)
+def _as_dates(column: ParsedColumn, *, target: bool) -> ParsedColumn:
+    """Numbers are dates if all can be, and their name says so or they are day counts in order."""
+    name, values = column.parser.name, column.values
+    if not (named := names_a_date(name)) and (target or not _are_day_counts(column)):
+        return column
+    instants, known = dates.numbers_as_dates(values), np.isfinite(values)
     if not known.any() or np.isnan(instants[known]).any():
-        return reading
-    return replace(reading, values=instants).with_parser(kind="date", decimal=None)
+        return column
+    column = replace(column, values=instants).with_parser(kind="date", decimal=None)
+    remark = "the numbers are read as a spreadsheet's dates; data.numeric keeps them"
+    return column if named else column.with_remark(remark)
+
+
+def _are_day_counts(column: ParsedColumn) -> bool:
+    low, high = dates.RECENT_DAY_COUNTS
+    if column.values[0] < low or column.parser.unit or names_an_identifier(column.parser.name):
+        return False
+    days = column.values[~np.isnan(column.values)]
+    if len(days) <= FEW_VALUES or days.min() < low or days.max() > high or (days % 1).any():
+        return False
+    steps = np.diff(days)
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    rounded = (days % 10 == 0).all()  # as salaries are
+    return bool(
+        rises + falls >= FEW_VALUES and 20 * min(rises, falls) <= rises + falls and not rounded
+    )

@@ -1,7 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +20,6 @@ from foldpath.data.columns.cells import (
     to_floats,
 )
 from foldpath.data.options import Decimal
-from foldpath.data.table import quote
-from foldpath.errors import FoldpathError
 
 NUMERAL = (
     r"(?P<open>[-+(]?) ?(?P<before>[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD)? ?"
@@ -31,26 +28,13 @@ NUMERAL = (
 )
 _WITH_POINT = r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"
 _WITH_COMMA = r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"
-_EITHER_WAY = r"[1-9]\d{0,2}[.,]\d{3}"
 _ACCOUNTANTS_ZERO = r"^(?:\p{Sc} *-|- *\p{Sc})$"
 _NO_UNIT = "[abcefABDE]"
 """As in seat 12b or class 3A."""
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _USUAL_GAPS = [spelling for word in MISSING for spelling in {word, word.upper()}]
-_SAMPLED_CELLS = 10_000
-_PARSED_CELLS = 500
 _PROBED_CELLS = 64
 _LONG = 2_000
-_MANY_MARKED = 20
-
-
-@dataclass(frozen=True)
-class ParsedNumbers:
-    """Each word's value, or NaN, with the column's unit and decimal mark."""
-
-    values: Array
-    unit: str
-    decimal: Decimal
 
 
 def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> Array | None:
@@ -82,18 +66,18 @@ def _cast(texts: pa.Array) -> Array | None:
         return None
 
 
-def parse_numbers(words: Vocabulary, decimal: Decimal, unit: str | None = None) -> ParsedNumbers:
-    """Read each word that is a number, bare or in the column's one unit.
+def parse_numbers(
+    words: Vocabulary, decimal: Decimal, unit: str | None = None
+) -> tuple[Array, str]:
+    """The value of each word that is a number, bare or in the column's one unit, and that unit.
 
-    `decimal` settles 1,234 only where the column's other cells do not. Without `unit`, the unit is
+    `decimal` settles 1,234 and any other that can be read either way. Without `unit`, the unit is
     one that most cells carry, so that a lone "5k" is never read as 5. Where 950 stands beside 1.2K
     and 3M, those letters are no units but multiples.
     """
     parts = _parts(words.texts)
     digits = pc.replace_substring_regex(parts["digits"], "[ '’]", "")
-    point, comma = _marks(digits)
-    lead = words.counts[point & ~comma].sum() - words.counts[comma & ~point].sum()
-    decimal = decimal if lead == 0 else "point" if lead > 0 else "comma"
+    point, comma = readable_with(digits)
     bare = pc.if_else(
         comma & (~point | (decimal == "comma")),
         pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", "."),
@@ -116,47 +100,7 @@ def parse_numbers(words: Vocabulary, decimal: Decimal, unit: str | None = None) 
     if unit is None:
         unit = _usual_unit(units, weights)
     values = np.where(is_in(units, ["", unit]), np.where(negative, -values, values), np.nan)
-    return ParsedNumbers(values, unit, decimal)
-
-
-def decimal_mark(
-    columns: Mapping[str, pa.Array], separator: str, otherwise: Decimal | None = None
-) -> Decimal:
-    """The decimal mark that a table's cells show. If they could be read either way, ask."""
-    most = max(20, _SAMPLED_CELLS // max(1, len(columns)))
-    samples = {name: sample(cells, most) for name, cells in columns.items() if is_text(cells)}
-    if not samples:
-        return otherwise or "point"
-    texts = pa.concat_arrays(list(samples.values()))
-    marked = np.flatnonzero(matches(texts, r".*[.,]\d.*"))
-    point, comma = _marks(_digits(texts.take(marked[:: 1 + len(marked) // _PARSED_CELLS])))
-    if lead := int((point & ~comma).sum() - (comma & ~point).sum()):
-        return "point" if lead > 0 else "comma"
-    if otherwise or not len(marked):
-        return otherwise or "point"
-    owners = np.repeat(np.arange(len(samples)), [len(each) for each in samples.values()])
-    digits, question = _digits(texts), None
-    either = matches(digits, _EITHER_WAY)
-    for owner in np.unique(owners[either]):
-        ours = owners == owner
-        examples = texts.filter(ours & either)
-        mark = (spelled := digits.filter(ours & either))[0].as_py()[-4]
-        # Whoever writes 2,500 for two and a half does not write 950 without its zeros.
-        padded = len(spelled) >= _MANY_MARKED or matches(spelled, ".*0").any()
-        grouped = padded and matches(digits.filter(ours), r"[1-9]\d{0,2}").any()
-        if matches(examples, r".*[$£¥₹] ?\(?\d.*").any() or (grouped and mark == ","):
-            return "point"
-        european = separator == ";" or matches(examples, ".*€").any()
-        if grouped and european:
-            return "comma"
-        if grouped or european or mark == ",":
-            question = question or f"{quote(examples[0])} in column {quote(list(samples)[owner])}"
-    if question:
-        raise FoldpathError(
-            f"{question} could hold a decimal mark or a thousands separator; set "
-            "data.decimal=point or data.decimal=comma"
-        )
-    return "point"
+    return values, unit
 
 
 def _are_multiples(multiples: Array, weights: Array) -> bool:
@@ -168,8 +112,11 @@ def _are_multiples(multiples: Array, weights: Array) -> bool:
     return bool(common[1:3].any() and (common.sum() > 1 or counts[1:].astype(bool).sum() > 1))
 
 
-def _digits(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(_parts(pc.utf8_trim_whitespace(texts))["digits"], "[ '’]", "")
+def digits_of(texts: pa.Array) -> pa.Array:
+    """Each number's digits and marks, without its sign or unit. Other texts are null."""
+    if matches(texts, r"-?(?:\d[\d.,]*)?").all():
+        return pc.if_else(is_in(texts, ["", "-"]), None, pc.utf8_ltrim(texts, "-"))
+    return pc.replace_substring_regex(_parts(texts)["digits"], "[ '’]", "")
 
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
@@ -181,7 +128,8 @@ def _parts(texts: pa.Array) -> dict[str, pa.Array]:
     return dict(zip(found.type.names, found.flatten(), strict=True))
 
 
-def _marks(digits: pa.Array) -> tuple[Array, Array]:
+def readable_with(digits: pa.Array) -> tuple[Array, Array]:
+    """Which are numbers if the decimal mark is a point, and which if it is a comma."""
     return matches(digits, _WITH_POINT), matches(digits, _WITH_COMMA)
 
 

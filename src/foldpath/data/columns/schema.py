@@ -18,7 +18,10 @@ from foldpath.data.columns.cells import (
     is_text,
     to_floats,
 )
-from foldpath.data.columns.numerals import decimal_mark, parse_numbers, plain_numbers
+from foldpath.data.columns.decimals import decimal_marks, pooled_marks
+from foldpath.data.columns.durations import parse_durations
+from foldpath.data.columns.months import in_english, month_language
+from foldpath.data.columns.numerals import parse_numbers, plain_numbers
 from foldpath.data.options import DateOrder, Decimal, Dialect
 from foldpath.data.table import Table, listed, match_name, quote
 from foldpath.errors import FoldpathError
@@ -38,28 +41,38 @@ class Column(Settings):
     kind : {"number", "category", "date", "identifier"}
     decimal, unit
         Of a number that was written as text.
+    duration : bool
+        Whether the numbers are seconds that were written as 1:30:00 or 1h 30m.
     span : (float, float)
         A number's least and greatest value.
     order, parts
         Of a date: how day and month were written, and the features made from it.
+    language, last_year
+        Of a date: the language of its months unless English, and the latest two-digit year.
     labels : tuple of str
         Of a category, in the order of their codes.
     strays : tuple of str
         Texts that stood among numbers or dates, and were taken as missing.
     marker : float, optional
         A number that was taken as missing, such as -999.
+    complete : bool
+        Whether the training rows are known to have had no gap.
     """
 
     name: str
     kind: Kind
     decimal: Decimal | None = None
     unit: str = ""
+    duration: bool = False
     span: tuple[float, float] | None = None
     order: DateOrder | None = None
     parts: tuple[str, ...] = ()
+    language: str | None = None
+    last_year: int = dates.LAST_YEAR
     labels: tuple[str, ...] = ()
     strays: tuple[str, ...] = ()
     marker: float | None = None
+    complete: bool = False
 
     @property
     def features(self) -> list[tuple[str, tuple[str, ...] | None]]:
@@ -119,25 +132,33 @@ class Schema(Settings):
         dialect = dialect or Dialect()
         cells = {ours: as_cells(table.frame[its]) for ours, its in self._match(table).items()}
         missing = (*self.missing, *dialect.missing)
-        numeric = [column for column in self.columns if column.kind == "number"]
-        marks = {column.decimal for column in numeric if column.decimal}
-        decimal = dialect.decimal or decimal_mark(
-            {column.name: cells[column.name] for column in numeric},
-            table.separator,
-            max(marks, default=None) if table.separator in ("", self.separator) else None,
-        )
+        dialect = dialect.model_copy(update={"missing": missing})
+        marks = self._decimal_marks(cells, table.separator, dialect.decimal)
         values: list[Array] = []
         notes: list[str] = []
         for column in self.columns:
+            own, n_strays = cells[column.name], 0
             if column.kind == "category":
-                each, note = _codes(column, Vocabulary.of(cells[column.name], missing).as_labels())
+                each, note = _codes(column, Vocabulary.of(own, missing).as_labels())
             else:
-                each, note = _values(column, cells[column.name], decimal, dialect.dates, missing)
+                decimal = marks.get(column.name, "point")
+                each, n_strays, note = _values(column, own, decimal, dialect, self.version)
                 if column.marker:
                     each = np.where(each == column.marker, np.nan, each)
             values.append(each)
-            notes += filter(None, [note, _far_out(column, each)])
+            notes += filter(None, [note, _far_out(column, each), _new_gaps(column, each, n_strays)])
         return self.matrix(values), notes
+
+    def _decimal_marks(
+        self, cells: Mapping[str, pa.Array], separator: str, declared: Decimal | None
+    ) -> dict[str, Decimal]:
+        numeric = [column for column in self.columns if column.kind == "number"]
+        cells = {column.name: cells[column.name] for column in numeric}
+        alike = separator in ("", self.separator)
+        known = {column.name: column.decimal for column in numeric if column.decimal and alike}
+        if self.version == 1:
+            return pooled_marks(cells, separator, declared, max(known.values(), default=None))
+        return decimal_marks(cells, separator, declared, known)[0]
 
     def _match(self, table: Table) -> Mapping[str, str]:
         """The table's name for each of the columns."""
@@ -159,8 +180,8 @@ class Schema(Settings):
         spare = sorted(set(names) - {column.name for column in self.columns} - {self.target})
         exact = set(names)
         found = {
-            column.name: column.name if column.name in exact else match_name(column.name, spare)
-            for column in self.columns
+            name: name if name in exact else match_name(name, spare) or table.aliased(name)
+            for name in (column.name for column in self.columns)
         }
         if absent := [name for name, match in found.items() if match is None]:
             raise FoldpathError(
@@ -208,10 +229,9 @@ def _codes(column: Column, words: Vocabulary) -> tuple[Array, str]:
     labels = pa.array(column.labels, words.texts.type)
     exact = pc.index_in(words.texts, labels)
     loose = pc.index_in(_loose(words.texts), _loose(labels))
-    codes = to_floats(pc.coalesce(exact, loose))
-    if (
-        len(labels) == 2 and is_in(casefold(labels), sum(_ANSWERS, ())).all()
-    ):  # each program has its own words for yes and no
+    codes = np.where(is_in(words.texts, [""]), np.nan, to_floats(pc.coalesce(exact, loose)))
+    # Each program has its own words for yes and no.
+    if len(labels) == 2 and is_in(casefold(labels), sum(_ANSWERS, ())).all():
         for answer in _ANSWERS:
             if (ours := np.flatnonzero(is_in(casefold(labels), answer))).size == 1:
                 codes = np.where(np.isnan(codes) & words.is_in(answer), ours[0], codes)
@@ -240,46 +260,61 @@ def _far_out(column: Column, values: Array) -> str:
     )
 
 
+def _new_gaps(column: Column, values: Array, n_strays: int) -> str:
+    """A notice of blanks in a column whose training rows had none."""
+    if not column.complete or (blank := int(np.isnan(values).sum()) - n_strays) <= 0:
+        return ""
+    stand_in = "no label" if column.kind == "category" else "a typical value"
+    return (
+        f"Column {quote(column.name)} is blank in {counted(blank, 'row')} and never was in "
+        f"training, so those predictions assume {stand_in}."
+    )
+
+
 def _loose(labels: pa.Array) -> pa.Array:
     """The labels without case or leading zeros, which a spreadsheet drops from postal codes."""
     return pc.replace_substring_regex(casefold(labels), r"^0+(\d+)$", r"\1")
 
 
 def _values(
-    column: Column,
-    cells: pa.Array,
-    decimal: Decimal,
-    order: DateOrder | None,
-    missing: Sequence[str],
-) -> tuple[Array, str]:
-    dated = column.kind == "date"
+    column: Column, cells: pa.Array, decimal: Decimal, dialect: Dialect, version: int
+) -> tuple[Array, int, str]:
+    """The numbers or instants of the cells, how many are new strays, and a notice of those."""
+    dated, missing = column.kind == "date", dialect.missing
     if dated and pa.types.is_timestamp(cells.type):
-        return dates.instants_of(cells), ""
+        return dates.instants_of(cells), 0, ""
     if not dated and (plain := plain_numbers(cells, decimal, missing)) is not None:
         if column.unit == "%" and 0 < np.nanmax(np.abs(plain), initial=0) <= 1:
             raise FoldpathError(
                 f"column {quote(column.name)} held percentages and now holds numbers up to 1, "
                 "which could be shares; write them with %"
             )
-        return mask_missing(plain, missing), ""
+        return mask_missing(plain, missing), 0, ""
     words = Vocabulary.of(cells, missing)
-    values = parse_numbers(words, decimal if is_text(cells) else "point", column.unit).values
+    values, _ = parse_numbers(words, decimal if is_text(cells) else "point", column.unit)
     values = mask_missing(values, missing)
+    if column.duration:
+        values = np.where(np.isnan(values), parse_durations(words.texts), values)
     if dated:
-        readings = dates.parse_dates(words.texts)
-        written = readings[choose_order(column.name, words, readings, order or column.order)]
-        values = np.where(np.isnan(written), dates.numbers_as_dates(values), written)
+        language = month_language(words.texts, column.language) if version > 1 else None
+        readings = dates.parse_dates(in_english(words.texts, language), column.last_year)
+        order = choose_order(column.name, words, readings, dialect.dates or column.order)
+        values = np.where(
+            np.isnan(readings[order]), dates.numbers_as_dates(values), readings[order]
+        )
     strays = np.isnan(values) & ~words.is_in(NO_VALUE) & ~is_in(words.texts, column.strays)
-    if not strays.any():
-        return values[words.codes], ""
-    what = f"a {column.kind} in {column.unit}" if column.unit else f"a {column.kind}"
+    if not (n_strays := int(words.counts[strays].sum())):
+        return values[words.codes], 0, ""
+    kind = "duration" if column.duration else column.kind
+    what = f"a {kind} in {column.unit}" if column.unit else f"a {kind}"
     examples = listed(words.commonest(strays, 3))
     if not np.isfinite(values).any():
         raise FoldpathError(
             f"column {quote(column.name)} should hold {what} and holds {examples}; "
             "mend it, or leave those cells empty"
         )
-    return values[words.codes], (
-        f"Column {quote(column.name)} is taken as missing in "
-        f"{counted(words.counts[strays].sum(), 'row')} where it is not {what}, such as {examples}."
+    note = (
+        f"Column {quote(column.name)} is taken as missing in {counted(n_strays, 'row')} where it "
+        f"is not {what}, such as {examples}."
     )
+    return values[words.codes], n_strays, note

@@ -72,7 +72,6 @@ def read_delimited(
     check_size(name, text.count("\n"), _width(rows))
     rows = _mend_header(rows, separator)
     layout = find_layout(rows, dialect.header, expected)
-    header = None if layout.header is None else rows[layout.header]
     width = _body_width(name, rows, layout)
     # An empty line is a blank row, unless one follows every line or only others follow it.
     empty_lines = keep_blank_rows and not doubled and bool(re.search(r"[^\n]\n[^\n]", text))
@@ -82,7 +81,7 @@ def read_delimited(
     table = finish(
         name,
         body.to_pandas(use_threads=False),
-        header,
+        layout,
         [*notes, *layout.notes, *footnotes],
         keep_blank_rows,
     )

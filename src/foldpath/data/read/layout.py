@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 from foldpath.arrays import Array
 from foldpath.data.columns.cells import LETTER, NO_VALUE, as_cells, is_in, matches
 from foldpath.data.columns.numerals import NUMERAL
+from foldpath.data.read.headers import aliases_of, stack_names
 from foldpath.data.table import Table, distinct_names, quote, tidy_name
 from foldpath.errors import FoldpathError
 from foldpath.words import counted
@@ -21,17 +21,23 @@ from foldpath.words import counted
 HEAD_ROWS = 200
 _CLOCK = r"\d\d?:\d\d[\d:.+\-]*(?: ?[A-Za-z]{1,4})?"
 _VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T]{_CLOCK})?|{_CLOCK}"
+_YEAR = r"(?:19|20)\d\d"
 _WORDED = rf"\d+[{LETTER}]+"
 """Such as 1st or 2WD, which may as well be a name."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The row of names, if there is one, and the first row of data, both counted from 0."""
+    """The row of names, if there is one, and the first row of data, both counted from 0.
+
+    `names` are the header's, completed from any rows beside it. `aliases` are other rows of names.
+    """
 
     header: int | None
     start: int
     notes: tuple[str, ...] = ()
+    names: Sequence[str] = ()
+    aliases: Sequence[Sequence[str]] = ()
 
 
 def are_values(cells: Sequence[str]) -> Array:
@@ -52,36 +58,66 @@ def find_layout(
         raise FoldpathError(f"data.header is {header}, and that row is empty")
     found = head.header(names) if header is None else header - 1 if header else None
     start = head.first_dense if found is None else found + 1
-    notes = []
-    if above := [row for row in head.written if row < (start if found is None else found)]:
-        notes.append(
-            f"Skipped {counted(len(above), 'row')} above the table: {head.show(above[0])}."
-        )
     if found is None:
         note = 'There is no header, so the columns are called "column 1" and so on.'
         cure = f"If row {start + 1} holds names, set data.header={start + 1}."
-        notes.append(f"{note} {cure}" if header is None else note)
-    while found is not None and start <= found + 2 and head.holds_units(start):
-        notes.append(f"Skipped a row of units or remarks below the header: {head.show(start)}.")
+        note = f"{note} {cure}" if header is None else note
+        return Layout(None, start, (*_titles(head, start), note))
+    while start <= found + 2 and (head.holds_units(start) or head.holds_years(start, found)):
         start += 1
-    return Layout(found, start, tuple(notes))
+    stack, stacked, aliases = _stack(head, found, start)
+    notes = _titles(head, stack[0]) + [
+        f"Skipped a row of units or remarks below the header: {head.show(row)}."
+        for row in range(stack[-1] + 1, start)
+    ]
+    if len(stack) > 1:
+        example = next(new for old, new in zip(aliases[0], stacked, strict=True) if old != new)
+        notes.append(
+            f"The header has {len(stack)} rows, which give names such as {quote(example)}."
+        )
+    return Layout(found, start, tuple(notes), stacked, aliases)
+
+
+def _titles(head: _Head, top: int) -> list[str]:
+    if not (above := [row for row in head.written if row < top]):
+        return []
+    return [f"Skipped {counted(len(above), 'row')} above the table: {head.show(above[0])}."]
+
+
+def _stack(head: _Head, main: int, start: int) -> tuple[range, list[str], list[list[str]]]:
+    """The fewest rows around `main` that tell the columns apart, their names, and their aliases."""
+    own = head.names(main)
+    aliases = [own]
+    for above, below in ((0, 1), (1, 0), (1, 1), (2, 0), (0, 2)):
+        stack = range(main - above, main + below + 1)
+        if stack[0] < 0 or stack[-1] >= start or not head.filled[stack].any(axis=1).all():
+            continue
+        if above and head.filled[stack[0], 0] and head.filled[stack[0]].sum() == 1:  # a title
+            continue
+        rows = [head.names(row) for row in stack]
+        names, full = stack_names(rows, above)
+        if names != own:
+            return stack, names, [own, full, *rows]
+        aliases.append(full)
+    return range(main, main + 1), own, aliases[1:]
 
 
 def finish(
     name: str,
     body: pd.DataFrame,
-    header: Sequence[Any] | None,
+    layout: Layout,
     notes: list[str],
     keep_blank_rows: bool,
 ) -> Table:
     """Name the columns of `body`, and drop its empty rows and columns and repeated headers."""
-    width = body.shape[1]
-    names = [tidy_name(cell) for cell in [*(header or ()), *[""] * width][:width]]
+    width, headed = body.shape[1], layout.header is not None
+    names, *aliases = ([*row, *[""] * width][:width] for row in (layout.names, *layout.aliases))
     kept = [at for at in range(width) if names[at] or not _equal(body.iloc[:, at], "").all()]
     if len(kept) < width:
-        body, names = body.iloc[:, kept], [names[at] for at in kept]
+        body = body.iloc[:, kept]
+        names, *aliases = ([row[at] for at in kept] for row in (names, *aliases))
     unwanted = np.arange(0) if keep_blank_rows else _rows_like(body, [""] * len(names))
-    if header is not None and len(names) > 1 and len(again := _rows_like(body, names)):
+    if headed and len(names) > 1 and len(again := _rows_like(body, names)):
         notes = [*notes, f"Skipped {counted(len(again), 'row')} where the header is repeated."]
         unwanted = np.union1d(unwanted, again)
     if len(unwanted):
@@ -89,7 +125,8 @@ def finish(
     if body.empty:
         raise FoldpathError(f"{name} has a header and no rows below it")
     body.columns, body.index = pd.Index(distinct_names(names)), pd.RangeIndex(len(body))
-    return Table(name, body, tuple(notes), headed=header is not None)
+    others = aliases_of(list(body.columns), *aliases)
+    return Table(name, body, tuple(notes), headed=headed, aliases=others)
 
 
 class _Head:
@@ -143,6 +180,21 @@ class _Head:
         plain = [label for label in labels if label[0] not in "(["]
         return bool(units >= 1 + bool(plain) and not self._recurring(row).any())
 
+    def holds_years(self, row: int, header: int) -> bool:
+        """Whether a row tells the header's repeated names apart by years, as no later row does."""
+        if row != header + 1 or row >= self.body[0]:
+            return False
+        names = pd.Series(self.cells[header])
+        shared = (names.duplicated(keep=False) | (names == "")).to_numpy() & self.filled[row]
+        if shared.sum() < 2:
+            return False
+        cells = self.cells[[row, *self.body[:5]]][:, shared]
+        years = matches(pa.array(cells.ravel()), _YEAR).reshape(cells.shape).all(axis=1)
+        return bool(years[0] and not years[1:].any())
+
+    def names(self, row: int) -> list[str]:
+        return [tidy_name(cell) for cell in self.cells[row]]
+
     def show(self, row: int) -> str:
         return quote(", ".join(self.cells[row][self.filled[row]][:6]))
 
@@ -157,6 +209,12 @@ class _Head:
             fresh = (self.cells[row] != self.cells[self.written[0]]).any()
             if named and fresh and self.dense[row] and not self.filled[row - 1].any():
                 data[:row] = False
+        # Years above a row of names are the upper row of a header.
+        top = self.written[0]
+        if top + 1 < self.body[0] and words[top + 1] >= max(2, self.valued.sum() - 1):
+            data[top] &= not matches(
+                pa.array(self.cells[top][self.values[top]], "str"), _YEAR
+            ).all()
         first = int(data.argmax()) if data.any() else self.body[-1]
         named = self.dense[:first] & (words[:first] > 0)
         sparse = np.flatnonzero((values[:first] > 0) & (words[:first] == 0))

@@ -13,10 +13,12 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from foldpath.data.options import Dialect
+from foldpath.data.read.formulas import count_unevaluated
 from foldpath.data.read.layout import HEAD_ROWS, find_layout, finish
 from foldpath.data.read.workbook_size import CELL_BYTES, check_workbook
 from foldpath.data.table import Table, check_bytes, check_size, listed, match_name, quote, tidy_name
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.words import counted
 
 _UNREADABLE = (
     CalamineError,
@@ -58,10 +60,15 @@ def read_workbook(
         raise FoldpathError(f"sheet {quote(title)} of {name} is empty")
     layout = find_layout([[]] * top + head, dialect.header, expected)
     cells = np.array(rows[layout.start - top :], dtype=object).reshape(-1, len(rows[0]))
-    cells[cells == ""] = None
-    names = None if layout.header is None else head[layout.header - top]
+    cells[blank := cells == ""] = None
+    if (blank.any() or not cells.size) and (count := count_unevaluated(data, title)):
+        cause = f"{counted(count, 'formula')} with no stored value"
+        cure = "open it in a spreadsheet and save it again"
+        if blank.all():
+            raise FoldpathError(f"sheet {quote(title)} of {name} holds only {cause}; {cure}")
+        notes.append(f"The sheet has {cause}, read as empty; {cure}.")
     table = finish(
-        name, pd.DataFrame(cells, dtype=object), names, [*notes, *layout.notes], keep_blank_rows
+        name, pd.DataFrame(cells, dtype=object), layout, [*notes, *layout.notes], keep_blank_rows
     )
     return replace(table, frame=table.frame.convert_dtypes())
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import LETTER, matches, sample
+from foldpath.data.columns.cells import LETTER, matches, sample, to_floats
 from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.columns.names import (
     names_a_person,
@@ -22,21 +22,22 @@ FEWEST_GROUPS = 10
 FEWEST_OWNERS = 5
 """The same for `patient_id`, since a new row is nearly always a new patient's."""
 ROW_NUMBER = "it numbers the rows"
+COUNTER = "it counts the rows"
+"""The reason for a column that may as well be a setting that was swept, as a dose is."""
 
-_ROW_LABEL = re.compile(
-    r"unnamed 0|column 1|index|idx|index level 0|row(?: ?names?| no| number)?|(?:s[lr]? ?)?no|nr|"
-)
+_ROW_LABEL = re.compile(r"unnamed 0|column 1|index(?: level 0)?|row(?: ?names?| no| number)?|")
+_SERIAL = rf"(?:(?:\w+-)?\d+-\d\d|[{LETTER}]+[-_ ]?)\d+"
 _PATTERNS = {
     "hashes": r"[[:xdigit:]-]{16,}",
     "e-mail addresses": r"[^@ ]+@[^@ ]+\.[^@ ]+",
 }
 
 
-def why_identifier(reading: ParsedColumn, *, headed: bool) -> str:
+def why_identifier(column: ParsedColumn, *, headed: bool) -> str:
     """Why the column is an identifier, or "" if it is not. `headed` is its table's."""
-    if reading.parser.kind == "date" or reading.parser.unit:
+    if column.parser.kind == "date" or column.parser.unit:
         return ""
-    values, labels, name = reading.values, reading.labels, reading.parser.name
+    values, labels, name = column.values, column.labels, column.parser.name
     whole = labels is not None or (_whole(values[:64]) and _whole(values))
     if not whole and not words_of(name).endswith(" id"):  # ID alone may be an inner diameter
         return ""
@@ -51,8 +52,8 @@ def why_identifier(reading: ParsedColumn, *, headed: bool) -> str:
         if coded or distinct >= FEWEST_GROUPS:  # a few subjects may be history and physics
             return "its name marks an identifier"
     if labels is None:
-        complete = unique and len(values) == len(reading.values)
-        return ROW_NUMBER if complete and _numbers_rows(words_of(name), values, headed) else ""
+        complete = unique and len(values) == len(column.values)
+        return _why_numbers(words_of(name), values, headed) if complete else ""
     return _why_labels(labels, len(values))
 
 
@@ -64,28 +65,35 @@ def _why_labels(labels: pa.Array, n_rows: int) -> str:
     for what, pattern in _PATTERNS.items():
         if distinct >= FEWEST_GROUPS and matches(probe, pattern).all():
             return f"its labels are {what}"
-    if distinct >= 20 and matches(probe, r"(?:\w+-)?\d+-\d{3,}").all():
-        return "its labels are serial numbers" if len(set(map(len, probe.tolist()))) == 1 else ""
-    if distinct >= 20 and matches(probe, rf"[{LETTER}]+[-_ ]?\d+").all():
-        prefixes = pc.unique(pc.utf8_rtrim(probe, "0123456789"))
-        return "its labels are serial numbers" if len(prefixes) == 1 else ""
-    return ""
+    serial = distinct >= 20 and matches(probe, _SERIAL).all() and _are_serial(labels, n_rows)
+    return "its labels are serial numbers" if serial else ""
+
+
+def _are_serial(labels: pa.Array, n_rows: int) -> bool:
+    """Whether codes were handed out in turn, as P1 and 01-001 are and postal codes are not.
+
+    Serial numbers share a few stems and leave few numbers out, or else each has only a few rows.
+    """
+    found = pc.extract_regex(labels, r"^(?P<stem>.*?)(?P<number>\d+)$").drop_null()
+    stems, numbers = pc.unique(found.field("stem")), np.unique(to_floats(found.field("number")))
+    if len(stems) > (len(labels) / 5 if matches(stems, r".*\d-").all() else 1):
+        return False
+    return bool(2 * len(numbers) > np.ptp(numbers) or n_rows < 4 * len(labels))
 
 
 def _whole(values: Array) -> bool:
     return not (values[0] % 1 > 0 or (values != np.floor(values))[~np.isnan(values)].any())
 
 
-def _numbers_rows(name: str, values: Array, headed: bool) -> bool:
-    """Whether distinct whole numbers count the rows, perhaps shuffled or with some taken out."""
+def _why_numbers(name: str, values: Array, headed: bool) -> str:
+    """The reason if distinct whole numbers count the rows, even shuffled or with some missing."""
     low, span, rising = values.min(), np.ptp(values) + 1, (np.diff(values) > 0).all()
     if 1600 <= low <= values.max() <= 2200:  # years
-        return False
-    doubtful = (
-        name == "index" or (name == "column 1" and not headed) or (name == "no" and not rising)
-    )
-    if _ROW_LABEL.fullmatch(name) and (span <= 2 * len(values) or not doubtful):
-        return True
+        return ""
+    if headed and _ROW_LABEL.fullmatch(name) and (span <= 2 * len(values) or name != "index"):
+        return ROW_NUMBER
     if span == len(values):
-        return bool(len(values) >= 20 or (rising and low in (0, 1) and len(values) >= 8))
-    return bool(rising and len(values) >= 50 and span <= 1.5 * len(values))
+        counts = len(values) >= 20 or (rising and low in (0, 1) and len(values) >= 5)
+    else:
+        counts = rising and len(values) >= 50 and span <= 1.5 * len(values)
+    return COUNTER if counts else ""

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from foldpath.arrays import Array
-from foldpath.data.columns.dates import DAY
+from foldpath.data.columns.dates import DAY, RECENT_DAY_COUNTS
 from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.columns.names import names_a_time, names_an_identifier
 from foldpath.data.roles.identifiers import FEWEST_GROUPS, FEWEST_OWNERS
@@ -21,7 +21,7 @@ from foldpath.words import counted
 FEWEST_TIMES = 12
 _FEWEST_WAVES = 5
 """Fewer dates will do if no row is out of place."""
-_RECENT = ((32_874, 51_136), *((6.3e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))
+_RECENT = (RECENT_DAY_COUNTS, *((6.3e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))
 """The years 1990 to 2040, as a spreadsheet's day counts and as Unix times."""
 _OTHER_GROUPS = "Name another column with --group, or set data.group=false."
 _MOST_CHANGES = 0.7

@@ -1,23 +1,29 @@
 """The target column: which rows have one, and whether it holds numbers or classes."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from foldpath.arrays import Array
+from foldpath.data.columns.cells import as_cells, is_text
 from foldpath.data.columns.inference import ParsedColumn
+from foldpath.data.columns.names import words_of
 from foldpath.data.magnitude import LARGEST, SMALLEST
 from foldpath.data.options import DataSettings
+from foldpath.data.roles.trends import target_scale
 from foldpath.data.table import listed, match_name, quote
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.words import counted
 
 MAX_CLASSES = 100
 _BOUND = re.compile(r"\W*\d.*")
-_CLASS_NAME = re.compile(r"class|label|categor|species|type|kind|cluster|digit|cultivar|variety")
-_AMOUNT_NAME = re.compile(r"count|number|num_|rating|score|quality|stars|grade|price|amount")
+_MOST_CODES = 30
+_CLASS_NAMES, _AMOUNT_NAMES = ("class", "label", "type"), ("rating", "score", "count")
 
 
 @dataclass(frozen=True)
@@ -29,50 +35,61 @@ class Target:
     note: str
 
 
-def check_strays(reading: ParsedColumn) -> None:
+def check_strays(column: ParsedColumn) -> None:
     """Refuse a censored target, such as "<0.05" or "100+": dropping those rows biases a model."""
-    amounts = [text for text in reading.parser.strays if _BOUND.fullmatch(text)]
-    if amounts and reading.n_strays > max(1, 0.01 * len(reading.values)):
+    amounts = [text for text in column.parser.strays if _BOUND.fullmatch(text)]
+    if amounts and column.n_strays > max(1, 0.01 * len(column.values)):
         raise FoldpathError(
-            f"the target {quote(reading.parser.name)} holds {listed(amounts[:3])} among its "
+            f"the target {quote(column.parser.name)} holds {listed(amounts[:3])} among its "
             "numbers, and leaving those rows out would bias the model; write them as plain "
             "numbers, or set data.task=regression to leave them out"
         )
 
 
-def read_target(reading: ParsedColumn, rows: Array, settings: DataSettings) -> Target:
-    """The target of `rows`, none of which lacks one."""
-    name, values = quote(reading.parser.name), reading.values[rows]
-    if reading.parser.kind == "date":
+def read_target(
+    column: ParsedColumn,
+    cells: pd.Series,
+    attributes: Sequence[ParsedColumn],
+    rows: Array,
+    settings: DataSettings,
+) -> Target:
+    """The target of `rows`, none of which lacks one. `cells` are as the table has them."""
+    name, values = quote(column.parser.name), column.values[rows]
+    if column.parser.kind == "date":
         raise FoldpathError(f"the target {name} holds dates; choose another with --target")
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     task = "classification" if settings.positive is not None else settings.task
-    numeric = reading.labels is None
+    numeric = column.labels is None
     if len(distinct) == 1:
         what = "is constant at" if numeric and task != "classification" else "has the single class"
-        gaps = np.isnan(reading.values).sum()
+        gaps = np.isnan(column.values).sum()
         fill = (
             f"if its {counted(gaps, 'gap')} mean something, write that in, or " if gaps > 1 else ""
         )
         raise FoldpathError(
-            f"the target {name} {what} {quote(_labels(reading, distinct)[0])}, so there is nothing "
+            f"the target {name} {what} {quote(_labels(column, distinct)[0])}, so there is nothing "
             f"to learn; {fill}choose another with --target"
         )
-    if numeric and task != "classification":
-        if task == "regression" or not _are_classes(reading.parser.name, distinct, counts):
-            return _regression(name, values, distinct, inferred=task is None)
-    elif settings.positive is not None:
-        return _one_against_the_rest(name, _labels(reading, distinct), codes, settings)
+    inferred = numeric and task is None
+    if (numeric and task == "regression") or (inferred and not _could_be_codes(distinct, counts)):
+        return _regression(name, values, distinct, inferred=inferred)
+    plain = _labels(column, distinct)
+    labels = _as_written(plain, as_cells(cells).take(rows), codes)
+    if inferred and len(distinct) > 2:
+        scale = target_scale(codes, attributes, rows)
+        if not _are_classes(column.parser.name, labels, distinct, counts, scale):
+            return _regression(name, values, distinct, inferred=True)
+    if settings.positive is not None:
+        return _one_against_the_rest(name, labels, plain, codes, settings)
     if len(distinct) > MAX_CLASSES or len(distinct) > max(10, len(rows) / 2):
         raise FoldpathError(
             f"the target {name} has {len(distinct):,} classes in {len(rows):,} rows, such as "
-            f"{listed(_labels(reading, distinct[:3]))}; the limit is {MAX_CLASSES}, and half the "
+            f"{listed(labels[:3])}; the limit is {MAX_CLASSES}, and half the "
             "rows. Choose another with --target or, for numbers, set data.task=regression"
         )
-    labels = _labels(reading, distinct)
     note = f"The task is classification: {name} has the {len(labels)} classes {listed(labels)}."
     override = " Set data.task=regression to predict it as a number."
-    return Target(codes, labels, note + override if numeric and task is None else note)
+    return Target(codes, labels, note + override if inferred else note)
 
 
 def _regression(name: str, values: Array, distinct: Array, *, inferred: bool) -> Target:
@@ -88,20 +105,24 @@ def _regression(name: str, values: Array, distinct: Array, *, inferred: bool) ->
             f"square (the limit is {SMALLEST:g}); rescale it"
         )
     note = f"The task is regression: {name} holds numbers, with {len(distinct):,} distinct values."
-    doubtful = inferred and len(distinct) <= 30 and 2 * len(distinct) <= len(values)
+    doubtful = inferred and len(distinct) <= _MOST_CODES and 2 * len(distinct) <= len(values)
     override = " Set data.task=classification if they are classes."
     return Target(values, (), note + override if doubtful else note)
 
 
 def _one_against_the_rest(
-    name: str, labels: tuple[Any, ...], codes: Array, settings: DataSettings
+    name: str, labels: tuple[Any, ...], plain: tuple[Any, ...], codes: Array, settings: DataSettings
 ) -> Target:
     if settings.task == "regression":
         raise FoldpathError("data.positive makes two classes, so data.task cannot be regression")
     texts = [str(label) for label in labels]
-    if (label := match_name(str(settings.positive), texts)) is None:
+    # A config reads 01 as 1, so a class is known by its value too.
+    for names in (texts, [str(label) for label in plain]):
+        if (label := match_name(str(settings.positive), names)) is not None:
+            break
+    else:
         raise unknown_name("class", str(settings.positive), texts, f"the target {name}")
-    y = (codes == texts.index(label)).astype(np.intp)
+    y = (codes == names.index(label)).astype(np.intp)
     note = (
         f"The task is classification: class +1 is the {counted(y.sum(), 'row')} whose {name} is "
         f"{quote(label)}, and class -1 is the rest."
@@ -109,24 +130,58 @@ def _one_against_the_rest(
     return Target(y, ("-1", "+1"), note)
 
 
-def _labels(reading: ParsedColumn, distinct: Array) -> tuple[Any, ...]:
-    if reading.labels is None:
+def _labels(column: ParsedColumn, distinct: Array) -> tuple[Any, ...]:
+    if column.labels is None:
         whole = (distinct == np.round(distinct)).all()
         return tuple(int(value) if whole else value for value in distinct.tolist())
-    labels = tuple(reading.labels.take(distinct.astype(np.intp)).tolist())
+    labels = tuple(column.labels.take(distinct.astype(np.intp)).tolist())
     return (False, True) if labels == ("false", "true") else labels
 
 
-def _are_classes(name: str, distinct: Array, counts: Array) -> bool:
-    """Whether numbers are codes. Scores and counts have a hump or a tail, and codes need not."""
+def _as_written(labels: tuple[Any, ...], cells: pa.Array, codes: Array) -> tuple[Any, ...]:
+    """Each class in its commonest spelling: as text, unless its value is printed in that way."""
+    if not is_text(cells):
+        return labels
+    spellings = cells.dictionary_encode()
+    kinds = spellings.indices.to_numpy()
+    counts = np.bincount(kinds)
+    classes = np.empty(len(counts), np.intp)
+    classes[kinds] = codes
+    order = np.lexsort((-counts, classes))
+    usual = order[np.unique(classes[order], return_index=True)[1]]
+    written = [text.strip() for text in spellings.dictionary.take(usual).tolist()]
+    return labels if written == list(map(str, labels)) else tuple(written)
+
+
+def _could_be_codes(distinct: Array, counts: Array) -> bool:
     if len(distinct) == 2:
         return bool(counts.sum() > 2)
-    if (distinct != np.round(distinct)).any() or counts.mean() < 4:
+    whole = (distinct == np.round(distinct)).all()
+    return bool(whole and len(distinct) <= _MOST_CODES and counts.mean() >= 4)
+
+
+def _are_classes(
+    name: str, labels: tuple[Any, ...], distinct: Array, counts: Array, scale: str | None
+) -> bool:
+    """Whether whole numbers that repeat are class codes, and not amounts.
+
+    `scale` is what the attributes show. Where they show nothing, the counts do: amounts have a hump
+    or a tail, and codes need not.
+    """
+    steps = np.diff(distinct)
+    # An amount skips a value only where values are rare, or by the step that it always takes.
+    holes = (steps > steps.min()) & (np.minimum(counts[1:], counts[:-1]) >= 8)
+    from_the_start = distinct[0] in (-1, 0, 1) and steps.min() == 1
+    numbered = from_the_start and np.ptp(distinct) < 2 * len(distinct) - 1
+    padded = any(re.fullmatch(r"0\d+", str(label)) for label in labels)
+    head = words_of(name).rpartition(" ")[2]
+    named = head in _CLASS_NAMES and (distinct[0] <= 1 or holes.any() or len(distinct) <= 5)
+    if scale == "nominal" or padded or named:
+        return True
+    if head in _AMOUNT_NAMES or len(distinct) > 10:
         return False
-    if _AMOUNT_NAME.search(name.lower()):
-        return False
-    if _CLASS_NAME.search(name.lower()):
-        return len(distinct) <= 30
-    from_the_start = distinct[0] in (-1, 0, 1) and np.ptp(distinct) == len(distinct) - 1
-    level = len(distinct) <= 10 and 2 * counts.min() >= counts.max()
-    return bool(from_the_start and (len(distinct) == 3 or level))
+    level = 2 * counts.min() >= counts.max()
+    if numbered and holes.any() and (level or scale is None):
+        return True
+    consecutive = from_the_start and steps.max() == 1
+    return bool(scale is None and consecutive and (len(distinct) == 3 or level))
