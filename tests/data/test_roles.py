@@ -34,6 +34,12 @@ def test_an_even_scale_that_follows_an_attribute_is_an_amount(rng, steps):
     assert load(x=x, z=rng.normal(size=N), Zufriedenheit=y).classes == ()
 
 
+def test_a_measurement_that_each_person_repeats_is_an_amount(rng):
+    person = rng.integers(0, 30, N)
+    height, weight = rng.normal(68, 3, 30).round(), rng.normal(80, 9, 30)
+    assert load(weight=weight[person], x=rng.normal(size=N), y=height[person]).classes == ()
+
+
 def test_counts_are_amounts(rng):
     x = rng.normal(size=N)
     assert load(x=x, y=rng.poisson(np.exp(0.5 + 0.5 * x))).classes == ()

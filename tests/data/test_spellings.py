@@ -223,10 +223,10 @@ def test_labels_with_numbers_are_no_dates(read):
     assert set(read(saved(x=cycle(*cells), y=NOISE)).categories[0]) == set(cells)
 
 
-def test_day_counts_in_order_are_dates_and_salaries_are_not(read):
+def test_day_counts_in_order_are_dates_and_salaries_and_postal_codes_are_not(read):
     counts = 44_927 + np.cumsum(ROW % 5)
     assert read(saved(sold=counts, y=NOISE)).problem.X[0, 0] == days(["2023-01-01"])[0]
-    for numbers in (counts[ROW * 37 % N], 35_000 + 100 * ROW):
+    for numbers in (counts[ROW * 37 % N], 35_000 + 100 * ROW, 48_009 + ROW // 3 * 7):
         assert read(saved(pay=numbers, y=NOISE)).features == ("pay",)
     assert read(saved(x=NOISE, pay=counts)).problem.y.tolist() == counts.tolist()
 

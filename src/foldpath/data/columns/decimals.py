@@ -133,7 +133,7 @@ def _by_shape(column: _Evidence, separator: str) -> Decimal | None:
 
 
 def _in_dollars(column: _Evidence) -> bool:
-    return column.example.lstrip(" -+(").removeprefix("US").startswith(tuple("$£¥₹"))
+    return not set(column.example).isdisjoint("$£¥₹")
 
 
 def _is_european(column: _Evidence, separator: str) -> bool:

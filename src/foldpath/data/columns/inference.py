@@ -300,6 +300,8 @@ def _with_strays(column: Column, words: Vocabulary, values: Array) -> ParsedColu
 
 def _are_codes(name: str, cells: pa.Array, numbers: Array) -> bool:
     """Whether the digits are postal codes with leading zeros, or too many for a float to hold."""
+    if float(numbers[0]) % 1 > 0:
+        return False
     present = np.flatnonzero(~np.isnan(numbers))
     if not len(present) or len(first := cells[present[0]].as_py()) < 5 or not first.isdecimal():
         return False
@@ -336,27 +338,29 @@ def _without_marker(column: ParsedColumn) -> ParsedColumn:
 
 def _as_dates(column: ParsedColumn, *, target: bool) -> ParsedColumn:
     """Numbers are dates if all can be, and their name says so or they are day counts in order."""
-    name, values = column.parser.name, column.values
-    if not (named := names_a_date(name)) and (target or not _are_day_counts(column)):
-        return column
+    values = column.values
+    if not names_a_date(column.parser.name):
+        if target or not _could_be_day_counts(column):
+            return column
+        steps = np.sign(np.diff(values[~np.isnan(values)]))
+        if abs(steps.sum()) < 0.9 * np.abs(steps).sum():
+            cure = 'put "date" in its name if they are'
+            return column.with_remark(f"the numbers could be a spreadsheet's dates; {cure}")
+        cure = "data.numeric keeps them"
+        column = column.with_remark(f"the numbers are read as a spreadsheet's dates; {cure}")
     instants, known = dates.numbers_as_dates(values), np.isfinite(values)
     if not known.any() or np.isnan(instants[known]).any():
         return column
-    column = replace(column, values=instants).with_parser(kind="date", decimal=None)
-    remark = "the numbers are read as a spreadsheet's dates; data.numeric keeps them"
-    return column if named else column.with_remark(remark)
+    return replace(column, values=instants).with_parser(kind="date", decimal=None)
 
 
-def _are_day_counts(column: ParsedColumn) -> bool:
+def _could_be_day_counts(column: ParsedColumn) -> bool:
     low, high = dates.RECENT_DAY_COUNTS
     if column.values[0] < low or column.parser.unit or names_an_identifier(column.parser.name):
         return False
     days = column.values[~np.isnan(column.values)]
     if len(days) <= FEW_VALUES or days.min() < low or days.max() > high or (days % 1).any():
         return False
-    steps = np.diff(days)
-    rises, falls = (steps > 0).sum(), (steps < 0).sum()
-    rounded = (days % 10 == 0).all()  # as salaries are
-    return bool(
-        rises + falls >= FEW_VALUES and 20 * min(rises, falls) <= rises + falls and not rounded
-    )
+    # Postal codes repeat and leave most numbers out, and salaries are round.
+    varied = len(pd.unique(days)) > max(FEW_VALUES, 0.7 * min(len(days), np.ptp(days)))
+    return bool(varied and (days % 10).any())

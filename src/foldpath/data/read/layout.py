@@ -30,7 +30,8 @@ _WORDED = rf"\d+[{LETTER}]+"
 class Layout:
     """The row of names, if there is one, and the first row of data, both counted from 0.
 
-    `names` are the header's, completed from any rows beside it. `aliases` are other rows of names.
+    `names` are the header's, completed from any rows beside it. `aliases` are other rows of names,
+    the first of which is the header row as it is written.
     """
 
     header: int | None
@@ -99,7 +100,7 @@ def _stack(head: _Head, main: int, start: int) -> tuple[range, list[str], list[l
         if names != own:
             return stack, names, [own, full, *rows]
         aliases.append(full)
-    return range(main, main + 1), own, aliases[1:]
+    return range(main, main + 1), own, aliases
 
 
 def finish(
@@ -117,7 +118,7 @@ def finish(
         body = body.iloc[:, kept]
         names, *aliases = ([row[at] for at in kept] for row in (names, *aliases))
     unwanted = np.arange(0) if keep_blank_rows else _rows_like(body, [""] * len(names))
-    if headed and len(names) > 1 and len(again := _rows_like(body, names)):
+    if headed and len(names) > 1 and len(again := _rows_like(body, aliases[0])):
         notes = [*notes, f"Skipped {counted(len(again), 'row')} where the header is repeated."]
         unwanted = np.union1d(unwanted, again)
     if len(unwanted):
@@ -125,7 +126,7 @@ def finish(
     if body.empty:
         raise FoldpathError(f"{name} has a header and no rows below it")
     body.columns, body.index = pd.Index(distinct_names(names)), pd.RangeIndex(len(body))
-    others = aliases_of(list(body.columns), *aliases)
+    others = aliases_of(list(body.columns), *(row for row in aliases if row != names))
     return Table(name, body, tuple(notes), headed=headed, aliases=others)
 
 

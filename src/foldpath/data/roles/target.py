@@ -172,16 +172,18 @@ def _are_classes(
     # An amount skips a value only where values are rare, or by the step that it always takes.
     holes = (steps > steps.min()) & (np.minimum(counts[1:], counts[:-1]) >= 8)
     from_the_start = distinct[0] in (-1, 0, 1) and steps.min() == 1
-    numbered = from_the_start and np.ptp(distinct) < 2 * len(distinct) - 1
+    dense = np.ptp(distinct) < 2 * len(distinct) - 1
     padded = any(re.fullmatch(r"0\d+", str(label)) for label in labels)
     head = words_of(name).rpartition(" ")[2]
     named = head in _CLASS_NAMES and (distinct[0] <= 1 or holes.any() or len(distinct) <= 5)
-    if scale == "nominal" or padded or named:
+    level = 2 * counts.min() >= counts.max()
+    # Heights and years fill a stretch far from 1, and a class has more than a few rows.
+    codelike = counts.min() >= 5 and (from_the_start or level or not dense)
+    if (scale == "nominal" and codelike) or padded or named:
         return True
     if head in _AMOUNT_NAMES or len(distinct) > 10:
         return False
-    level = 2 * counts.min() >= counts.max()
-    if numbered and holes.any() and (level or scale is None):
+    if from_the_start and dense and holes.any() and (level or scale is None):
         return True
     consecutive = from_the_start and steps.max() == 1
     return bool(scale is None and consecutive and (len(distinct) == 3 or level))

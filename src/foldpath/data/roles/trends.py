@@ -49,7 +49,8 @@ def target_scale(
     if not squares.size:
         return None
     if signal[0] > 0.85 * signal.sum():
-        return "ordinal"
+        # In rows that are sorted by class, whatever counts along the table follows the codes.
+        return None if (np.diff(codes) >= 0).all() else "ordinal"
     rough = _is_significant(squares[smooth:].sum(axis=0), k - 1 - smooth).any()
     return "nominal" if rough and signal[smooth:].mean() > 0.3 * signal[:smooth].mean() else None
 
