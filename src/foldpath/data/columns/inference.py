@@ -92,7 +92,8 @@ def parse_columns(
                 kinds.setdefault(name, "category")
     numeric = {name: each for name, each in cells.items() if kinds.get(name, "number") == "number"}
     marks, lists = decimal_marks(numeric, table.separator, dialect.decimal)
-    kinds = dict.fromkeys(lists, "category") | kinds
+    for name in lists:
+        kinds.setdefault(name, "category")
     parsed: dict[str, ParsedColumn] = {}
     dated: dict[str, _Dates] = {}
     for name in names:
