@@ -130,8 +130,9 @@ def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
 def test_each_metric_for_classes_puts_a_real_model_ahead_of_the_baseline(metric):
     X, y = table()
     result = foldpath.compare(X, y > 6, models=["logistic"], metric=metric, folds=4).metrics
-    assert result["test_loss"] == result[f"test_{metric}"]
-    assert (result["test_loss"] > result["baseline_loss"]) == (metric == "auc")
+    value = result[f"test_{metric}"]
+    assert result["test_loss"] == (1 - value if metric == "auc" else value)
+    assert max(result["test_loss"], result["cv_loss"]) < result["baseline_loss"]
     assert result["test_low"] < result["test_loss"] < result["test_high"]
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
@@ -51,3 +53,12 @@ def test_the_training_error_is_on_the_rows_that_a_sampled_family_learned_from():
 def test_a_study_that_sets_one_familys_parameters_refuses_another_by_name(study, data):
     with pytest.raises(foldpath.FoldpathError, match=r"written for .* study=tune model=ridge"):
         foldpath.run(f"study={study}", "model=ridge", *[f"data={data}"] * (study != "iris_knn"))
+
+
+def test_with_a_score_the_losses_are_one_less_it_and_the_sentence_quotes_the_score():
+    result = foldpath.run("study=tune", "model=ridge", "metric=r2")
+    found = result.metrics
+    assert (found["cv_loss"], found["test_loss"]) == (1 - found["cv_r2"], 1 - found["test_r2"])
+    assert found["test_low"] < found["test_loss"] < found["test_high"]
+    low, high = map(float, re.findall(r"interval (\S+) to ([\d.]+)", result.findings[1])[0])
+    assert (low, high) == pytest.approx((1 - found["test_high"], 1 - found["test_low"]), abs=0.01)

@@ -102,16 +102,19 @@ MAPE = Metric("mape", "MAPE", _relative, metrics.mean_absolute_percentage_error)
 """For searches alone: a study reports all of `METRICS`, and a target near 0 would swamp it."""
 
 
-def metric_for(name: str | None, n_classes: int) -> Metric:
-    """The named metric, or by default MSE for regression and the Brier score for classes."""
-    name = name or ("brier" if n_classes else "mse")
+def named_metric(name: str) -> Metric:
+    """The metric that a user means by `name`."""
     key = {"error_rate": "error", "roc_auc": "auc"}.get(name.lower(), name.lower())
     if key not in METRICS:
         raise unknown_name("metric", name, METRICS)
-    if METRICS[key].for_classes != bool(n_classes):
+    return METRICS[key]
+
+
+def metric_for(name: str | None, n_classes: int) -> Metric:
+    """The named metric, or by default MSE for regression and the Brier score for classes."""
+    metric = named_metric(name or ("brier" if n_classes else "mse"))
+    if metric.for_classes != bool(n_classes):
         fitting = [k for k, each in METRICS.items() if each.for_classes == bool(n_classes)]
         task = "classes" if n_classes else "regression"
         raise FoldpathError(f"metric {name} is not for {task}; choose from {', '.join(fitting)}")
-    return (
-        replace(METRICS[key], largest_loss=1) if (key, n_classes) == ("brier", 2) else METRICS[key]
-    )
+    return replace(metric, largest_loss=1) if (metric.name, n_classes) == ("brier", 2) else metric

@@ -79,6 +79,10 @@ class Metric:
             return self.from_loss(loss, y, weights)
         return 1 - loss if self.higher_is_better else loss
 
+    def as_loss[T: (float, Array)](self, value: T) -> T:
+        """A quoted value as it is recorded under a name that ends in `_loss`: lower is better."""
+        return 1 - value if self.higher_is_better else value
+
     def formula(self) -> Formula:
         """The `value`, averaged over the targets, of a metric with no balance or ranks."""
         # Adding up hits, not misses, rounds an accuracy as scikit-learn does, so ties stay ties.

@@ -32,6 +32,17 @@ def quoted_interval(held_out: HeldOut, metric: Metric) -> Interval:
     return Interval(value, min(ends), max(ends))
 
 
+def loss_metrics(test: Interval, metric: Metric, prefix: str = "test") -> dict[str, float]:
+    """A quoted interval as metrics: the measure by its own name, and its loss with the bounds."""
+    low, high = sorted(metric.as_loss(end) for end in (test.low, test.high))
+    return {
+        f"{prefix}_loss": metric.as_loss(test.value),
+        f"{prefix}_low": low,
+        f"{prefix}_high": high,
+        f"{prefix}_{metric.name}": test.value,
+    }
+
+
 def prediction_table(data: Dataset, held_out: HeldOut) -> pd.DataFrame:
     """A row for each held-out prediction, in the table's own order."""
     actual, predicted = held_out.y, held_out.predictions

@@ -22,6 +22,7 @@ from foldpath.selection.splits import Split
 from foldpath.settings import Repeats
 from foldpath.studies.compare import leaderboard
 from foldpath.studies.compare.verdict import BASELINE
+from foldpath.studies.held_out import loss_metrics, quoted_interval
 from foldpath.studies.result import Child, Result
 from foldpath.studies.tune.one_family import OneFamily
 from foldpath.words import counted
@@ -122,7 +123,12 @@ class _Table:
             title=f"How well do one attribute, all attributes and {self.tuned} predict {target} "
             f"in {source}?",
             findings=self._findings(by_name, ranked[0], choices),
-            metrics={f"{key}_mse": by_name["test_mean"][name] for key, name in keys.items()},
+            metrics={
+                **{f"{key}_mse": by_name["test_mean"][name] for key, name in keys.items()},
+                "baseline_loss": by_name["test_mean"][BASELINE],
+                "cv_loss": choices["cv_mse"].mean(),
+                **loss_metrics(quoted_interval(self.nested.held_out(self.tuned), _MSE), _MSE),
+            },
             tables={"models": models, "choices": choices},
             figures={"models": replace(figure, caption="Every method has the same splits.")},
             captions={
@@ -142,7 +148,8 @@ class _Table:
             ),
             notes=notes,
             children={
-                name: Child({"model": name}, by_name.loc[name].to_dict()) for name in shown["model"]
+                name: Child({"model": name}, leaderboard.family_metrics(by_name.loc[name], _MSE))
+                for name in shown["model"]
             },
         )
 

@@ -25,7 +25,13 @@ from foldpath.studies.compare import leaderboard, verdict
 from foldpath.studies.compare.explanation import Explanation, coefficient_table, explain
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.result import Child, Result
-from foldpath.studies.tune.summary import grid_curve, grid_figure, grid_notes, grid_table
+from foldpath.studies.tune.summary import (
+    grid_curve,
+    grid_figure,
+    grid_notes,
+    grid_table,
+    validation_loss,
+)
 
 _CAPTIONS = {
     "summary": "Each family's error on held-out rows, the best first.",
@@ -131,7 +137,7 @@ def run_comparison(settings: CompareSettings, seed: int) -> tuple[Nested, list[s
 
 def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list[str]) -> Result:
     metric, problem, held_out = nested.procedure.metric, data.problem, nested.held_out()
-    losses = held_out.losses(metric)
+    by_split = metric.as_loss(held_out.quote(metric, held_out.losses(metric).fold_means))
     test = reporting.quoted_interval(held_out, metric)
     differences = leaderboard.differences_table(nested)
     ranking = differences["model"].tolist()
@@ -181,10 +187,10 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         ],
         metrics={
             **reporting.size_metrics(data),
-            "baseline_loss": baseline,
-            "test_loss": test.value,
-            "test_low": test.low,
-            "test_high": test.high,
+            "baseline_loss": metric.as_loss(baseline),
+            f"baseline_{metric.name}": baseline,
+            "cv_loss": validation_loss(nested.refitted[nested.best_family].tuned, metric, problem),
+            **reporting.loss_metrics(test, metric),
             "too_few_rows": int(too_few(held_out, metric)),
             **{f"test_{name}": value for name, value in overall.items()},
         },
@@ -193,11 +199,7 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         captions=_CAPTIONS | {f"grid_{name}": f"{name}, validated on all rows." for name in tuned},
         summary=_summary(nested, ranked, differences, measures, familiar),
         notes=notes,
-        curves={
-            "split_loss": pd.Series(problem.quote(metric, losses.fold_means)).rename(
-                lambda at: at + 1
-            )
-        },
+        curves={"split_loss": pd.Series(by_split, range(1, len(by_split) + 1))},
         children=_children(nested, models, measures, [*filter(figures.get, figures)]),
         model=TableModel.of(data, nested.refitted[nested.best_family].model, residuals),
     )
@@ -229,17 +231,17 @@ def _summary(
 def _children(
     nested: Nested, models: pd.DataFrame, measures: dict[str, dict[str, float]], drawn: list[str]
 ) -> dict[str, Child]:
-    children = {}
+    metric, children = nested.procedure.metric, {}
     for name, row in models.set_index("model").iterrows():
         tuned = nested.refitted[name].tuned
         children[name] = Child(
             params={"model": name, **tuned.choice},
             metrics={
-                **row.to_dict(),
-                "test_loss": row["test_mean"],
+                **leaderboard.family_metrics(row, metric),
+                "cv_loss": validation_loss(tuned, metric, nested.problem),
                 **{f"test_{key}": value for key, value in measures[name].items()},
             },
-            curves=grid_curve(tuned, nested.procedure.metric, nested.problem),
+            curves=grid_curve(tuned, metric, nested.problem),
             figures=[figure for figure in drawn if figure == f"grid_{name}"],
         )
     return children

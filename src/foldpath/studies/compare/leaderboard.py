@@ -7,12 +7,13 @@ import pandas as pd
 
 from foldpath.errors import FoldpathError
 from foldpath.metrics.measures import METRICS
+from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
 from foldpath.selection.held_out import HeldOut
-from foldpath.selection.intervals import difference_interval
+from foldpath.selection.intervals import Interval, difference_interval
 from foldpath.selection.nested import Nested
-from foldpath.studies.held_out import quoted_interval
+from foldpath.studies.held_out import loss_metrics, quoted_interval
 
 
 def models_table(nested: Nested) -> pd.DataFrame:
@@ -35,6 +36,12 @@ def models_table(nested: Nested) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def family_metrics(row: pd.Series, metric: Metric) -> dict[str, float]:
+    """A row of `models_table` as the metrics of a run, where the interval is that of the loss."""
+    test = Interval(row["test_mean"], row["test_low"], row["test_high"])
+    return {**row.to_dict(), **loss_metrics(test, metric)}
 
 
 def differences_table(nested: Nested) -> pd.DataFrame:

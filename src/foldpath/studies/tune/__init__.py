@@ -16,7 +16,7 @@ from foldpath.metrics.measures import metric_for
 from foldpath.metrics.metric import Metric
 from foldpath.parallel import single_threaded
 from foldpath.plots.figure import Figure
-from foldpath.plots.labels import number_label
+from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.regions import decision_panel
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.budget import afford_alone, check_family
@@ -25,10 +25,21 @@ from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
 from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
-from foldpath.studies.held_out import prediction_figures, quoted_interval, size_metrics
+from foldpath.studies.held_out import (
+    loss_metrics,
+    prediction_figures,
+    quoted_interval,
+    size_metrics,
+)
 from foldpath.studies.result import Result
 from foldpath.studies.tune.one_family import OneFamily
-from foldpath.studies.tune.summary import grid_curve, grid_figure, grid_notes, grid_table
+from foldpath.studies.tune.summary import (
+    grid_curve,
+    grid_figure,
+    grid_notes,
+    grid_table,
+    validation_loss,
+)
 
 _MOST_DRAWN_ROWS = 1_000
 
@@ -110,13 +121,13 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
     figure = grid_figure(tuned, metric, problem)
     metrics = {
         **{f"best_{k}": float(v) for k, v in _renamed(tuned, settings) if isinstance(v, Real)},
+        "cv_loss": validation_loss(tuned, metric, problem),
         f"cv_{metric.name}": float(problem.quote(metric, tuned.losses[tuned.index])),
         f"train_{metric.name}": float(problem.quote(metric, tuning.train_loss)),
         **size_metrics(data),
     }
     if settings.test:
-        test = quoted_interval(held_out, metric)
-        metrics |= {f"test_{metric.name}": test.value, "test_low": test.low, "test_high": test.high}
+        metrics |= loss_metrics(quoted_interval(held_out, metric), metric)
     residuals = None if data.classes else held_out.y - held_out.predictions
     tested = f", and {len(held_out.rows):,} others test the choice" if settings.test else ""
     column = table[settings.names.get(f"cv_{metric.name}", f"cv_{metric.name}")]
@@ -174,12 +185,13 @@ def _findings(tuning: Tuning, metrics: dict[str, float], rule: Rule) -> list[str
             if near > 1
             else "No other candidate is within a standard error of it.",
         ]
-    if "test_low" in metrics:
+    if "test_loss" in metrics:
+        test = quoted_interval(tuning.held_out, metric)
         findings.insert(
             1,
             f"On test rows that played no part in the choice, its {metric.label} is "
-            f"{shown[f'test_{metric.name}']} (95% interval {shown['test_low']} to "
-            f"{shown['test_high']}), against {shown[f'train_{metric.name}']} on its training rows.",
+            f"{number_label(test.value)} (95% interval {interval_phrase(test.low, test.high)}), "
+            f"against {shown[f'train_{metric.name}']} on its training rows.",
         )
     return findings
 

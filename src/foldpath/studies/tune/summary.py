@@ -30,6 +30,11 @@ def grid_table(
     return table.rename(columns=dict(names or {}))
 
 
+def validation_loss(tuned: Tuned, metric: Metric, problem: Problem) -> float:
+    """The chosen candidate's loss on the folds that chose it, which is recorded as `cv_loss`."""
+    return metric.as_loss(float(problem.quote(metric, tuned.losses[tuned.index])))
+
+
 def grid_curve(tuned: Tuned, metric: Metric, problem: Problem) -> dict[str, pd.Series]:
     """The validation curve, against the one parameter if it is whole, or else simplest first."""
     steps = next(iter(tuned.axes.values())) if len(tuned.axes) == 1 else []
