@@ -20,6 +20,7 @@ class Cells:
 
 def cells_of(table: pd.DataFrame, most_rows: int) -> Cells:
     """Format at most `most_rows` rows of `table`."""
+    table = flat(table)
     shown = table.head(most_rows)
     return Cells(
         header=[str(name) for name in table.columns],
@@ -27,6 +28,21 @@ def cells_of(table: pd.DataFrame, most_rows: int) -> Cells:
         numeric=[dtype.kind in "iuf" for dtype in table.dtypes],
         omitted=len(table) - len(shown),
     )
+
+
+def flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """The table with one row of names, and with its index as columns unless it only counts rows."""
+    frame = pd.DataFrame(table)
+    names = [
+        "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
+        for name in frame.columns
+    ]
+    frame = frame.set_axis(names, axis="columns")
+    index = frame.index
+    counts_rows = index.names == [None] and (index.dtype.kind in "iu" or index.empty)
+    if counts_rows or all(name in names for name in index.names):
+        return frame.reset_index(drop=True)
+    return frame.reset_index(allow_duplicates=True).rename(columns=str)
 
 
 def cell_text(value: Any) -> str:

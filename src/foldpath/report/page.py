@@ -1,5 +1,7 @@
 """The report: one HTML page that needs no other file and runs no script."""
 
+__lazy_modules__ = ["foldpath.report.derivation"]
+
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache
@@ -8,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foldpath import __version__
 from foldpath.report.cells import cell_text, cells_of
+from foldpath.report.derivation import derivation_html
 from foldpath.studies.result import Result
 
 _MOST_ROWS = 60
@@ -36,6 +39,7 @@ def render_page(
             main_caption=result.main_caption,
             images={name: b64encode(png).decode() for name, png in images.items()},
             tables=tables,
+            derivation=derivation_html(result.derivation) if result.derivation else "",
             metrics={name: cell_text(value) for name, value in result.metrics.items()},
             config_text=config_text,
             links=links or {},

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -22,7 +24,7 @@ class Child:
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """The outcome of a trial, as plain data. All its text is plain text, never markup.
+    """The outcome of a trial, as plain data. All its text but `derivation` is plain text.
 
     Attributes
     ----------
@@ -33,7 +35,7 @@ class Result:
     metrics : dict of str to float
         The keys are identifiers, never a user's text.
     tables : dict of str to DataFrame
-        The first is the main table. The index is not part of a table.
+        The first is the main table. An index of names, as `groupby` gives, is written as columns.
     figures : dict of str to Figure
         Not yet drawn. `figure.draw()` gives a Matplotlib figure.
     captions : dict of str to str
@@ -48,6 +50,14 @@ class Result:
         Each is tracked as a run of its own.
     model : TableModel, optional
         The chosen model, which predicts from a raw data frame.
+    derivation : str
+        The argument behind the answer: CommonMark, with LaTeX in `$…$` and `$$…$$`.
+    glossary : dict of str to str
+        What each term means. The page and the terminal explain it where it first stands.
+    best : dict of str to {"min", "max"}
+        Which value of a column is the best, and so is bold in a LaTeX table.
+    files : dict of str to bytes, str or Path
+        Other files by name, each as its contents or a file to copy. They go in `files/`.
     """
 
     title: str
@@ -61,6 +71,10 @@ class Result:
     curves: Mapping[str, pd.Series] = field(default_factory=dict)
     children: Mapping[str, Child] = field(default_factory=dict)
     model: Any = None
+    derivation: str = ""
+    glossary: Mapping[str, str] = field(default_factory=dict)
+    best: Mapping[str, Literal["min", "max"]] = field(default_factory=dict)
+    files: Mapping[str, bytes | str | Path] = field(default_factory=dict)
 
     @property
     def main_table(self) -> pd.DataFrame | None:
@@ -72,6 +86,14 @@ class Result:
         """How to read the main table: the caption named `summary`, or the first table's."""
         first = next(iter(self.tables), "")
         return self.captions.get("summary") or self.captions.get(first, "")
+
+    def save(self, directory: str | Path, formats: Sequence[str] = ("png",)) -> Path:
+        """Write a run directory that `foldpath predict` and `foldpath.load` accept, and return it.
+
+        `formats` may add "svg" and "pdf" for the figures, and "tex" for the tables.
+        """
+        # Writing belongs to a higher layer, which a trial must be able to run without importing.
+        return resolve_name("foldpath.runs.saving:save_result")(self, Path(directory), formats)
 
     def __repr__(self) -> str:
         table = [] if self.main_table is None else [self.main_table.to_string(max_rows=30)]
