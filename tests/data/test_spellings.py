@@ -114,6 +114,17 @@ def test_steps_of_a_scale_are_no_gaps(read, cells):
     assert set(read(saved(x=cycle(*cells), y=NOISE)).categories[0]) == set(cells)
 
 
+def test_a_word_beside_two_classes_is_no_third(read):
+    data = read(saved(x=NOISE, y=cycle(0, 1, 1, 0, 1, "not tested")))
+    assert (data.classes, len(data.problem.y)) == ((0, 1), 100)
+
+
+def test_seats_are_no_durations_and_a_few_time_limits_are(read):
+    seats = [f"{1 + at % 7}{'DHMS'[at % 4]}" for at in ROW]
+    data = read(saved(seat=seats, limit=cycle("0:30:00", "48:00:00"), y=NOISE))
+    assert (list(data.categories), data.problem.X[:2, 1].tolist()) == ([0], [1800, 172_800])
+
+
 def test_a_price_of_999_is_no_gap(read):
     assert read(saved(x=NOISE, y=cycle(9, 19, 29, 49, 99, 999))).problem.y.max() == 999
 

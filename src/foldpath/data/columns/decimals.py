@@ -18,7 +18,8 @@ from foldpath.data.options import Decimal
 from foldpath.data.table import quote
 from foldpath.errors import FoldpathError
 
-_PLAIN_POINT = r"-?(?:0\.\d+|\d*\.(?:\d\d?|\d{4,}))"
+_PLAIN = (r"-?(?:0\.\d+|\d*\.(?:\d\d?|\d{4,}))", r"-?(?:0,\d+|\d+,\d{4,})|(?:-\d+|\d{3,}),\d\d?")
+"""Numbers that need a point, and those that need a comma and are no lists."""
 _LIST = r"[1-9]\d?(?:, ?[1-9]\d?)+"
 _GLANCED_CELLS = 12
 _SAMPLED_CELLS = 10_000
@@ -147,10 +148,10 @@ def _weigh(columns: Mapping[str, pa.Array]) -> dict[str, _Evidence]:
     if not texts:
         return evidence
     glance = pa.concat_arrays([cells[:_GLANCED_CELLS] for cells in texts.values()])
-    plain = matches(glance, _PLAIN_POINT).reshape(len(texts), -1).sum(axis=1)
-    for name, count in zip(list(texts), plain.tolist(), strict=True):
-        if 2 * count > _GLANCED_CELLS:
-            evidence[name] = _Evidence(count * len(texts.pop(name)) // _GLANCED_CELLS, votes=True)
+    point, comma = (matches(glance, each).reshape(len(texts), -1).sum(axis=1) for each in _PLAIN)
+    for name, lead in zip(list(texts), (point - comma).tolist(), strict=True):
+        if 2 * abs(lead) > _GLANCED_CELLS:
+            evidence[name] = _Evidence(lead * len(texts.pop(name)) // _GLANCED_CELLS, votes=True)
     if texts:
         most = max(_MANY, min(1000, _SAMPLED_CELLS // len(texts)))
         cells = pa.concat_arrays([sample(each, most) for each in texts.values()])

@@ -18,8 +18,8 @@ _FORMS = (
     r"(?P<hours>\d+) ?h ?(?P<minutes>[0-5]\d)",
 )
 _SECONDS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
-DURATION_LIKE = r"(?i)-?(?:pt?)?\d[\d.,-]*(?::\d\d| ?[dhms]).*"
-"""Fits every duration, and is quick to try."""
+DURATION_LIKE = r"-?(?:PT?\d|\d[\d.,-]*(?::\d\d| ?(?:[dhms]|[DHMS][a-z]))).*"
+"""Fits every duration, and not the seat 8H."""
 _HOUR_AND_MINUTE = r"(?:[01]?\d|2[0-4]):\d\d"
 
 

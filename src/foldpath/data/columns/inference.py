@@ -147,8 +147,10 @@ def _real_labels(words: Vocabulary, gaps: Array, *, target: bool) -> Array:
     else. Keeping it costs an attribute nothing, but a class must also be written like the others.
     """
     real = np.zeros(len(gaps), dtype=bool)
+    if not (gaps & (words.counts >= 3)).any():
+        return real
     labels = words.texts.filter(~gaps)
-    if not gaps.any() or not len(labels) or 2 * len(labels) > words.counts[~gaps].sum():
+    if not len(labels) or 2 * len(labels) > words.counts[~gaps].sum():
         return real
     marks = {at: words.texts[at].as_py() for at in np.flatnonzero(gaps)}
     usual, examples = min(marks.values(), key=len).lower(), sample(labels, 20).tolist()
@@ -221,7 +223,7 @@ def _parse_words(
         values, unit = parse_numbers(words, decimal)
         if kind and filled.any() and np.isnan(values).all():
             raise FoldpathError(f"column {quote(name)} holds no numbers, only {listed(probe[:3])}")
-        if kind or _mostly(words, filled, values, worded=unit.isalpha()):
+        if kind or _mostly(words, filled, values, worded=unit.isalpha(), target=target):
             parser = Column(name=name, kind="number", decimal=decimal, unit=unit)
             return _with_strays(parser, words, mask_missing(values, missing))
         if 2 * words.counts[np.isfinite(values)].sum() > words.counts[filled].sum():
@@ -247,15 +249,16 @@ def _as_durations(
     """The column in seconds, if it holds durations. With `amounts`, times of day count as such."""
     if not len(probe) or matches(probe, DURATION_LIKE).mean() <= 0.5:
         return None
-    probe = probe.filter(np.isfinite(parse_durations(probe)))
+    probe = pc.utf8_lower(probe.filter(np.isfinite(parse_durations(probe))))
     # "5 m" and "45 min" are numbers with a unit, unless another unit stands beside them.
     if len(pc.unique(pc.replace_substring_regex(probe, r"[\d.,\s-]|\Bs$", ""))) < 2 and (
-        matches(probe, r"[-\d.,]+ ?[A-Za-z]+\.?").all()
+        matches(probe, r"[-\d.,]+ ?[a-z]+\.?").all()
     ):
         return None
     seconds = parse_durations(words.texts)
     read = np.isfinite(seconds)
-    if not _mostly(words, filled, seconds, worded=not amounts):
+    certain = amounts or matches(probe, ".*:.*:.*").all()  # 1:10 and 1:20 may be dilutions
+    if not _mostly(words, filled, seconds, worded=not certain):
         return None
     if not amounts and could_be_times_of_day(words.texts.filter(read)):
         return None
@@ -265,7 +268,9 @@ def _as_durations(
     return column.with_remark(remark)
 
 
-def _mostly(words: Vocabulary, filled: Array, values: Array, *, worded: bool = False) -> bool:
+def _mostly(
+    words: Vocabulary, filled: Array, values: Array, *, worded: bool = False, target: bool = False
+) -> bool:
     """Whether the words that could not be read stand for gaps, and are not labels like the rest."""
     read = np.isfinite(values)
     if read.any():
@@ -276,9 +281,11 @@ def _mostly(words: Vocabulary, filled: Array, values: Array, *, worded: bool = F
     if strays.sum() <= 1:
         return bool(total == 0 or total > 2 * strays.sum())
     # "4+" or the floor "G" is a step of the scale, and "not asked" is none.
-    reasons = read.sum() >= 4 and matches(words.texts.filter(filled & ~read), r"\D{2,}").all()
-    if reasons and len(strays) <= np.clip(read.sum() / 2, 3, 8):
-        return bool(strays.sum() <= total / 2)
+    reasons = matches(words.texts.filter(filled & ~read), r"\D{2,}").all()
+    # Beside two or three numbers they may as well be labels of an attribute, but not classes.
+    most = 0.5 if read.sum() >= 4 else 0.25 if target and read.sum() >= 2 else 0
+    if reasons and len(strays) <= np.clip(read.sum() / 2, 3, 8) and strays.sum() <= most * total:
+        return True
     if read.sum() > FEW_VALUES:
         return bool(strays.sum() <= total * (0.5 if len(strays) <= 3 else 0.2))
     return bool(strays.sum() <= total * (0.1 if strays.max() == 1 else 0.01))

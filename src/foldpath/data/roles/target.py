@@ -1,8 +1,9 @@
 """The target column: which rows have one, and whether it holds numbers or classes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def read_target(
     plain = _labels(column, distinct)
     labels = _as_written(plain, as_cells(cells).take(rows), codes)
     if inferred and len(distinct) > 2:
-        scale = target_scale(codes, attributes, rows)
+        scale = partial(target_scale, codes, attributes, rows)
         if not _are_classes(column.parser.name, labels, distinct, counts, scale):
             return _regression(name, values, distinct, inferred=True)
     if settings.positive is not None:
@@ -161,12 +162,16 @@ def _could_be_codes(distinct: Array, counts: Array) -> bool:
 
 
 def _are_classes(
-    name: str, labels: tuple[Any, ...], distinct: Array, counts: Array, scale: str | None
+    name: str,
+    labels: tuple[Any, ...],
+    distinct: Array,
+    counts: Array,
+    measure_scale: Callable[[], str | None],
 ) -> bool:
     """Whether whole numbers that repeat are class codes, and not amounts.
 
-    `scale` is what the attributes show. Where they show nothing, the counts do: amounts have a hump
-    or a tail, and codes need not.
+    `measure_scale` gives what the attributes show. Where they show nothing, the counts decide:
+    amounts have a hump or a tail, and codes need not.
     """
     steps = np.diff(distinct)
     # An amount skips a value only where values are rare, or by the step that it always takes.
@@ -179,7 +184,10 @@ def _are_classes(
     level = 2 * counts.min() >= counts.max()
     # Heights and years fill a stretch far from 1, and a class has more than a few rows.
     codelike = counts.min() >= 5 and (from_the_start or level or not dense)
-    if (scale == "nominal" and codelike) or padded or named:
+    if padded or named:
+        return True
+    scale = measure_scale() if codelike or len(distinct) <= 10 else None
+    if scale == "nominal" and codelike:
         return True
     if head in _AMOUNT_NAMES or len(distinct) > 10:
         return False
