@@ -11,6 +11,7 @@ study:
   trial: foldpath.trials.iris_knn
   written_for: knn
   k: 1..3
+  positive: ${data.positive} # names the class +1 in the figure
   test: {train: 100, shuffle: false}
   refit: false
   names: {n_neighbors: k, cv_error: validation_error}

@@ -217,6 +217,20 @@ def test_the_three_losses_share_their_axes():
         "Total Complexity L2",
     ]
     assert len({tuple(panel.ylim for panel in figure.panels) for figure in figures[:3]}) == 1
+    ticks = {tuple(figure.draw().axes[0].get_yticks()) for figure in figures[:3]}
+    assert [[tick for tick in each if tick >= 0] for each in ticks] == [[0, 1, 10, 100, 1000]]
+
+
+def test_the_weight_of_the_degree_is_worked_out_in_the_findings():
+    _, y = shared_sample("seed=0")
+    formula = f"λ = (MSE(0) − MSE(30)) / 30 = ({y.var():.3g} − 0) / 30 = {y.var() / 30:.3g}."
+    assert any(formula in finding for finding in run("polynomial_order").findings)
+
+
+def test_the_band_of_the_cross_validated_error_is_one_standard_error():
+    result = run("quadratic", "study.runs=1")
+    curve, band = result.tables["curve"], result.figures["validation"].panels[0].marks[0]
+    assert_allclose([band.low, band.high], [curve.cv_sse - curve.cv_se, curve.cv_sse + curve.cv_se])
 
 
 def test_sample_size():

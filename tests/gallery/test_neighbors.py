@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 import foldpath
 from foldpath import FoldpathError, parallel
 from foldpath.data.voted_centres import NoisyCentres
-from foldpath.plots.regions import Regions
+from foldpath.plots.regions import Hatched, Regions
 
 FRESH = [7, 10, 12, 13.5, 14, 15, 15.5, 16.5, 16.5]
 SHARED = [3.0, 6.1, 7.4, 8.1, 8.8, 9.3, 9.4, 9.8, 10.3]
@@ -94,6 +94,17 @@ def test_iris_chooses_three_neighbours():
     assert curve["validation_error"].tolist() == pytest.approx([0.08, 0.12, 0.02])
     assert [result.metrics["best_k"], result.metrics["test_error"]] == pytest.approx([3, 0.08])
     assert [len(panel.marks[-1].x) for panel in result.figures["each_k"].panels] == [4, 6, 1]
+
+
+def test_the_iris_regions_show_where_two_neighbours_disagree():
+    one, two, three = run("iris_knn").figures["each_k"].panels
+    (tied,) = (mark.inside for mark in two.marks if isinstance(mark, Hatched))
+    nearest, both = regions(one).codes == 1, regions(two).codes == 1
+    # A tie goes to −1, so that is the only way for k = 2 to overrule a nearest +1.
+    assert (nearest & ~both).any()
+    assert tied[nearest & ~both].all()
+    assert not tied[both].any()
+    assert tied.mean() > 10 * sum(m.inside.mean() for m in three.marks if isinstance(m, Hatched))
 
 
 @pytest.mark.parametrize("model", ["logistic", "tree", "boosting"])

@@ -237,7 +237,8 @@ def test_the_neighbours_are_listed_by_distance_and_vote(study):
     tables = study("knn_vote").tables
     points = tables["neighbours"]
     assert points["distance"].to_numpy() ** 2 == pytest.approx([1, 2, 4, 5, 8, 9, 10, 13])
-    assert tables["votes"]["prediction"].tolist() == ["A", "B", "A"]
+    assert tables["votes"]["prediction"].tolist() == [-1, 1, -1]
+    assert points["point"].tolist() == [4, 6, 3, 7, 2, 5, 8, 1]
     for k, prediction in tables["votes"][["k", "prediction"]].to_numpy():
         peer = KNeighborsClassifier(k).fit(points[["x1", "x2"]].to_numpy(), points["label"])
         assert peer.predict([[1, 0]]) == [prediction]

@@ -3,7 +3,7 @@ import pytest
 
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Panel
-from foldpath.plots.fits import Fitted
+from foldpath.plots.fits import Capped, Fitted
 from foldpath.plots.marks import Line, Rule
 
 
@@ -34,3 +34,10 @@ def test_errors_near_overflow_run_off_a_logarithmic_axis(ylim):
     assert figure.render().startswith(b"\x89PNG")
     bottom, top = figure.draw().axes[0].get_ylim()
     assert 0 < bottom < 5 < top < 1e200
+
+
+def test_points_above_a_panel_are_marked_at_its_edge_with_the_highest_value():
+    capped = Capped(Line([0, 1, 2, 3], [5, 2e3, 7, 3e25]), 1000)
+    _, arrows = Figure("", [Panel([capped], ylim=(0, 1000))]).draw().axes[0].lines
+    assert arrows.get_xdata().tolist() == [1, 3]
+    assert arrows.get_label().endswith("3×10²⁵")

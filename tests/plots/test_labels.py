@@ -24,7 +24,7 @@ def test_numbers_are_written_for_people(value, text):
 
 
 def test_a_grid_of_powers_of_two_is_labelled_so():
-    assert value_labels([2**7, 2**7.5, 2.0**-40]) == ["2⁷", "√2·2⁷", "2⁻⁴⁰"]
+    assert value_labels([2**7, 2**7.5, 2.0**-40]) == ["2⁷", "2⁷·⁵", "2⁻⁴⁰"]
     assert value_labels([1, 2, 4]) == ["1", "2", "4"]
 
 

@@ -1,8 +1,8 @@
-"""Fitted curves over their sample, readable even when a curve leaves the page."""
+"""Curves that stay readable when they leave their panel."""
 
 __lazy_modules__ = ["matplotlib.axes"]
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -45,4 +45,28 @@ class Fitted:
                 fontsize=8.5,
                 bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 1},
                 zorder=4,
+            )
+
+
+@dataclass(frozen=True)
+class Capped:
+    """A line in a panel that ends at `top`, with an arrow at the edge for each point above it."""
+
+    line: Line
+    top: float
+    row: int = 0
+    """How many rows of arrows other lines have above this one's."""
+
+    def draw(self, axes: Axes) -> None:
+        x, y = np.asarray(self.line.x), np.asarray(self.line.y)
+        replace(self.line, y=np.minimum(y, 1e3 * self.top)).draw(axes)
+        if (above := y > self.top).any():
+            axes.plot(
+                x[above],
+                np.full(above.sum(), 0.975 - 0.045 * self.row),
+                "^",
+                transform=axes.get_xaxis_transform(),
+                color=self.line.colour,
+                markersize=6,
+                label=f"higher, up to {number_label(y[above].max(), 2)}",
             )

@@ -4,10 +4,11 @@ __lazy_modules__ = ["matplotlib.axes", "matplotlib.colors"]
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm, Normalize
+from matplotlib.colors import FuncNorm, Normalize
 
 from foldpath.arrays import Array
 from foldpath.plots.labels import number_label, shorten
@@ -15,6 +16,8 @@ from foldpath.plots.marks import RED, chosen
 
 _MOST_TICKS = 15
 _MOST_WRITTEN = 64
+_BAR_TICKS = 7
+_LETTERS_ACROSS = 54
 
 
 @dataclass(frozen=True)
@@ -27,23 +30,28 @@ class HeatMap:
     label: str
     marked: tuple[int, int] | None = None
     """The row and column of the chosen cell."""
-    valley: bool = False
-    """Set the colour levels at quantiles of the values, so that a shallow minimum shows."""
+    detail: Literal["low", "high"] | None = None
+    """The end of the values near which colours change fastest, so that a shallow optimum shows."""
     colours: str = "viridis"
 
     def draw(self, axes: Axes) -> None:
         cells = np.ma.masked_invalid(self.values)
-        image = axes.imshow(
-            cells, cmap=self.colours, norm=self._levels(), aspect="auto", interpolation="nearest"
-        )
+        norm = self._norm()
+        image = axes.imshow(cells, self.colours, norm, aspect="auto", interpolation="nearest")
         bar = axes.figure.colorbar(image, ax=axes, label=self.label)
+        if norm:
+            bar.set_ticks(
+                np.clip(norm.inverse(np.linspace(0, 1, _BAR_TICKS)), norm.vmin, norm.vmax)
+            )
         bar.minorticks_off()
         bar.ax.yaxis.set_major_formatter(lambda value, _: number_label(value))
         axes.grid(False)
         for axis, names in ((axes.xaxis, self.columns), (axes.yaxis, self.rows)):
             step = -(-len(names) // _MOST_TICKS)
             axis.set_ticks(range(0, len(names), step), [shorten(n, 20) for n in names[::step]])
-        if sum(len(label.get_text()) + 1 for label in axes.get_xticklabels()) > 55:
+        ticks = " ".join(label.get_text() for label in axes.get_xticklabels())
+        superscripts = sum(letter.isdigit() and not letter.isdecimal() for letter in ticks)
+        if len(ticks) - superscripts / 3 > _LETTERS_ACROSS:
             axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
         written = self.values.size <= _MOST_WRITTEN
         for (row, column), value in np.ma.ndenumerate(cells) if written else ():
@@ -59,11 +67,16 @@ class HeatMap:
             corners = [left, left + 1, left + 1, left], [top, top, top + 1, top + 1]
             axes.fill(*corners, fill=False, edgecolor=RED, lw=3, label="chosen", clip_on=False)
         else:
+            # The white rim sets the ring off from a cell of any colour.
+            axes.scatter(column, row, 150, facecolors="none", edgecolors="white", linewidths=4)
             chosen(column, row).draw(axes)
 
-    def _levels(self) -> Normalize | None:
-        finite = self.values[np.isfinite(self.values)]
-        if not self.valley or np.unique(finite).size < 12:
+    def _norm(self) -> Normalize | None:
+        """A scale that is linear over the best tenth of the values, and logarithmic beyond."""
+        distinct = np.unique(self.values[np.isfinite(self.values)])
+        if self.detail is None or distinct.size < 12:
             return None
-        shares = np.linspace(0, 1, 12) ** 1.5
-        return BoundaryNorm(np.unique(np.quantile(finite, shares)), 256)
+        best, near = np.quantile(distinct, [0, 0.1] if self.detail == "low" else [1, 0.9])
+        unit = abs(near - best)
+        functions = (lambda v: np.arcsinh((v - best) / unit), lambda s: best + unit * np.sinh(s))
+        return FuncNorm(functions, distinct[0], distinct[-1])

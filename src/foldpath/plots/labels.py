@@ -7,7 +7,7 @@ from typing import Any
 
 from foldpath.arrays import Array
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("-.0123456789", "⁻·⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def number_label(value: Any, digits: int = 3) -> str:
@@ -28,9 +28,9 @@ def number_label(value: Any, digits: int = 3) -> str:
     return {"1": power, "-1": f"-{power}"}.get(factor, f"{factor}×{power}")
 
 
-def raised(exponent: int) -> str:
-    """An exponent in superscript digits."""
-    return str(exponent).translate(_RAISED)
+def raised(exponent: float) -> str:
+    """An exponent in superscript digits, with a raised decimal point if it has one."""
+    return f"{exponent:g}".translate(_RAISED)
 
 
 def shorten(text: str, width: int = 40) -> str:

@@ -69,8 +69,11 @@ class Points:
     alpha: float = 1.0
     hollow: bool = False
     clipped: bool = True
+    outlined: bool = False
+    """Give each a thin dark edge, to stand out from a background of its own hue."""
 
     def draw(self, axes: Axes) -> None:
+        edge = "0.2" if self.outlined else "none"
         axes.scatter(
             self.x,
             self.y,
@@ -79,8 +82,8 @@ class Points:
             marker=self.marker,
             alpha=self.alpha,
             facecolors="none" if self.hollow else self.colour,
-            edgecolors=self.colour if self.hollow else "none",
-            linewidths=1.6,
+            edgecolors=self.colour if self.hollow else edge,
+            linewidths=1.6 if self.hollow else 0.6,
             zorder=3,
             clip_on=self.clipped,
         )
@@ -131,6 +134,8 @@ class Text:
     offset: tuple[float, float] = (0, 0)
     colour: str = BLACK
     size: float = 9
+    backed: bool = False
+    """Put it on a white patch, to be read over lines."""
 
     def draw(self, axes: Axes) -> None:
         axes.annotate(
@@ -142,6 +147,7 @@ class Text:
             fontsize=self.size,
             ha="center",
             va="center",
+            bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6} if self.backed else None,
         )
 
 

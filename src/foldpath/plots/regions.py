@@ -15,6 +15,7 @@ from foldpath.plots.marks import PALETTE, Points, nth_colour
 _TINT = 0.24
 _MARGIN = 0.06
 _MARKERS = "o^sDvP<X"
+_HATCH = "////"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,31 @@ class Regions:
             zorder=0,
         )
         axes.grid(False)
+
+
+@dataclass(frozen=True)
+class Hatched:
+    """The cells of a grid like that of `Regions` where `inside` is true, under diagonal lines."""
+
+    inside: Array
+    xlim: Window
+    ylim: Window
+    label: str
+
+    def draw(self, axes: Axes) -> None:
+        style = {"facecolor": "none", "hatchcolor": "0.45", "linewidth": 0}
+        extent = (*self.xlim, *self.ylim)
+        axes.contourf(self.inside, [0.5, 2], origin="lower", extent=extent, hatches=[_HATCH]).set(
+            **style
+        )
+        axes.fill([], [], hatch=_HATCH, label=self.label, **style)  # contours have no legend entry
+
+
+def cell_centres(xlim: Window, ylim: Window, resolution: int) -> Array:
+    """The centres of a square grid's cells, of shape (resolution², 2), by rows from the bottom."""
+    steps = (np.arange(resolution) + 0.5) / resolution
+    across, up = np.meshgrid(*(low + (high - low) * steps for low, high in (xlim, ylim)))
+    return np.column_stack([across.ravel(), up.ravel()])
 
 
 def tint(colour: str) -> tuple[float, ...]:
@@ -79,9 +105,7 @@ def decision_panel(
     X = np.asarray(X, dtype=float)
     xlim = xlim or window_around([X[:, 0]], _MARGIN)
     ylim = ylim or window_around([X[:, 1]], _MARGIN)
-    steps = (np.arange(resolution) + 0.5) / resolution
-    across, up = np.meshgrid(*(low + (high - low) * steps for low, high in (xlim, ylim)))
-    codes = np.asarray(predict(np.column_stack([across.ravel(), up.ravel()])), dtype=np.intp)
+    codes = np.asarray(predict(cell_centres(xlim, ylim, resolution)), dtype=np.intp)
     regions = Regions(codes.reshape(resolution, resolution), xlim, ylim)
     drawn: list[Mark] = [regions, *class_points(X, y, class_names), *marks]
     return Panel(drawn, xlabel, ylabel, title, xlim, ylim, equal=equal)
@@ -99,6 +123,7 @@ def class_points(X: Array, y: Array, class_names: Sequence[object]) -> list[Poin
             nth_colour(code),
             size,
             _MARKERS[code % len(_MARKERS)],
+            outlined=size > 12,
         )
         for code, name in enumerate(class_names)
     ]

@@ -1,6 +1,6 @@
 """Categorical tick labels, and a symmetric log scale."""
 
-__lazy_modules__ = ["matplotlib.axes"]
+__lazy_modules__ = ["matplotlib.axes", "matplotlib.ticker"]
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
 
 from foldpath.plots.labels import number_label, shorten
 
@@ -41,14 +42,16 @@ class SignedLog:
     """
 
     largest: float
+    decades: int | None = None
+    """The powers of ten from one tick to the next. By default, enough for the ticks to near 1."""
 
     def draw(self, axes: Axes) -> None:
         top = math.ceil(math.log10(self.largest or 1))
-        step = max(1, math.ceil(top / _TICKS_A_SIDE))
+        step = self.decades or max(1, math.ceil(top / _TICKS_A_SIDE))
         sizes = [10.0 ** (top - step * index) for index in range(_TICKS_A_SIDE)]
         axes.set_yscale("symlog", linthresh=sizes[-1], linscale=0.9 * step)
         axes.autoscale(axis="y")
-        low, high = axes.get_ylim()
-        ticks = [tick for tick in (0, *sizes, *(-size for size in sizes)) if low <= tick <= high]
-        axes.set_yticks(ticks, map(number_label, ticks))
+        # A locator leaves the limits alone, where set_yticks would widen them to show every tick.
+        axes.yaxis.set_major_locator(FixedLocator(sorted([0, *sizes, *(-size for size in sizes)])))
+        axes.yaxis.set_major_formatter(lambda value, _: number_label(value))
         axes.minorticks_off()

@@ -1,6 +1,5 @@
 """A family's validation loss over its grid: a curve for one parameter, a heat map for two."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,11 +29,7 @@ def value_labels(values: Sequence[Any]) -> list[str]:
     if len(values) > 2 and are_numbers(values) and min(values) > 0:
         halves = 2 * np.log2(np.array(values, dtype=float))
         if np.allclose(halves, halves.round(), rtol=0, atol=1e-9) and np.abs(halves).max() > 14:
-            whole = [math.floor(round(half) / 2) for half in halves]
-            return [
-                f"{'√2·' if round(half) % 2 else ''}2{raised(power)}"
-                for half, power in zip(halves, whole, strict=True)
-            ]
+            return [f"2{raised(round(half) / 2)}" for half in halves]
     return [number_label(value) for value in values]
 
 
@@ -43,6 +38,27 @@ def scale_of(values: Sequence[float]) -> Scale:
     low, middle, high = np.quantile(values, [0, 0.5, 1])
     geometric = low > 0 and middle < (np.sqrt(low * high) + (low + high) / 2) / 2
     return "log" if geometric else "linear"
+
+
+def grid_map(
+    cells: Array,
+    down: Sequence[Any],
+    across: Sequence[Any],
+    label: str,
+    marked: tuple[int, int],
+    higher_is_better: bool = False,
+) -> HeatMap:
+    """A score over two parameters' values, with numbers rising upwards and to the right."""
+    rows = np.argsort(down)[::-1] if are_numbers(down) else np.arange(len(down))
+    columns = np.argsort(across) if are_numbers(across) else np.arange(len(across))
+    return HeatMap(
+        cells[np.ix_(rows, columns)],
+        value_labels([down[at] for at in rows]),
+        value_labels([across[at] for at in columns]),
+        label,
+        (rows.tolist().index(marked[0]), columns.tolist().index(marked[1])),
+        detail="high" if higher_is_better else "low",
+    )
 
 
 def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array]) -> Figure | None:
@@ -65,9 +81,13 @@ def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array
     if len(drawn) < len(varying):
         caption += " The parameters that are not shown are held at their chosen values."
     if len(drawn) == 2:
-        rows, columns = (value_labels(tuned.axes[name]) for name in names)
+        down, across = (tuned.axes[name] for name in names)
         marked = (cell[drawn[0]], cell[drawn[1]])
-        heat = HeatMap(value(losses), rows, columns, f"validation {measure}", marked, valley=True)
+        better, worse = value(np.array([0.25, 0.5]))
+        heat = grid_map(
+            value(losses), down, across, f"validation {measure}", marked, better > worse
+        )
+        caption += " The colours change fastest near the best score."
         return Figure(title, [Panel([heat], labels[1], labels[0])], caption)
     train = None if tuned.train_losses is None else tuned.train_losses.reshape(shape)[section]
     curves = value(np.array([losses, np.maximum(losses - errors, 0), losses + errors]))

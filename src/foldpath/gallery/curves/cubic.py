@@ -9,7 +9,7 @@ from foldpath.gallery.curves.coefficients import defining_points, drop_negligibl
 from foldpath.gallery.curves.curve_fitting import Curve, draw_sample
 from foldpath.plots.figure import Figure, Panel, window_around
 from foldpath.plots.labels import equation, number_label
-from foldpath.plots.marks import BLUE, Line, Points
+from foldpath.plots.marks import Line, Points
 from foldpath.settings import Number, Settings
 from foldpath.studies.repetition import Rows
 from foldpath.studies.result import Result
@@ -55,7 +55,7 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
     given = Points(points.X[:, 0], points.y, "given points", size=130)
     axes = settings.axes
     through = Panel([curve(axes), given], "x", "y", xlim=axes, ylim=axes, equal=True)
-    drawn = Points(sample.X[:, 0], sample.y, "sample", BLUE, size=24)
+    drawn = Points(sample.X[:, 0], sample.y, "sample", size=20)
     wide = window_around([np.array([truth.low, truth.high]), points.X], 0.04)
     over = Panel([curve(wide), given, drawn], "x", "y", xlim=wide)
     variance = number_label(truth.noise**2)
@@ -79,8 +79,15 @@ def cubic(settings: CubicSettings, seed: int) -> Result:
             "sample": pd.DataFrame({"x": sample.X[:, 0], "y": sample.y}),
         },
         figures={
-            "curve": Figure(unique, [through], panel_size=(5.8, 5.2)),
-            "sample": Figure(noisy, [over]),
+            "curve": Figure(
+                unique,
+                [through],
+                "Its residual at every point is 0, so every loss chooses it.",
+                panel_size=(5.8, 5.2),
+            ),
+            "sample": Figure(
+                noisy, [over], "Each small point is the curve's value at a random x, plus noise."
+            ),
         },
         captions={
             "coefficients": "The coefficient of each power of x.",

@@ -1,8 +1,9 @@
 """The findings and figures of the study `fold_count`."""
 
+import numpy as np
 import pandas as pd
 
-from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.figure import Figure, Mark, Panel, window_around
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule
 from foldpath.studies.result import Result
@@ -82,7 +83,10 @@ def _folds_figure(folds: pd.DataFrame, biases: str, runs: int) -> Figure:
         Panel([bias, Rule(y=0)], "folds", "estimated MSE − true MSE"),
         Panel([within, between, Rule(y=0)], "folds", "standard deviation of the MSE"),
     ]
-    caption = f"Means over {runs:,} runs. The band is a 95% interval."
+    caption = (
+        "The bias is how far cross-validation overstates the error of the fit to all the rows, on "
+        f"average over {runs:,} runs. Its band is a 95% interval."
+    )
     return Figure(f"The estimate's bias is {biases}", panels, caption)
 
 
@@ -106,17 +110,21 @@ def _choices_figure(sizes: dict[int, pd.DataFrame], noise: float) -> Figure:
 
 
 def _test_figure(sizes: dict[int, pd.DataFrame], tested: pd.Series) -> Figure:
-    panels = []
+    every = pd.concat(sizes.values())
+    ends = [100 * (every.test_ratio + side * every.test_ratio_margin) for side in (-1, 1)]
+    panels, limits = [], window_around([*ends, np.array([100])], 0.06)
     for size, rows in sizes.items():
         ratios, margin = 100 * rows.test_ratio, 100 * rows.test_ratio_margin
         marks: list[Mark] = [
             Rule(x=100, label="a fair test", colour=GREEN),
             Estimates(rows.method.tolist(), ratios, ratios - margin, ratios + margin, "mean"),
         ]
-        panels.append(Panel(marks, "test MSE, as % of the true MSE", "chosen by", f"{size:,} rows"))
+        panels.append(
+            Panel(marks, "test MSE, as % of the true MSE", "chosen by", f"{size:,} rows", limits)
+        )
     return Figure(
         f"Chosen on the test set, a fit to {tested.rows:,} rows reports {tested.test_ratio:.0%} of "
         "its true error",
         panels,
-        "Means over the runs, with 95% intervals.",
+        "Means over the runs, with 95% intervals. Below 100%, the test set flatters the choice.",
     )

@@ -22,6 +22,7 @@ from foldpath.studies.result import Result
 from foldpath.studies.simulate.simulation import fit_and_predict
 
 _DRAWN_POINTS = 400
+_STYLES = (":", "-.", "--", "-")
 
 
 class FourPointsSettings(Settings):
@@ -51,7 +52,7 @@ def four_points(settings: FourPointsSettings, seed: int) -> Result:
     marks: list[Mark] = []
     for i, dimension in enumerate(dimensions):
         label = f"dimension {dimension}: {shorten(equation(powers[i]), 40)}, MSE {errors[i]}"
-        marks.append(Line(x, curves[i], label, nth_colour(i)))
+        marks.append(Line(x, curves[i], label, nth_colour(i), _STYLES[i % len(_STYLES)]))
     marks.append(Points(points.X[:, 0], points.y, size=55))
     ends = values_at(pd.Series(shown, dimensions), [dimensions[0], dimensions[-1]], "dimension")
     headline = f"The MSE is {ends}"

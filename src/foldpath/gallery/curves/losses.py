@@ -1,7 +1,7 @@
 """The best constant model under squared, absolute and weighted quantile loss."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -11,9 +11,10 @@ from pydantic import Field, model_validator
 from foldpath.arrays import Array
 from foldpath.gallery.curves.curve_fitting import Curve, draw_sample, polynomials
 from foldpath.metrics.measures import METRICS
+from foldpath.plots.close_up import error_panel
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
-from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, RED, Line, Points, Rule, chosen
+from foldpath.plots.marks import GREEN, ORANGE, PURPLE, RED, Line, Points, Rule, chosen
 from foldpath.selection.problem import Problem
 from foldpath.settings import Number, Positive, Settings
 from foldpath.studies.repetition import Rows, check_size
@@ -67,7 +68,7 @@ def losses(settings: LossesSettings, seed: int) -> Result:
     three = {
         "mse": _Loss("mean squared error", mean_loss("mse"), least_squares),
         "mae": _Loss("mean absolute error", mean_loss("mae"), middle),
-        "weighted": _Loss("weighted, lopsided loss", weighted, quantile),
+        "weighted": _Loss("weighted loss", weighted, quantile),
     }
     constants = np.linspace(settings.low, settings.high, settings.count)
     curve = pd.DataFrame({"a": constants} | {k: loss.of(constants) for k, loss in three.items()})
@@ -89,7 +90,8 @@ def losses(settings: LossesSettings, seed: int) -> Result:
                 f"Squared error is least at the mean, {best[0]}, absolute error at the median, "
                 f"{best[1]}, and the weighted loss at {best[2]}",
                 [_loss_panel(loss, constants, centres) for loss in three.values()],
-                "A dashed curve continues to a minimiser beyond the constants that were scored.",
+                "Each curve scores the model y = a. It goes on in dashes if its minimiser lies "
+                "beyond the constants that were scored.",
                 panel_size=(3.4, 3.2),
             ),
             "weights": _weights_figure(settings, sample, weights, quantile),
@@ -136,14 +138,16 @@ def _loss_panel(loss: _Loss, constants: Array, centres: list[Rule]) -> Panel:
         beyond = np.linspace(edge, loss.minimiser, len(constants))
         marks.append(Line(beyond, loss.of(beyond), style="--"))
     marks.append(chosen(loss.minimiser, loss.of(np.array([loss.minimiser]))[0], "exact minimiser"))
-    return Panel(marks, "constant a", loss.label)
+    least, most = loss.of(np.array([loss.minimiser]))[0], loss.of(constants).max()
+    panel = error_panel(Panel(marks, "constant a", loss.label), least, most)
+    return replace(panel, ylabel=f"{loss.label} (log scale)") if panel.yscale == "log" else panel
 
 
 def _weights_figure(
     settings: LossesSettings, sample: Problem, weights: Array, best: float
 ) -> Figure:
     x, y, order = sample.X[:, 0], sample.y, np.argsort(sample.X[:, 0])
-    focus = Rule(x=settings.focus, label="focus")
+    focus = Rule(x=settings.focus, label=f"x = {number_label(settings.focus)}")
     levels = [
         Rule(y=float(y.mean()), label="mean", colour=GREEN),
         Rule(y=float(np.median(y)), label="median", colour=PURPLE, style=":"),
@@ -153,7 +157,11 @@ def _weights_figure(
     return Figure(
         f"A point weighs more the nearer it is to x = {number_label(settings.focus)}",
         [
-            Panel([focus, *levels, Points(x, y, "sample", BLUE)], "x", "y"),
+            Panel([focus, *levels, Points(x, y, "sample")], "x", "y"),
             Panel([focus, shares], "x", "share of the weight"),
         ],
+        f"The third loss divides each point's charge by |x − {number_label(settings.focus)}| + "
+        f"{number_label(settings.softening)}. It charges {number_label(settings.too_low)} for each "
+        f"unit by which the constant is too low, and {number_label(settings.too_high)} for each "
+        "by which it is too high.",
     )

@@ -115,13 +115,15 @@ def _figures(
         "mean_errors": Figure(
             f"Over {settings.runs:,} runs, the mean test error is least at dimension {best}",
             _error_panels(settings, sim, slice(None), "ln of the mean MSE"),
-            "The logarithm of the mean, not the mean of the logarithm, so a single wild fit can "
-            "lift the curve. The bands are 95% intervals for the means.",
+            "The dimension is the number of terms. This is the logarithm of the mean, not the "
+            "mean of the logarithm, so a single wild fit can lift the curve. The bands are 95% "
+            "intervals.",
         ),
         "sample": Figure(
             f"The truth, and one sample of {settings.rows:,} points with noise of deviation "
             f"{number_label(settings.data.noise)}",
             [sample_panel(settings.data, sim.first)],
+            "Every run draws a new sample like this one, and the fits see only the sample.",
         ),
         "fits": _fits_figure(settings, sim),
         "sample_errors": Figure(

@@ -21,7 +21,7 @@ from foldpath.gallery.curves.curve_fitting import (
 )
 from foldpath.gallery.curves.polynomial_order_figures import PENALTIES, DegreeScores, order_figures
 from foldpath.plots.labels import number_label
-from foldpath.selection.criteria import CRITERIA
+from foldpath.selection.criteria import CRITERIA, is_exact, least_mse
 from foldpath.selection.problem import Problem
 from foldpath.settings import Settings
 from foldpath.studies.repetition import Rows, check_size
@@ -175,6 +175,41 @@ def _loss_findings(order: DegreeScores, true: Array | None) -> list[str]:
     ]
 
 
+def _degree_penalty_findings(order: DegreeScores) -> list[str]:
+    """How λ is found when the penalty is the degree, and the shape that it gives the total."""
+    curve, weight = order.curve, order.lambdas["p"]
+    if not weight:
+        return []
+    mse, best = curve.train_mse_all, order.choices["total_p"]
+    first, last = curve.index[0], curve.index[-1]
+    ends = np.where(is_exact(mse, order.sample.y), 0, mse)[[0, -1]]
+    findings = [
+        f"With the degree as the penalty, λ = (MSE({first}) − MSE({last})) / {last - first} = "
+        f"({' − '.join(map(number_label, ends))}) / {last - first} = {number_label(weight)}."
+    ]
+    if not first < best < last:
+        return findings
+    before = (mse[first] - mse[best]) / (best - first)
+    after = (mse[best] - mse[last]) / (last - best)
+    findings[0] += (
+        f" Up to degree {best} a term lowers the MSE by {number_label(before)} on average, which "
+        f"is more than λ, so the total falls. Later terms gain only {number_label(after, 2)}, so "
+        f"it climbs back to where it began, {number_label(curve.total_p[last])} at degree {last}."
+    )
+    others = {"validation loss": "validation_mse", "loss on the fresh points": "truth_mse_all"}
+    courses = (
+        f"the {name} is least at degree {curve.index[least_mse(curve[column], order.sample.y)]} "
+        f"and ends at {number_label(curve[column][last])}"
+        for name, column in others.items()
+    )
+    return [
+        *findings,
+        f"Beside that total, {'; '.join(courses)}. The total can rise by no more than λ a degree, "
+        "while they measure how far the fit swings, which has no limit. So it can point to a "
+        "degree, but does not estimate the error there.",
+    ]
+
+
 def _penalty_findings(order: DegreeScores, penalties: dict[str, Array]) -> list[str]:
     def outcome(name: str) -> str:
         degree = order.choices[name]
@@ -184,7 +219,8 @@ def _penalty_findings(order: DegreeScores, penalties: dict[str, Array]) -> list[
     totals = [name for name in order.choices if name.startswith("total")]
     findings = [
         "Fitted to the whole sample, and with the MSE on the fresh points in brackets, "
-        f"{listing(map(outcome, totals))}, where {outcome('validation_mse')}."
+        f"{listing(map(outcome, totals))}, where {outcome('validation_mse')}.",
+        *_degree_penalty_findings(order),
     ]
     last, lambdas = order.curve.index[-1], order.lambdas
     if 0 < max(lambdas["l1"], lambdas["l2"]) < lambdas["p"] / 1000:

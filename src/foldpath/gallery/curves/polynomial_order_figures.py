@@ -1,20 +1,27 @@
 """The figures of the study `polynomial_order`."""
 
+import math
 from dataclasses import dataclass
 
 import pandas as pd
 
 from foldpath.gallery.curves.curve_fitting import count_distinct
 from foldpath.gallery.curves.curve_panels import shade_underdetermined
-from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
+from foldpath.plots.fits import Capped
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import BLUE, GREEN, GREY, ORANGE, PURPLE, Line, Rule, chosen
+from foldpath.plots.ticks import HIGHEST, SignedLog
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
 
 PENALTIES = {"p": "p", "l1": "L1", "l2": "L2"}
 _CHARGED = {"p": "degree", "l1": "Σ|aᵢ|", "l2": "Σaᵢ²"}
+_POINTS = {
+    "train_mse": "the {:,} points that were fitted",
+    "validation_mse": "the {:,} points that were held out",
+    "truth_mse": "{:,} fresh points",
+}
 
 
 @dataclass(frozen=True)
@@ -35,47 +42,67 @@ class DegreeScores:
 
 def order_figures(order: DegreeScores) -> dict[str, Figure]:
     """Three losses on one set of axes, then the three totals on another."""
-    curve = order.curve.select_dtypes(float).clip(lower=rounding_floor(order.sample.y))
-    degrees, train = curve.index.tolist(), order.parts["train_mse"]
-    level = curve.truth_mse.min()
-    near = (level / 20, max(level * 50, 2 * curve.train_mse.iloc[0]))
-
-    def line(column: str, label: str, colour: str, style: str = "-") -> Line:
-        return Line(degrees, curve[column], label, colour, style, "o" if style == "-" else "")
-
-    def figure(name: str, column: str, marks: list[Mark], shown: list[str], note: str) -> Figure:
-        best = order.choices[column]
-        marks.append(chosen(best, curve[column][best], "least"))
-        panel = Panel(marks, "degree", "mean squared error", yscale="log", whole_x=True)
-        panels = with_close_up(panel, [curve[shown].to_numpy()], near)
-        return Figure(f"{name}: least at degree {best}", panels, note)
-
-    figures, test_rows = {}, len(order.parts["truth_mse"])
     losses = {
-        "train_mse": ("training_loss", "Training Loss"),
-        "validation_mse": ("validation_loss", "Validation Testing Loss"),
-        "truth_mse": ("truth_loss", f"Ground-Truth Testing Loss n = {test_rows}"),
+        "training_loss": ("train_mse", "Training Loss"),
+        "validation_loss": ("validation_mse", "Validation Testing Loss"),
+        "truth_loss": (
+            "truth_mse",
+            f"Ground-Truth Testing Loss n = {len(order.parts['truth_mse'])}",
+        ),
     }
-    for column, (key, name) in losses.items():
-        marks = shade_underdetermined(count_distinct(train) - 1, degrees)
-        marks.append(line(column, f"fitted to {len(train):,} points", BLUE))
-        if column == "truth_mse":
-            marks.append(line("truth_mse_all", f"fitted to all {len(order.sample):,}", ORANGE))
-        marks.append(Rule(None, order.true_mse[column], "the truth on the same points", GREEN, "-"))
-        note = f"The MSE on {len(order.parts[column]):,} points. The three losses share their axes."
-        figures[key] = figure(name, column, marks, [*losses, "truth_mse_all"], note)
+    return {key: _loss_figure(order, *each) for key, each in losses.items()} | {
+        f"total_{key}": _total_figure(order, key)
+        for key in PENALTIES
+        if f"total_{key}" in order.choices
+    }
 
-    totals = [f"total_{key}" for key in PENALTIES]
-    for key, label in PENALTIES.items():
-        column = f"total_{key}"
-        if column not in order.choices:
-            continue
-        marks = shade_underdetermined(count_distinct(order.sample) - 1, degrees)
-        marks += [
-            line("train_mse_all", "training MSE", GREY, ":"),
-            line("truth_mse_all", "MSE on the fresh points", ORANGE, "--"),
-            line(column, f"MSE + {number_label(order.lambdas[key])} × {_CHARGED[key]}", PURPLE),
-        ]
-        note = "Fits to the whole sample. λ makes the first and the last total equal."
-        figures[column] = figure(f"Total Complexity {label}", column, marks, totals, note)
-    return figures
+
+def _loss_figure(order: DegreeScores, column: str, name: str) -> Figure:
+    curve, degrees, train = order.curve, order.curve.index.tolist(), order.parts["train_mse"]
+    reach = max(20 * curve.truth_mse.min(), 2 * curve.train_mse.iloc[0], rounding_floor(train.y))
+    top = 10.0 ** math.ceil(math.log10(min(reach, HIGHEST)))
+    lines = [Line(degrees, curve[column], f"fitted to {len(train):,} points", BLUE, marker="o")]
+    if column == "truth_mse":
+        label = f"fitted to all {len(order.sample):,}"
+        lines.append(Line(degrees, curve.truth_mse_all, label, ORANGE, "--", "s"))
+    best = order.choices[column]
+    marks: list[Mark] = [
+        *shade_underdetermined(count_distinct(train) - 1, degrees),
+        Rule(None, order.true_mse[column], "the truth on the same points", GREEN, "-"),
+        *(Capped(line, top, row) for row, line in enumerate(lines)),
+        chosen(best, min(curve[column][best], top), "least"),
+        SignedLog(top, decades=1),
+    ]
+    return Figure(
+        f"{name}: least at degree {best}",
+        [Panel(marks, "degree", "mean squared error", ylim=(-top / 5000, top), whole_x=True)],
+        f"The MSE on {_POINTS[column].format(len(order.parts[column]))}. The three losses share "
+        f"one axis, which is linear from 0 to {number_label(top / 1000)} and logarithmic above.",
+    )
+
+
+def _total_figure(order: DegreeScores, key: str) -> Figure:
+    curve, degrees, column = order.curve, order.curve.index.tolist(), f"total_{key}"
+    best = order.choices[column]
+    top = 1.6 * max(
+        curve.train_mse_all.iloc[0], curve[column][best], rounding_floor(order.sample.y)
+    )
+    total = f"total: MSE + {number_label(order.lambdas[key])} × {_CHARGED[key]}"
+    lines = [
+        Line(degrees, curve.truth_mse_all, "MSE on the fresh points", ORANGE, "--"),
+        Line(degrees, curve.validation_mse, "validation MSE", BLUE, "-.", width=1.2),
+        Line(degrees, curve[column], total, PURPLE, marker="o", width=2.2),
+    ]
+    marks: list[Mark] = [
+        *shade_underdetermined(count_distinct(order.sample) - 1, degrees),
+        Line(degrees, curve.train_mse_all, "training MSE", GREY, ":"),
+        *(Capped(line, top, row) for row, line in enumerate(lines)),
+        chosen(best, curve[column][best], "least total"),
+    ]
+    return Figure(
+        f"Total Complexity {PENALTIES[key]}: least at degree {best}",
+        [Panel(marks, "degree", "mean squared error", ylim=(-top / 30, top), whole_x=True)],
+        "The total's height above the training MSE is the penalty, whose λ makes the first and the "
+        f"last total equal. The fits are to all {len(order.sample):,} points, except that "
+        f"validation scores those to the first {len(order.parts['train_mse']):,}.",
+    )

@@ -113,7 +113,10 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
     if by_penalty:
         shade = shade_underdetermined(count_distinct(sample) - 1, degrees)
         panels = criteria_panels(by_degree, by_penalty, shade)
-        caption = "Each criterion adds a charge for every term to a measure of the training error."
+        caption = (
+            "For k terms on n points, Cp is MSE + 2σ²k/n, where σ² estimates the noise's variance. "
+            "AIC and BIC add 2k and k ln n to n ln MSE. Lower is better."
+        )
         figures["criteria"] = Figure(_chooses(by_penalty), panels, caption)
     return Result(
         "Which degree does cross-validation choose, and why can R² not choose?",
@@ -195,13 +198,16 @@ def _fits_figure(settings: QuadraticSettings, sample: Problem) -> Figure:
 
 def _validation_figure(curve: pd.DataFrame, best: int, determined: int, floor: float) -> Figure:
     degrees, sse = curve.degree.tolist(), curve.cv_sse.clip(lower=floor).to_numpy()
-    factor = np.exp(curve.cv_se / sse)
-    low, high = sse / factor, sse * factor
-    line = Line(degrees, sse, "held-out points", ORANGE, marker="o", low=low, high=high)
+    low, high = np.maximum(sse - curve.cv_se, floor), sse + curve.cv_se
+    label = "held-out points, ± one standard error"
+    line = Line(degrees, sse, label, ORANGE, marker="o", low=low, high=high)
     marks = [*shade_underdetermined(determined, degrees), line, chosen(degrees[best], sse[best])]
     panel = Panel(marks, "degree", "squared error, summed over folds", yscale="log", whole_x=True)
     return Figure(
         f"Cross-validation chooses degree {degrees[best]}",
-        with_close_up(panel, [high, low, sse], (sse[best] / 2, sse[best] * 20)),
-        "The band is one standard error, from the spread between the folds.",
+        with_close_up(panel, [high, sse / 1.5], (sse[best] / 2, sse[best] * 20)),
+        "The band is the sum plus and minus its standard error, cv_se. That comes from the spread "
+        "between the folds, or between the rows of a single fold. It is not a 95% interval, and "
+        "folds share training points, so it is a rough guide. The axis is logarithmic, so the band "
+        "looks lopsided, and reaches the bottom where one fold makes nearly all the error.",
     )

@@ -21,9 +21,9 @@ from foldpath.gallery.curves.curve_panels import UNDERDETERMINED
 from foldpath.parallel import map_tasks
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.labels import number_label
-from foldpath.plots.marks import GREEN, Line, Rule, Shade
-from foldpath.plots.ticks import SignedLog
+from foldpath.plots.labels import number_label, raised
+from foldpath.plots.marks import BLUE, GREEN, GREY, Line, Points, Rule, Shade
+from foldpath.plots.ticks import HIGHEST, SignedLog
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.problem import Problem
 from foldpath.settings import Counts, Settings
@@ -34,6 +34,7 @@ from foldpath.studies.simulate.simulation import MSE
 _MOST_WORK = 1_000_000_000
 """The terms times the rows of all the fits together."""
 _DRAWABLE = 1e300
+_ROWS = "rows fitted, n (log scale)"
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -100,7 +101,8 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
                 "of x are nearly dependent, and large errors in their coefficients cancel."
             )
         )
-    figures = {"truth_mse": _gap_figure(table, shade, rounding_floor(sample.y))}
+    absorbed = truth.noise**2 * (settings.degree + 1)
+    figures = {"truth_mse": _gap_figure(table, shade, rounding_floor(sample.y), absorbed)}
     for name, power in zip(names, powers, strict=True):
         figures[name] = _coefficient_figure(table, power, true[power], shade)
     summarised = np.unique(np.geomspace(1, len(table), 8).round().astype(int)) - 1
@@ -134,28 +136,49 @@ def _symbol(power: int) -> str:
 def _coefficient_figure(
     table: pd.DataFrame, power: int, true: float | None, shade: list[Mark]
 ) -> Figure:
-    values, symbol = table[f"a{power}"], _symbol(power)
-    marks = [*shade, Line(table.n, values, f"fitted {symbol}", marker="o", width=1)]
-    title = f"At n = {table.n.iloc[-1]:,}, {symbol} is {number_label(values.iloc[-1])}"
+    n, values, symbol = table.n.to_numpy(), table[f"a{power}"].to_numpy(), _symbol(power)
+    # Points without a line, which would cross the whole axis at every change of sign.
+    marks = [*shade, Points(n, values, f"fitted {symbol}", BLUE, 14)]
+    title = f"At n = {n[-1]:,}, {symbol} is {number_label(values[-1])}"
+    caption = (
+        f"{symbol} multiplies x{raised(power)}. Its axis is linear between the ticks on either "
+        "side of 0, and logarithmic in both directions beyond."
+    )
+    distances = []
     if true is not None:
         marks.append(Rule(y=true, label="true value", colour=GREEN, style="-"))
         title += f" and its true value is {number_label(true)}"
+        gaps = np.abs(values - true)
+        if (drawable := (gaps > 0) & (gaps < HIGHEST)).any():
+            at, gaps = n[drawable], gaps[drawable]
+            trend = np.median(gaps * np.sqrt(at)) / np.sqrt(at)
+            guide = Line(at, trend, "falling as 1/√n", GREY, "--")
+            drawn = [*shade, guide, Points(at, gaps, colour=BLUE, size=14)]
+            label = f"|{symbol} − true value|"
+            distances = [
+                Panel(
+                    drawn, _ROWS, label, "its distance from the truth", xscale="log", yscale="log"
+                )
+            ]
+            caption += " At a rate of 1/√n, a tenth of the distance takes 100 times the rows."
     sizes = np.abs(np.append(values, true or 0))
     marks.append(SignedLog(sizes[sizes < _DRAWABLE].max()))
-    return Figure(
-        title,
-        [Panel(marks, "rows fitted, n", f"{symbol} (symmetric log scale)")],
-        "The axis is linear near 0 and logarithmic in both directions beyond.",
-    )
+    value = Panel(marks, _ROWS, f"{symbol} (symmetric log scale)", "the coefficient", xscale="log")
+    return Figure(title, [value, *distances], caption)
 
 
-def _gap_figure(table: pd.DataFrame, shade: list[Mark], floor: float) -> Figure:
+def _gap_figure(table: pd.DataFrame, shade: list[Mark], floor: float, absorbed: float) -> Figure:
+    """`absorbed` is the noise's variance times the number of terms."""
     gaps = table.truth_mse.clip(lower=floor).to_numpy()
-    marks = [*shade, Line(table.n, gaps, marker="o", width=1)]
-    panel = Panel(marks, "rows fitted, n", "mean squared gap to the truth", yscale="log")
+    marks = [*shade, Line(table.n, gaps, "gap", marker="o", width=1)]
+    caption = "The gap is to the noise-free truth, on an even grid over its whole range."
+    if absorbed:
+        marks.append(Line(table.n, absorbed / table.n, "noise variance × terms / n", GREY, "--"))
+        caption += " The dashed line is the gap that noise causes on average at the fitted points."
+    panel = Panel(marks, _ROWS, "mean squared gap to the truth", xscale="log", yscale="log")
     return Figure(
         f"The gap to the truth goes from {number_label(table.truth_mse.iloc[0])} to "
         f"{number_label(table.truth_mse.iloc[-1])} as the sample grows",
         with_close_up(panel, [gaps], (gaps[-1] / 4, gaps[-1] * 200)),
-        "The gap is to the noise-free truth, on an even grid over its whole range.",
+        caption,
     )

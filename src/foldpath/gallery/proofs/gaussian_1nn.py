@@ -87,7 +87,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
         f"answer at {agrees.sum():,} of {counted(len(queries), 'test point')}"
     )
     lines = [
-        Line(betas, curve["plain_agreement"], "with a plain exp", RED, ":"),
+        Line(betas, curve["plain_agreement"], "agreement if exp underflows", RED, ":"),
         Line(betas, agreement, "agreement", BLUE, marker="o"),
         Line(betas, curve["guaranteed"], "guaranteed by the proof", GREEN, "--"),
     ]
@@ -123,8 +123,17 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
         figures={
             "agreement": Figure(
                 headline,
-                [Panel([ending, *lines], "β", "share of the test points", xscale="log")],
-                "The agreement can never be below the share that the proof guarantees.",
+                [
+                    Panel(
+                        [ending, *lines],
+                        "β (larger is a narrower kernel)",
+                        "share of the test points",
+                        xscale="log",
+                    )
+                ],
+                "The agreement is the share of test points where the sign is the 1-NN answer. It "
+                "can never be below the share that the proof guarantees, unless the kernel is "
+                "computed with a plain exp, which rounds to 0 at a large β.",
             ),
             "regions": Figure(
                 "As β grows, the interpolant's regions become those of the nearest neighbour",

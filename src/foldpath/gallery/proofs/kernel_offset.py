@@ -60,7 +60,8 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
         "eigenvalue": Figure(
             headline,
             [Panel(marks, "offset c", "least eigenvalue", xscale="symlog")],
-            "The matrix is that of the points with x = 0 added.",
+            "A kernel's matrix can have no negative eigenvalue. This is the matrix of "
+            "study.points with x = 0 added.",
         )
     }
     eigenvalues = pd.DataFrame(
@@ -75,8 +76,12 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
         frames.append(
             pd.DataFrame({"sample": name, "c": valid} | dict(zip(columns, fits.T, strict=True)))
         )
-        curves.append(_against_offset(name, valid, fits))
-        lines += [_fitted_lines(name, X, y, valid, fits)] if X.shape[1] == 1 else []
+        points = counted(len(X), "point")
+        state = "fixed by the data" if _determines_intercept(X) else "left open"
+        curves.append(_against_offset(f"{points}: the intercept is {state}", valid, fits))
+        lines += (
+            [_fitted_lines(f"the fits to {points}", X, y, valid, fits)] if X.shape[1] == 1 else []
+        )
         if valid[-1] > 0:
             metrics[f"{name}_intercept_range"] = float(np.ptp(fits[valid > 0, 0]))
             findings.append(_finding(name, X, y, valid[valid > 0], fits[valid > 0, 0]))
@@ -85,7 +90,9 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
         figures["fits"] = Figure(
             "c > 0 adds an intercept. Its size matters only if the data leave that open",
             curves + lines,
-            "Each fit is the least-squares one of least norm, which is what α = K⁺y gives.",
+            "Each fit is the least-squares one of least norm. With c = 0 it passes through the "
+            "origin. Where the data fix the intercept, the fits for all c > 0 lie on top of each "
+            "other.",
             columns=2,
             panel_size=(4.4, 3.1),
         )
@@ -118,11 +125,17 @@ def kernel_fit(X: Array, y: Array, offset: float) -> Array:
     return np.append(offset**0.5 * coef[0], coef[1:]) + 0.0
 
 
+def _determines_intercept(X: Array) -> bool:
+    """Whether no combination of the columns is constant at 1."""
+    fit = least_squares(X, np.ones(len(X)), fit_intercept=False)
+    return bool(np.abs(fit.predict(X) - 1).max() > 1e-12)
+
+
 def _finding(name: str, X: Array, y: Array, offsets: Array, intercepts: Array) -> str:
-    ones = np.ones(len(X))
-    if np.abs(least_squares(X, ones, fit_intercept=False).predict(X) - 1).max() > 1e-12:
+    where = f"With {counted(len(X), 'point')} (study.{name})"
+    if _determines_intercept(X):
         return (
-            f"In study.{name} the data determine the intercept, so the size of c is irrelevant. "
+            f"{where} the data determine the intercept, so the size of c is irrelevant. "
             f"With c > 0 it is {number_label(intercepts[-1], 4)}, to within "
             f"{number_label(np.ptp(intercepts), 1)} over the offsets, and ordinary least squares "
             f"gives {number_label(float(least_squares(X, y).intercept), 4)}."
@@ -131,12 +144,12 @@ def _finding(name: str, X: Array, y: Array, offsets: Array, intercepts: Array) -
         f"{number_label(intercepts[i], 4)} at c = {number_label(offsets[i])}" for i in (0, -1)
     )
     return (
-        f"In study.{name} the slopes can stand in for an intercept, so c sets how much of the fit "
+        f"{where} the slopes can stand in for an intercept, so c sets how much of the fit "
         f"the intercept takes: it is {' and '.join(ends)}."
     )
 
 
-def _against_offset(name: str, offsets: Array, fits: Array) -> Panel:
+def _against_offset(title: str, offsets: Array, fits: Array) -> Panel:
     positive = offsets > 0
     shown = positive if positive.any() else ~positive
     marks = [Line(offsets[shown], fits[shown, 0], "intercept", BLUE, marker="o")]
@@ -145,10 +158,10 @@ def _against_offset(name: str, offsets: Array, fits: Array) -> Panel:
     ]
     ylim = window_around([fits[shown], np.zeros(1)], 0.08)
     scale: Scale = "log" if positive.any() else "linear"
-    return Panel(marks, "offset c", "coefficient", f"study.{name}", ylim=ylim, xscale=scale)
+    return Panel(marks, "offset c", "coefficient", title, ylim=ylim, xscale=scale)
 
 
-def _fitted_lines(name: str, X: Array, y: Array, offsets: Array, fits: Array) -> Panel:
+def _fitted_lines(title: str, X: Array, y: Array, offsets: Array, fits: Array) -> Panel:
     x = np.array(window_around([X, np.zeros(1)], 0.15))
     shown = np.unique(np.linspace(0, len(offsets) - 1, _LINES).round().astype(int))
     marks: list[Mark] = [
@@ -162,4 +175,4 @@ def _fitted_lines(name: str, X: Array, y: Array, offsets: Array, fits: Array) ->
         )
         for rank, i in enumerate(shown)
     ]
-    return Panel([*marks, Points(X[:, 0], y, size=40)], "x", "y", f"Fits to study.{name}")
+    return Panel([*marks, Points(X[:, 0], y, size=40)], "x", "y", title)

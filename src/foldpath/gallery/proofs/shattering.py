@@ -68,7 +68,7 @@ def shattering(settings: ShatteringSettings, seed: int) -> Result:
         missing = labellings["labels"][~labellings["given"]].iloc[0]
         findings[0] += f" No a and b give {missing}."
     panels = [_panel(X, np.array(labels), solved[labels]) for labels in list(solved)[:_MOST_DRAWN]]
-    caption = "The positive side is shaded."
+    caption = "Each title lists the points' labels in order. The positive side is shaded."
     if len(panels) < len(solved):
         caption += f" Only the first {len(panels)} labellings are drawn."
     return Result(

@@ -81,7 +81,10 @@ def svm(settings: SvmSettings, seed: int) -> Result:
         f"{len(y):,} points are support vectors"
     )
     findings = [
-        f"{headline}.",
+        f"{headline}. Those are the points on the margin's edge, inside it or on the wrong side, "
+        "and they alone decide w."
+        if not flat
+        else f"{headline}.",
         f"In {counted(model.n_iter_, 'step')} the descent reaches the objective "
         f"{number_label(model.objectives_[-1], 6)}, with wᵀx + b = "
         f"{formula([*w * (not flat), b], ['x₁', 'x₂', ''])}.",
@@ -112,7 +115,9 @@ def svm(settings: SvmSettings, seed: int) -> Result:
             "boundary": Figure(
                 headline,
                 [_boundary(model, X, y, support, flat)],
-                f"A support vector has y(wᵀx + b) ≤ {settings.support:g}.",
+                "The margin is the strip between the dashed lines. A support vector lies on its "
+                f"edge, inside it or on the wrong side: y(wᵀx + b) ≤ {settings.support:g}, which "
+                "leaves room for rounding.",
                 panel_size=(6.0, 5.4),
             ),
             "removal": Figure(

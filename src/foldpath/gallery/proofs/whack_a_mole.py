@@ -122,7 +122,7 @@ def _steps(moles: Array, holes: Array, headline: str) -> Figure:
         hit = int(holes[done]) if each and done < len(holes) else None
         title += "" if hit is None else f": hit {hit + 1}"
         panels.append(_panel(moles ^ flips(hits), title, hit=hit))
-    caption = "The board as the hits are played in the order of their numbers."
+    caption = "A hit flips its hole and those above, below and beside it, between mole and no mole."
     columns = len(panels) if len(panels) <= 4 else None
     return Figure(headline, panels, caption, columns, (2.6, 2.7) if len(holes) else (5.0, 4.0))
 

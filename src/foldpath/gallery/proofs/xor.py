@@ -108,6 +108,8 @@ def xor(settings: XorSettings, seed: int) -> Result:
     if line is None and scores:
         headline += ", but a richer one does"
     caption = "Each region is tinted like the label that it is given."
+    if certificate is not None:
+        caption += " No line can work, since the ringed point would have to lie on both its sides."
     return Result(
         "Which classifiers can give these labels?",
         findings,

@@ -9,10 +9,9 @@ import pandas as pd
 from foldpath.arrays import Array
 from foldpath.plots.close_up import with_close_up
 from foldpath.plots.figure import Figure, Mark, Panel
-from foldpath.plots.heat_map import HeatMap
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import BLUE, GREEN, ORANGE, PURPLE, Estimates, Line, Rule, chosen
-from foldpath.plots.validation import scale_of, value_labels
+from foldpath.plots.validation import grid_map, scale_of
 from foldpath.selection.criteria import rounding_floor
 from foldpath.selection.family import Family
 from foldpath.selection.knob import Facts, are_numbers
@@ -27,6 +26,8 @@ _NAMES = {
     "variance": "variance",
     "noise": "noise",
 }
+_STYLES = {"train_mse": ("--", "s"), "bias_squared": (":", "s"), "variance": ("--", "")}
+"""Broken lines, since one part is often nearly the whole test error and would hide it."""
 _CLOSE_UP = 30
 """The close-up reaches from the least test error divided by this to that error times this."""
 _NEGLIGIBLE = 1e-12
@@ -97,7 +98,9 @@ def simulation_figures(grid: Grid, curve: pd.DataFrame, sim: Simulation) -> dict
     figures = {
         "decomposition": _along_each(
             f"At the best candidate, {where}, the largest part of the test error is {part}",
-            f"Test MSE = bias² + variance + noise. {_UNRESOLVED}{held}",
+            "Test MSE = bias² + variance + noise. Bias is the gap between the average fit and the "
+            "truth, and variance is how far one run's fit strays from that average. The band is a "
+            f"95% interval. {_UNRESOLVED}{held}",
             grid,
             shown,
             {"test_mse": ORANGE, "bias_squared": PURPLE, "variance": GREEN},
@@ -127,7 +130,9 @@ def _along_each(
         marks: list[Mark] = []
         for column, colour in colours.items():
             low, high = (rows.get(column.replace("mse", end)) for end in ("low", "high"))
-            marks.append(Line(x, rows[column], _NAMES[column], colour, "-", "o", 1.7, low, high))
+            style, marker = _STYLES.get(column, ("-", "o"))
+            line = Line(x, rows[column], _NAMES[column], colour, style, marker, low=low, high=high)
+            marks.append(line)
         marks.append(Rule(y=noise, label="noise"))
         marks.append(chosen(x[grid.cell[name]], least, "least test error"))
         panel = Panel(
@@ -139,7 +144,7 @@ def _along_each(
             whole_x=all(isinstance(each, int) for each in values),
         )
         # An error of 0, such as that of one neighbour in training, simply runs off the panel.
-        shown = np.append(rows[list(colours)], noise)
+        shown = np.append(rows[[*colours, "test_high"]], noise)
         panels += with_close_up(
             panel, [shown[shown >= least * _NEGLIGIBLE]], (least / _CLOSE_UP, least * _CLOSE_UP)
         )
@@ -149,11 +154,11 @@ def _along_each(
 def _maps(title: str, grid: Grid, curve: pd.DataFrame) -> Figure:
     down, across = list(grid.axes)[:2]
     cells = grid.through_best(down, across)
-    rows, columns = (value_labels(grid.axes[name]) for name in (down, across))
+    rows, columns = grid.axes[down], grid.axes[across]
     marked = (grid.cell[down], grid.cell[across])
     panels = [
         Panel(
-            [HeatMap(curve[name].to_numpy()[cells], rows, columns, label, marked, valley=True)],
+            [grid_map(curve[name].to_numpy()[cells], rows, columns, label, marked)],
             grid.family.label(across),
             grid.family.label(down),
             label,
@@ -161,5 +166,7 @@ def _maps(title: str, grid: Grid, curve: pd.DataFrame) -> Figure:
         for name, label in _NAMES.items()
         if name != "noise"
     ]
-    caption = f"Simpler candidates are at the top and the left. {_UNRESOLVED}"
+    caption = (
+        f"Each map has its own colours, which change fastest near its least value. {_UNRESOLVED}"
+    )
     return Figure(title, panels, caption, panel_size=(2.8 + 0.8 * min(len(columns), 6), 4.0))
