@@ -4,6 +4,7 @@ __lazy_modules__ = ["matplotlib.axes"]
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -52,7 +53,7 @@ class Hatched:
     label: str
 
     def draw(self, axes: Axes) -> None:
-        style = {"facecolor": "none", "hatchcolor": "0.45", "linewidth": 0}
+        style: dict[str, Any] = {"facecolor": "none", "hatchcolor": "0.45", "linewidth": 0}
         extent = (*self.xlim, *self.ylim)
         axes.contourf(self.inside, [0.5, 2], origin="lower", extent=extent, hatches=[_HATCH]).set(
             **style

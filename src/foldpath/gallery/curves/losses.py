@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from foldpath.arrays import Array
 from foldpath.gallery.curves.curve_fitting import Curve, draw_sample, polynomials
+from foldpath.gallery.derivations import derivation_of
 from foldpath.metrics.measures import METRICS
 from foldpath.plots.close_up import error_panel
 from foldpath.plots.figure import Figure, Mark, Panel
@@ -101,6 +102,7 @@ def losses(settings: LossesSettings, seed: int) -> Result:
             "curve": "Each loss of the model y = a.",
         },
         curves={name: curve[name] for name in three},
+        derivation=derivation_of(__name__),
     )
 
 

@@ -20,6 +20,7 @@ from foldpath.gallery.curves.curve_fitting import (
     values_at,
 )
 from foldpath.gallery.curves.polynomial_order_figures import PENALTIES, DegreeScores, order_figures
+from foldpath.gallery.derivations import derivation_of
 from foldpath.plots.labels import number_label
 from foldpath.selection.criteria import CRITERIA, is_exact, least_mse
 from foldpath.selection.problem import Problem
@@ -111,6 +112,7 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
         },
         summary=outcomes,
         curves={name: order.curve[name] for name in curve.columns[1:7]},
+        derivation=derivation_of(__name__),
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import Coordinate, list_length, list_of, point_table
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import formula, number_label
@@ -89,6 +90,7 @@ def coefficient_sign(settings: CoefficientSignSettings, seed: int) -> Result:
             "cases": "The least-squares coefficients of x₁ and x₂, and x₁'s correlation with y.",
             "sample": "The two columns, and each case's y.",
         },
+        derivation=derivation_of(__name__),
     )
 
 

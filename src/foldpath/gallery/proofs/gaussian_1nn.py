@@ -9,6 +9,7 @@ from pydantic import Field
 from foldpath.arrays import Array, row_blocks
 from foldpath.errors import FoldpathError
 from foldpath.estimators.neighbors import NeighborsClassifier
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import (
     Coordinate,
     Point,
@@ -149,6 +150,7 @@ def gaussian_1nn(settings: Gaussian1nnSettings, seed: int) -> Result:
             "points": "The training points.",
         },
         notes=[singular] if len(betas) < len(grid) else [],
+        derivation=derivation_of(__name__),
     )
 
 

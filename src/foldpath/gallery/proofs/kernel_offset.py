@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from foldpath.arrays import Array
 from foldpath.estimators.penalised import Ridge
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import Coordinate, list_length, split_xy
 from foldpath.plots.figure import Figure, Mark, Panel, Scale, window_around
 from foldpath.plots.labels import number_label
@@ -107,6 +108,7 @@ def kernel_offset(settings: KernelOffsetSettings, seed: int) -> Result:
             "is given as 0, or as its upper bound c if that is negative.",
             "fits": "The fit is intercept + wᵀx. A negative c has none, since it gives no kernel.",
         },
+        derivation=derivation_of(__name__),
     )
 
 

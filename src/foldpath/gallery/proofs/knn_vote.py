@@ -9,6 +9,7 @@ from pydantic import BeforeValidator
 
 from foldpath.arrays import Array
 from foldpath.estimators.neighbors import NeighborsClassifier
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import SIGN_NAMES, Coordinate, Point, list_length, list_of
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label, shorten
@@ -114,6 +115,7 @@ def knn_vote(settings: KnnVoteSettings, seed: int) -> Result:
         notes=[f"The first {_MOST_SHOWN} values of k are drawn."]
         if len(models) > _MOST_SHOWN
         else [],
+        derivation=derivation_of(__name__),
     )
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import SIGN_NAMES, Point, as_fractions, list_length
 from foldpath.gallery.proofs.separation import separate
 from foldpath.plots.figure import Figure, Mark, Panel
@@ -88,6 +89,7 @@ def shattering(settings: ShatteringSettings, seed: int) -> Result:
             "labellings": "The points' labels in order, and an a and b that give them, if any do.",
             "triples": "How many of the 8 labellings three points get, by their radii's order.",
         },
+        derivation=derivation_of(__name__),
     )
 
 

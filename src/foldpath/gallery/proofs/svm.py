@@ -10,6 +10,7 @@ from pydantic import Field
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.svm import LinearSVM
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import (
     Coordinate,
     Point,
@@ -139,6 +140,7 @@ def svm(settings: SvmSettings, seed: int) -> Result:
             "subgradient": "The objective's slopes at a random (w, b), derived and measured.",
         },
         curves={"objective": pd.Series(model.objectives_)},
+        derivation=derivation_of(__name__),
     )
 
 

@@ -12,6 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from pydantic import Field, ValidationInfo, field_validator
 
 from foldpath.arrays import Array
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.mole_board import BoardSolution, clear, flips
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import raised
@@ -99,6 +100,7 @@ def whack_a_mole(settings: WhackAMoleSettings, seed: int) -> Result:
             "hits": "The holes to hit, numbered row by row from the bottom left.",
             "certificate": "These holes hold an odd number of moles, whatever is hit.",
         },
+        derivation=derivation_of(__name__),
     )
 
 

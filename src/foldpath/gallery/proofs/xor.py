@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
+from foldpath.gallery.derivations import derivation_of
 from foldpath.gallery.proofs.inputs import (
     SIGN_NAMES,
     SignedPoint,
@@ -122,6 +123,7 @@ def xor(settings: XorSettings, seed: int) -> Result:
             "points": "The label that each classifier gives each point.",
             "certificate": "Weighted by these shares, the two classes have the same mean.",
         },
+        derivation=derivation_of(__name__),
     )
 
 
