@@ -73,8 +73,8 @@ def runs(recorder):
 def test_a_curve_and_a_metric_of_one_name_are_both_kept(recorder):
     record(recorder)
     job, part = runs(recorder)
-    assert job.data.metrics == {"loss": 0.25, "loss_curve": 0.75, "a _b_": 1}
-    curve = recorder.logger.client.get_metric_history(job.info.run_id, "loss_curve")
+    assert job.data.metrics == {"loss": 0.25, "curve_end/loss": 0.75, "curve_end/a _b_": 1}
+    curve = recorder.logger.client.get_metric_history(job.info.run_id, "curve_end/loss")
     assert [(point.step, point.value) for point in curve] == [(1, 0.5), (2, 0.25), (3, 0.75)]
     assert job.data.tags["mlflow.note.content"] == r"It \*falls\*."
     assert (part.data.params, part.data.metrics) == ({"size": "2"}, {"loss": 3})
@@ -120,10 +120,14 @@ def test_a_record_of_format_1_is_found_by_resume(recorder):
     client.set_terminated(run)
     state = RunDirectory(FORMAT_1 / "run").state()
     assert recorder.finished(state.fingerprint) == {
-        state.fingerprint: {
-            "directory": "/runs/run",
-            "metrics": json.loads((FORMAT_1 / "run/metrics.json").read_text()),
-        }
+        state.fingerprint: [
+            {
+                "id": state.id,
+                "directory": "/runs/run",
+                "metrics": json.loads((FORMAT_1 / "run/metrics.json").read_text()),
+                "modules": {},
+            }
+        ]
     }
     assert recorder.logger.find_run(state.id) == "FINISHED"
 

@@ -4,30 +4,46 @@ __lazy_modules__ = ["foldpath.tracking.saved_model"]
 
 import hashlib
 import json
-import math
 import platform
+import time
 import traceback
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+from hydra.core.hydra_config import HydraConfig
 
 from foldpath import __version__
 from foldpath.config.composer import Config, as_yaml
 from foldpath.config.overrides import NO_EFFECT
-from foldpath.config.request import imports_allowed
+from foldpath.config.request import imports_allowed, task_overrides
 from foldpath.parallel import using_workers
 from foldpath.report.directory import write_result
+from foldpath.runs.checkout import checkout_of
+from foldpath.runs.code import changed_code, imported_modules
+from foldpath.runs.details import dataset_details, details_of
 from foldpath.runs.failure import one_line
+from foldpath.runs.job_log import logging_to
+from foldpath.runs.params import chosen_params, params_of, tags_of
 from foldpath.settings import read_values
 from foldpath.studies.result import Result
-from foldpath.tracking.run_directory import CONFIG, DETAILS, ERROR, RunDirectory, State
+from foldpath.tracking.live import logging_metrics_to
+from foldpath.tracking.run_directory import (
+    CONFIG,
+    DETAILS,
+    DIFF,
+    ERROR,
+    LOG,
+    MODEL,
+    STEPS,
+    RunDirectory,
+    State,
+)
 from foldpath.tracking.saved_model import save_model
 
 _PACKAGES = ("hydra-core", "mlflow", "numba", "numpy", "pandas", "scikit-learn", "scipy")
@@ -35,16 +51,24 @@ _PACKAGES = ("hydra-core", "mlflow", "numba", "numpy", "pandas", "scikit-learn",
 
 @dataclass(frozen=True)
 class Job:
-    """The settings of a job, with the digest of its data."""
+    """The settings of a job, with the digest of its data and the overrides as they were typed."""
 
     name: str
     config: Config
     digest: str = ""
+    overrides: Sequence[str] = field(
+        default_factory=lambda: task_overrides() if HydraConfig.initialized() else []
+    )
 
     @property
     def study(self) -> str:
         """The name of its study."""
         return str(self.config["study"]["name"])
+
+    @property
+    def experiment(self) -> str:
+        """The name of its MLflow experiment."""
+        return str(self.config.get("experiment") or self.study)
 
     @property
     def settings(self) -> Config:
@@ -61,12 +85,17 @@ class Job:
 
     @property
     def params(self) -> dict[str, str]:
-        """Its settings by their dotted names."""
-        return flatten({key: value for key, value in self.settings.items() if key != "families"})
+        """The settings to compare it on, by their dotted names."""
+        return params_of(self.settings, self.overrides)
+
+    def matches(self, state: State) -> bool:
+        """Whether a stored run is of this job: the same settings, data and code."""
+        return state.fingerprint == self.fingerprint and not changed_code(state)
 
     def prepare(self, directory: RunDirectory, identity: str = "", **place: Any) -> None:
         """Write its config, and mark the directory as waiting. `place` is its place in a sweep."""
-        data = self.config.get("data")
+        data, old = self.config.get("data"), directory.state()
+        outdated = old and old.sweep and old.fingerprint == self.fingerprint and changed_code(old)
         state = State(
             id=identity or uuid.uuid4().hex,
             kind="job",
@@ -79,6 +108,8 @@ class Job:
             data_digest=self.digest,
             imports=imports_allowed(),
             params=self.params,
+            replaces=old.id if old and outdated and old.id != identity else "",
+            **origin(self.config),
             **place,
         )
         directory.prepare(state, as_yaml(self.config))
@@ -91,25 +122,40 @@ def execute(
 
     Both use `cores` processes, unless the config says how many.
     """
-    directory.mark("running", packages=_packages())
+    directory.start(packages=_packages())
+    began = time.time()
+    code: dict[str, Any] = {}
     try:
         with directory.writing() as draft, using_workers(config.get("workers") or cores):
             try:
-                result = work()
-                write_outputs(result, draft, directory, config["formats"])
+                try:
+                    with (
+                        logging_to(directory.path / LOG),
+                        logging_metrics_to(directory.path / STEPS),
+                    ):
+                        result = work()
+                finally:
+                    code, diff = _code(config, began)  # the trial may have imported more
+                    if diff:
+                        (draft / DIFF).write_bytes(diff)
+                about = {
+                    "params": chosen_params(result, config),
+                    "dataset": dataset_details(getattr(work, "settings", None)),
+                }
+                write_outputs(result, draft, directory, config["formats"], about=about)
             except Exception, SystemExit:
                 # If the disk is full, the error in hand says so better than a second one would.
                 with suppress(OSError):
                     (draft / ERROR).write_text(traceback.format_exc(), encoding="utf-8")
                 raise
     except KeyboardInterrupt:
-        directory.mark("killed")
+        directory.mark("killed", **code)
         raise
     except (Exception, SystemExit) as error:
         with suppress(OSError):
-            directory.mark("failed", error=one_line(error))
+            directory.mark("failed", error=one_line(error), **code)
         raise
-    directory.mark("finished")
+    directory.mark("finished", **code)
     return result
 
 
@@ -119,27 +165,25 @@ def write_outputs(
     directory: RunDirectory,
     formats: Any,
     links: Mapping[str, str] | None = None,
+    about: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write every file of a directory's result into its draft, with the figures in `formats`."""
+    """Write every file of a directory's result into its draft. `about` joins its details."""
     text = (directory.path / CONFIG).read_text(encoding="utf-8")
     write_result(result, draft, config_text=text, formats=read_values(formats), links=links)
-    children = {
-        name: {
-            "params": flatten(child.params),
-            "metrics": {k: float(v) for k, v in child.metrics.items() if math.isfinite(v)},
-            "curves": _curves(child.curves),
-            "figures": [figure for figure in child.figures if figure in result.figures],
-        }
-        for name, child in result.children.items()
-    }
-    details = {
-        "findings": list(result.findings),
-        "curves": _curves(result.curves),
-        "children": children,
-    }
+    details = {**details_of(result), **(about or {})}
     (draft / DETAILS).write_text(json.dumps(details) + "\n", encoding="utf-8")
     if result.model is not None:
-        save_model(result.model, draft / "model")
+        save_model(result.model, draft / MODEL)
+
+
+def origin(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a job's or a sweep's `State` that say where it belongs and what code it ran."""
+    tags = config.get("tags")
+    return {
+        "experiment": str(config.get("experiment") or ""),
+        "tags": tags_of(tags) if isinstance(tags, Mapping) else {},
+        **_code(config)[0],
+    }
 
 
 def fingerprint_of(value: Any) -> str:
@@ -147,26 +191,22 @@ def fingerprint_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:32]
 
 
-def flatten(settings: Mapping[str, Any]) -> dict[str, str]:
-    """Nested settings as text under dotted names."""
-
-    def leaves(values: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-        for key, value in values.items():
-            if isinstance(value, Mapping) and value:
-                yield from leaves(value, f"{prefix}{key}.")
-            elif value is None or isinstance(value, list | bool):
-                yield f"{prefix}{key}", json.dumps(value, ensure_ascii=False, default=str)
-            else:
-                yield f"{prefix}{key}", str(value)
-
-    return dict(leaves(settings, ""))
-
-
-def _curves(curves: Mapping[str, pd.Series]) -> dict[str, list[tuple[int, float]]]:
-    return {
-        name: [(int(step), float(value)) for step, value in curve.items() if math.isfinite(value)]
-        for name, curve in curves.items()
+def _code(config: Mapping[str, Any], since: float | None = None) -> tuple[dict[str, Any], bytes]:
+    """The fields of `State` that identify the user's code, and its uncommitted changes."""
+    study = config.get("study")
+    trial = str(study.get("trial", "")) if isinstance(study, Mapping) else ""
+    modules = imported_modules(trial, since)
+    files = {module.name: module.file for module in modules}
+    source = files.get(trial.rpartition(".")[0])
+    checkout = checkout_of(source.parent if source else Path.cwd(), modules)
+    fields = {
+        "source": str(source or trial),
+        "commit": checkout.commit,
+        "branch": checkout.branch,
+        "modules": {module.name: module.digest for module in modules},
+        "module_files": {name: str(file) for name, file in files.items()},
     }
+    return fields, checkout.diff
 
 
 @cache

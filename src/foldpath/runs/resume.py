@@ -1,16 +1,21 @@
 """Find the jobs that have finished before, for `resume=true`."""
 
 import glob
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from foldpath.tracking.run_directory import METRICS, RunDirectory, State, runs_under
+from foldpath.report.terminal import print_error
+from foldpath.runs.code import changed_modules
+from foldpath.tracking.run_directory import RunDirectory, State, runs_under
 from foldpath.tracking.tracker import Tracker
+from foldpath.words import listing
 
 _INTERPOLATION = re.compile(r"\$\{[^{}]*\}")
 
@@ -39,20 +44,38 @@ def finished_jobs(
 ) -> dict[str, FinishedJob]:
     """By fingerprint, the jobs that finished according to their directories, or else the store.
 
-    Given a `fingerprint`, the store is asked for that one alone.
+    A job whose code has changed since is left out, and the user is told. Given a `fingerprint`, the
+    store is asked for that one alone.
     """
     recorded = tracker.ask("finished", fingerprint) or {}
-    finished = {}
-    for key, run in recorded.items():
-        state = RunDirectory(Path(run["directory"])).state()
-        is_there = state is not None and state.fingerprint == key and state.status == "finished"
-        finished[key] = FinishedJob(run["directory"] if is_there else "", run["metrics"])
+    finished: dict[str, FinishedJob] = {}
+    outdated: dict[str, list[str]] = {}
+    changes = cache(lambda code: changed_modules(*json.loads(code)))  # many jobs share their code
+
+    def add(key: str, job: FinishedJob, modules: Any, files: Any) -> None:
+        if changed := changes(json.dumps([modules, files])):
+            outdated[key] = changed
+        else:
+            finished[key] = job
+
+    for key, versions in recorded.items():
+        for run in versions:
+            state = RunDirectory(Path(run["directory"])).state()
+            if state and state.id == run["id"] and state.status == "finished":
+                job = FinishedJob(run["directory"], run["metrics"])
+                add(key, job, state.modules, state.module_files)
+            elif run["modules"] is not None and key not in finished:
+                add(key, FinishedJob("", run["metrics"]), run["modules"], {})
     for directory, state in runs:
-        if state.status == "finished" and state.kind == "job":
-            key = state.fingerprint
-            finished[key] = FinishedJob(
-                str(directory.path), directory.read(METRICS), key in recorded
-            )
+        key = state.fingerprint
+        if state.status == "finished" and state.kind == "job" and key.startswith(fingerprint):
+            is_recorded = any(run["id"] == state.id for run in recorded.get(key, ()))
+            job = FinishedJob(str(directory.path), directory.metrics(), is_recorded)
+            add(key, job, state.modules, state.module_files)
+    if names := {name for key in outdated.keys() - finished.keys() for name in outdated[key]}:
+        print_error(
+            f"the code of {listing(sorted(names))} has changed, so its results are not reused"
+        )
     return finished
 
 

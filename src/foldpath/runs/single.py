@@ -22,7 +22,10 @@ from foldpath.runs.resume import finished_jobs, record_late, stored_runs
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import ERROR, REPORT, RunDirectory
 
-_UNNAMED = ("study=", "data=file", "workers=", "resume=", "tracking=", "formats=", "hydra")
+_UNNAMED = (
+    *("study=", "data=file", "workers=", "resume=", "tracking=", "formats=", "hydra"),
+    *("experiment=", "tags.", "tags=", "objective=", "direction="),
+)
 
 
 def run_once(command: Command, request: Request, repeated: RunDirectory | None = None) -> int:
@@ -33,8 +36,8 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
             f"the data has changed since {repeated.path} ran, so it cannot be repeated exactly; "
             f"to run its settings on the data as it is now: foldpath --config-dir {repeated.path}"
         )
-    job = Job(_name(trial, command.overrides), trial.config, trial.digest)
-    tracker.tell("connect", [job.study])
+    job = Job(_name(trial, command.overrides), trial.config, trial.digest, command.overrides)
+    tracker.tell("connect", [job.experiment])
     if not tracker.address.file:
         tracker.wait()
     home = RunDirectory(Path(command.config.hydra.run.dir).absolute())
@@ -105,7 +108,7 @@ def _has_finished(command: Command, job: Job) -> bool:
 
 def _name(trial: Trial, overrides: Sequence[str]) -> str:
     """The run's name: the study, and the overrides that change its results."""
-    changes = [line.lstrip("+") for line in overrides if not line.startswith(_UNNAMED)]
+    changes = [bare for line in overrides if not (bare := line.lstrip("+")).startswith(_UNNAMED)]
     path = str((trial.config.get("data") or {}).get("path"))
     words = [Path(path).name if line.startswith("data.path=") else line for line in changes]
     return " ".join([str(trial.config["study"]["name"]), *words])

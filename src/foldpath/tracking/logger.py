@@ -1,60 +1,88 @@
 """Log run directories as MLflow runs, each exactly once."""
 
+import getpass
+import json
 import re
 import socket
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
+from mlflow.entities import LoggedModelOutput, Metric, Param, Run, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from foldpath.tracking.run_directory import DETAILS, METRICS, RunDirectory, State
-from foldpath.tracking.store import experiment_for
+from foldpath.tracking.address import Address
+from foldpath.tracking.live import read_points
+from foldpath.tracking.logged_model import dataset_input, logged_files
+from foldpath.tracking.points import LONGEST_KEY, curve_points, final_points, key_of, live_points
+from foldpath.tracking.run_directory import DIFF, LOG, MODEL, STEPS, RunDirectory, State
+from foldpath.tracking.state_format_1 import recorded_metrics
+from foldpath.tracking.store import all_runs, experiment_for, writable_location
 
-_PARENT, _NOTE = "mlflow.parentRunId", "mlflow.note.content"
-_LONGEST_KEY, _LONGEST_VALUE = 250, 5000
+PARENT, _NOTE = "mlflow.parentRunId", "mlflow.note.content"
+_LONGEST_VALUE = 5000
 
 
 @dataclass(frozen=True)
 class Handle:
-    """Where a run is in the store."""
+    """Where a run is in the store, and what an earlier try at logging it left there."""
 
     experiment_id: str
     run_id: str
     artifact_uri: str
+    params: frozenset[str] = frozenset()
+    model_id: str | None = None
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        return cls(run.info.experiment_id, run.info.run_id, run.info.artifact_uri)
+        info, models = run.info, run.outputs.model_outputs if run.outputs else []
+        model = models[0].model_id if models else None
+        params = frozenset(run.data.params)
+        return cls(info.experiment_id, info.run_id, info.artifact_uri, params, model)
 
 
 class RunLogger:
-    """Logs the runs of one command to MLflow."""
+    """Logs the runs of one command to MLflow, inside the user's own run if `parent` is one."""
 
-    def __init__(self, client: MlflowClient, studies: Sequence[str]) -> None:
-        self.client = client
-        self.experiments = {study: experiment_for(client, study) for study in studies}
+    def __init__(
+        self, client: MlflowClient, experiments: Sequence[str], parent: Handle | None = None
+    ) -> None:
+        self.client, self.parent = client, parent
+        self.experiments: dict[str, str] = {}
         self.handles: dict[str, Handle] = {}
+        for name in experiments:
+            self.add_experiment(name)
 
-    def add_experiment(self, study: str) -> None:
-        """Find or create the experiment of a study that was not known beforehand."""
-        if study not in self.experiments:
-            self.experiments[study] = experiment_for(self.client, study)
+    def add_experiment(self, name: str) -> None:
+        """Find or create an experiment. MLflow shows a child only in that of its parent."""
+        if name not in self.experiments:
+            self.experiments[name] = (
+                self.parent.experiment_id if self.parent else experiment_for(self.client, name)
+            )
 
-    def finished(self, start: str = "") -> dict[str, dict[str, Any]]:
-        """The directory and the metrics of each finished job whose fingerprint starts so."""
-        found = {}
-        for run in self._search(f"tags.foldpath.fingerprint LIKE '{start}%'", "FINISHED"):
+    def finished(self, start: str = "") -> dict[str, list[dict[str, Any]]]:
+        """By fingerprint, the finished jobs whose fingerprints start so, the oldest first."""
+        found: dict[str, list[dict[str, Any]]] = {}
+        for run in reversed(self._search(f"tags.foldpath.fingerprint LIKE '{start}%'", "FINISHED")):
             tags, metrics = run.data.tags, run.data.metrics
             if tags.get("foldpath.kind") == "job":
-                names = tags.get("foldpath.metrics", "").split()
-                found[tags["foldpath.fingerprint"]] = {
+                names, modules = tags.get("foldpath.metrics", "").split(), None
+                with suppress(ValueError):  # too many modules for a tag, so the code is unknown
+                    modules = json.loads(tags.get("foldpath.modules", "{}"))
+                own = {name: metrics[name] for name in names if name in metrics}
+                job = {
+                    "id": tags["foldpath.id"],
                     "directory": tags["foldpath.directory"],
-                    "metrics": {name: metrics[name] for name in names if name in metrics},
+                    "metrics": own
+                    if tags.get("foldpath.format") != "1"
+                    else recorded_metrics(own, run.data.params),
+                    "modules": modules,
                 }
+                found.setdefault(tags["foldpath.fingerprint"], []).append(job)
         return found
 
     def mark_dead_runs(self) -> None:
@@ -94,55 +122,129 @@ class RunLogger:
             self._log(handle, tags=place)
             self.client.update_run(handle.run_id, "RUNNING")
             return
-        tags = place | {
+        tags = {
+            **_origin_tags(state),
+            **place,
             "foldpath.format": str(state.format),
             "foldpath.kind": state.kind,
             "foldpath.id": state.id,
             "foldpath.fingerprint": state.fingerprint,
             "foldpath.version": state.version,
             "foldpath.data_digest": state.data_digest,
-            "mlflow.source.name": "foldpath",
         }
-        if state.sweep in self.handles:
-            tags[_PARENT] = self.handles[state.sweep].run_id
+        if parent := self.handles.get(state.sweep or "", self.parent):
+            tags[PARENT] = parent.run_id
+        if state.replaces:
+            self._set_aside(state.replaces)
         self.handles[state.id] = self._create(state, state.name, tags)
 
     def log_params(self, state: State) -> None:
         """Log a run's settings while it is still running."""
-        self._log(self.handles[state.id], params=state.params)
-
-    def end(self, directory: RunDirectory, state: State) -> None:
-        """Log the run's metrics, tags and files. The status comes last, so FINISHED is whole."""
         handle = self.handles[state.id]
-        details, metrics = directory.read(DETAILS), directory.read(METRICS)
+        self._log(handle, params=state.params)
+        self.handles[state.id] = replace(
+            handle, params=handle.params | {*map(key_of, state.params)}
+        )
+
+    def log_steps(self, directory: RunDirectory, state: State, offset: int) -> int:
+        """Log the points in a running job's steps after `offset`, and return the next offset."""
+        points, offset = read_points(directory.path / STEPS, offset)
+        self._log(self.handles[state.id], live_points(points))
+        return offset
+
+    def end(self, directory: RunDirectory, state: State, offset: int = 0) -> None:
+        """Log the run's metrics, tags and files. The status comes last, so FINISHED is whole.
+
+        Its steps up to `offset` are in the store already.
+        """
+        handle, files = self.handles[state.id], directory.files()
+        details, metrics = directory.details(), directory.metrics()
+        params = state.params | details.get("params", {})
         said = [state.error] if state.error else details.get("findings", [])
         tags = {f"package.{name}": version for name, version in state.packages.items()}
         tags |= {_NOTE: "\n\n".join(map(_as_markdown, said)), "foldpath.error": state.error}
         tags["foldpath.metrics"] = " ".join(metrics)
-        points = _points(metrics, details.get("curves", {}), state)
-        self._log(handle, points, state.params, tags)
+        if state.modules:
+            tags["foldpath.modules"] = json.dumps(state.modules, separators=(",", ":"))
+            tags |= {"mlflow.source.git.dirty": json.dumps(DIFF in files)} if state.commit else {}
+        links = {}
         if state.data_digest:
-            source = Dataset(state.data[:_LONGEST_KEY], state.data_digest[:32], "foldpath", "{}")
-            self.client.log_inputs(handle.run_id, [DatasetInput(source)])
-        self._upload(handle, directory, directory.files())
+            table = dataset_input(state, details.get("dataset", {}))
+            self.client.log_inputs(handle.run_id, [table])
+            links = {"dataset_name": table.dataset.name, "dataset_digest": table.dataset.digest}
+        model = [name for name in files if name.startswith(f"{MODEL}/")]
+        if state.status == "finished" and {f"{MODEL}/MLmodel", f"{MODEL}/table.json"} <= {*model}:
+            links["model_id"] = self._log_model(handle, directory, model, params)
+            files = [name for name in files if name not in model]
+        # The points' times are the run's own, so a second try adds no copies.
+        when = _milliseconds(state.ended or state.started) or 0
+        live = live_points(read_points(directory.path / STEPS)[0]) if STEPS in files else []
+        points = [
+            *(live_points(read_points(directory.path / STEPS, offset)[0]) if offset else live),
+            *curve_points(details.get("curves", {}), when),
+            *final_points(metrics, when, live, details.get("not_finite", ()), **links),
+        ]
+        self._log(handle, points, params, tags)
+        self._upload(handle, directory, [name for name in files if self._is_sent(directory, name)])
         for name, child in details.get("children", {}).items():
-            self._add_part(directory, state, name, child)
+            self._add_part(directory, state, name, child, when)
         self._terminate(handle, state, state.status.upper() if state.has_ended else "KILLED")
 
+    def _is_sent(self, directory: RunDirectory, name: str) -> bool:
+        if name == DIFF:  # what has not been committed has not been checked for secrets either
+            return Address(self.client.tracking_uri).file is not None
+        return name != LOG or (directory.path / name).stat().st_size > 0
+
+    def _log_model(
+        self, run: Handle, directory: RunDirectory, names: Sequence[str], params: Mapping[str, str]
+    ) -> str:
+        """Log the run's model, where `runs:/ID/model` finds it, and return the model's id."""
+        if run.model_id:
+            model = self.client.get_logged_model(run.model_id)
+        else:
+            chosen = {key_of(k): v[:_LONGEST_VALUE] for k, v in params.items() if "chosen." in k}
+            model = self.client.create_logged_model(
+                run.experiment_id, MODEL, run.run_id, params=chosen
+            )
+            self.client.log_outputs(run.run_id, [LoggedModelOutput(model.model_id, 0)])
+        place = writable_location(self.client, model)
+        files = get_artifact_repository(place, self.client.tracking_uri)
+        written = logged_files(directory.path / MODEL, model.model_id, run.run_id)
+        for name in (name.removeprefix(f"{MODEL}/") for name in names):
+            if name not in written:
+                files.log_artifact(
+                    str(directory.path / MODEL / name), name.rpartition("/")[0] or None
+                )
+        with TemporaryDirectory() as folder:
+            for name, text in written.items():
+                Path(folder, name).write_text(text, encoding="utf-8")
+                files.log_artifact(str(Path(folder, name)))
+        self.client.finalize_logged_model(model.model_id, "READY")
+        return model.model_id
+
+    def _set_aside(self, identity: str) -> None:
+        """Take a job whose code has changed out of its sweep, so that none mixes old and new."""
+        for run in self._search(f"tags.foldpath.id = '{identity}'"):
+            if PARENT in run.data.tags:
+                name = f"(earlier code) {run.info.run_name}"[:LONGEST_KEY]
+                self.client.update_run(run.info.run_id, name=name)
+                self.client.delete_tag(run.info.run_id, PARENT)
+
     def _add_part(
-        self, directory: RunDirectory, state: State, name: str, part: Mapping[str, Any]
+        self, directory: RunDirectory, state: State, name: str, part: Mapping[str, Any], when: int
     ) -> None:
-        tags = {_PARENT: self.handles[state.id].run_id, "foldpath.kind": "part"}
-        handle = self._create(state, name, tags)
-        self._log(handle, _points(part["metrics"], part["curves"], state), part["params"])
+        tags = {PARENT: self.handles[state.id].run_id, "foldpath.kind": "part"}
+        handle = self._create(state, name, _origin_tags(state) | tags)
+        points = [*curve_points(part["curves"], when), *final_points(part["metrics"], when)]
+        self._log(handle, points, part["params"])
         images = {f"figures/{figure}.png" for figure in part["figures"]}
         self._upload(handle, directory, images.intersection(directory.files()))
         self._terminate(handle, state, "FINISHED")
 
     def _create(self, state: State, name: str, tags: Mapping[str, str]) -> Handle:
-        experiment = self.experiments[state.study]
+        experiment = self.experiments[state.experiment_name]
         started = _milliseconds(state.started)
-        run = self.client.create_run(experiment, started, dict(tags), name[:_LONGEST_KEY])
+        run = self.client.create_run(experiment, started, dict(tags), name[:LONGEST_KEY])
         return Handle.of(run)
 
     def _upload(self, handle: Handle, directory: RunDirectory, names: Iterable[str]) -> None:
@@ -162,11 +264,11 @@ class RunLogger:
         tags: Mapping[str, str] = {},
     ) -> None:
         """Log in one call, which the client cuts into batches that the store accepts."""
-        by_key = {_key(key): value[:_LONGEST_VALUE] for key, value in params.items()}
+        by_key = {key_of(key): value[:_LONGEST_VALUE] for key, value in params.items()}
         self.client.log_batch(
             handle.run_id,
             metrics,
-            [Param(key, value) for key, value in by_key.items()],
+            [Param(key, value) for key, value in by_key.items() if key not in handle.params],
             [RunTag(key, value[:_LONGEST_VALUE]) for key, value in tags.items()],
             synchronous=True,
         )
@@ -177,7 +279,7 @@ class RunLogger:
 
     def _delete_parts(self, run: Run) -> None:
         """Delete the child runs of a job that was cut short, since they are logged again."""
-        parts = f"tags.{_PARENT} = '{run.info.run_id}' and tags.foldpath.kind = 'part'"
+        parts = f"tags.{PARENT} = '{run.info.run_id}' and tags.foldpath.kind = 'part'"
         for part in self._search(parts):
             if part.info.status == "RUNNING":
                 self.client.set_terminated(part.info.run_id, "KILLED")
@@ -185,34 +287,25 @@ class RunLogger:
 
     def _search(self, condition: str, status: str | None = None) -> list[Run]:
         condition += f" and attributes.status = '{status}'" if status else ""
-        runs, token = [], None
-        while True:
-            page = self.client.search_runs(
-                [*self.experiments.values()], condition, page_token=token
-            )
-            runs += page
-            if not (token := page.token):
-                return runs
+        return all_runs(self.client, [*{*self.experiments.values()}], condition)
 
 
-def _points(
-    metrics: Mapping[str, float], curves: Mapping[str, Sequence[Sequence[Any]]], state: State
-) -> list[Metric]:
-    """Metrics and curves as MLflow points. Their time is the run's, so a retry adds no copies."""
-    when = _milliseconds(state.ended or state.started) or 0
-    # MLflow shows a curve's last point as its value, which must not stand in for a metric's.
-    series = {f"{name}_curve" if name in metrics else name: curves[name] for name in curves}
-    series |= {name: [(0, value)] for name, value in metrics.items()}
-    return [
-        Metric(key, value, when, step)
-        for name, points in series.items()
-        for key in [_key(name)]
-        for step, value in points
-    ]
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[^\w\-. ]|^\.+$", "_", name)[:_LONGEST_KEY]
+def _origin_tags(state: State) -> dict[str, str]:
+    """MLflow's own tags for who ran which code, and the user's, which cannot tie runs together."""
+    tags = {
+        "mlflow.source.type": "LOCAL",
+        "mlflow.source.name": state.source or "foldpath",
+        "mlflow.source.git.commit": state.commit,
+        "mlflow.source.git.branch": state.branch,
+    }
+    with suppress(OSError):  # a container's user may have no name
+        tags["mlflow.user"] = getpass.getuser()
+    own = {key_of(key): value for key, value in state.tags.items()}
+    own = {
+        k: v for k, v in own.items() if not k.startswith(("foldpath.", PARENT, "mlflow.runName"))
+    }
+    tags = {key: value for key, value in tags.items() if value} | own
+    return {key: value[:_LONGEST_VALUE] for key, value in tags.items()}
 
 
 def _as_markdown(text: str) -> str:

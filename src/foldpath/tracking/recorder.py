@@ -32,6 +32,8 @@ class _Watched:
     maybe_logged: bool
     """Whether the store may already hold some of it."""
     begun: bool = False
+    offset: int = 0
+    """How many bytes of its steps are in the store."""
 
 
 class Recorder:
@@ -44,17 +46,17 @@ class Recorder:
         self.logger: RunLogger
         self.owner: RunDirectory
 
-    def connect(self, studies: Sequence[str]) -> None:
+    def connect(self, experiments: Sequence[str]) -> None:
         """Open the store, and clear up after commands that died."""
         client = open_store(self.address)
         with transaction(client):
-            self.logger = RunLogger(client, studies)
+            self.logger = RunLogger(client, experiments)
             self.logger.mark_dead_runs()
 
     def ping(self) -> None:
         """Do nothing, so that an answer shows that every earlier call is done."""
 
-    def finished(self, fingerprint: str = "") -> dict[str, dict[str, Any]]:
+    def finished(self, fingerprint: str = "") -> dict[str, list[dict[str, Any]]]:
         """The jobs that the store knows to have finished: all, or those with one fingerprint."""
         return self.logger.finished(fingerprint)
 
@@ -75,6 +77,7 @@ class Recorder:
         earlier, adopted = RunDirectory(Path(owner)), RunDirectory(Path(directory))
         with earlier.locked("record", 1) as free:
             if free and (state := adopted.state()):
+                self.logger.add_experiment(state.experiment_name)
                 if state.sweep and state.sweep not in self.logger.handles:
                     self.logger.find_run(state.sweep)
                 self._record(_Watched(adopted, maybe_logged=True), state, earlier)
@@ -95,11 +98,15 @@ class Recorder:
                 self._record(watched, state, self.owner)
                 self.pending.remove(watched)
             elif not watched.begun:
-                self.logger.add_experiment(state.study)
+                self.logger.add_experiment(state.experiment_name)
                 with transaction(self.logger.client):
                     if begun := self._begin(watched, state, self.owner):
                         self.logger.log_params(state)
                 watched.begun = begun
+            elif state.kind == "job":
+                with transaction(self.logger.client):
+                    offset = self.logger.log_steps(watched.directory, state, watched.offset)
+                watched.offset = offset
         # A sweep ends after its jobs, so that its status vouches for them.
         for watched in self.pending if last else ():
             if (state := watched.directory.state()) and state.kind == "sweep" and watched.begun:
@@ -124,12 +131,12 @@ class Recorder:
         return True
 
     def _record(self, watched: _Watched, state: State, owner: RunDirectory) -> None:
-        self.logger.add_experiment(state.study)
+        self.logger.add_experiment(state.experiment_name)
         # If this fails part of the way, the next try must start by looking at the store.
         begun, watched.begun = watched.begun, False
         with transaction(self.logger.client):
             if begun or self._begin(watched, state, owner):
-                self.logger.end(watched.directory, state)
+                self.logger.end(watched.directory, state, watched.offset)
 
 
 def serve() -> None:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from foldpath import __version__
 from foldpath.errors import FoldpathError
-from foldpath.tracking.state_format_1 import upgraded_state
+from foldpath.tracking.state_format_1 import stored_metrics, upgraded_state
 
 FORMAT = 2
 """The version of the directory's layout, and of the tags of its MLflow run."""
@@ -28,11 +28,20 @@ DETAILS = "tracked.json"
 REPORT = "report.html"
 SUMMARY = "summary.csv"
 ERROR = "error.txt"
+DIFF = "code.diff"
+LOG = "run.log"
+STEPS = "steps.jsonl"
+MODEL = "model"
+_GROWING = (LOG, STEPS)
+"""The outputs that are written in place, so that they can be read while the job runs."""
 _STATE = "run.json"
 _INCOMPLETE = "INCOMPLETE"
 _DRAFT = ".draft"
 _STAGE = re.compile(r"\.replacement(-\d+)?")
-_CONTENTS = (_STATE, CONFIG, METRICS, DETAILS, REPORT, SUMMARY, ERROR, "tables", "figures", "model")
+_CONTENTS = (
+    *(_STATE, CONFIG, METRICS, DETAILS, REPORT, SUMMARY, ERROR, DIFF, *_GROWING),
+    *("tables", "figures", MODEL),
+)
 
 type Status = Literal["waiting", "running", "finished", "failed", "killed"]
 
@@ -59,8 +68,21 @@ class State:
     started: float | None = None
     ended: float | None = None
     error: str = ""
+    experiment: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    source: str = ""
+    commit: str = ""
+    branch: str = ""
+    modules: dict[str, str] = field(default_factory=dict)
+    module_files: dict[str, str] = field(default_factory=dict)
+    replaces: str = ""
     version: str = __version__
     format: int = FORMAT
+
+    @property
+    def experiment_name(self) -> str:
+        """The MLflow experiment that it belongs in."""
+        return self.experiment or self.study
 
     @property
     def has_ended(self) -> bool:
@@ -113,6 +135,18 @@ class RunDirectory:
         except FileNotFoundError, ValueError:
             return {}
 
+    def metrics(self) -> dict[str, float]:
+        """Its metrics, under today's names even if it is of an earlier format."""
+        metrics = self.read(METRICS)
+        return stored_metrics(metrics, self.path / CONFIG) if self._is_format_1 else metrics
+
+    def details(self) -> dict[str, Any]:
+        """What `tracked.json` holds, with its children's metrics named likewise."""
+        details = self.read(DETAILS)
+        for child in details.get("children", {}).values() if self._is_format_1 else ():
+            child["metrics"] = stored_metrics(child["metrics"], self.path / CONFIG)
+        return details
+
     def check_free(self) -> None:
         """Refuse a directory that is no run's, and has files under the names that a run uses."""
         if self.state() is None:
@@ -123,6 +157,13 @@ class RunDirectory:
         self.check_free()
         self._write(replace(state, files=self._outputs()))
         (self.path / CONFIG).write_text(config_text, encoding="utf-8")
+
+    def start(self, **changes: Any) -> None:
+        """Mark a job as running, with an empty log and no steps."""
+        old = self._outputs()
+        refuse_existing(self.path / name for name in _GROWING if name not in old)
+        self._delete(_GROWING)
+        self.mark("running", files=list(dict.fromkeys([*old, *_GROWING])), **changes)
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
@@ -142,8 +183,9 @@ class RunDirectory:
                 self._outputs(),
             )
             refuse_existing(self.path / name for name in new if name not in old)
-            self._delete(old)
-            self._write(replace(self._current(), files=new))
+            grown = [name for name in _GROWING if name in old and (self.path / name).exists()]
+            self._delete(name for name in old if name not in grown)
+            self._write(replace(self._current(), files=[*new, *grown]))
             for name in new:
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (draft / name).replace(self.path / name)
@@ -206,6 +248,10 @@ class RunDirectory:
             yield True
         finally:
             lock.release()
+
+    @property
+    def _is_format_1(self) -> bool:
+        return self.read(_STATE).get("format") == 1
 
     def _current(self) -> State:
         if (state := self.state()) is None:

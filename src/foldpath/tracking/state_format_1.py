@@ -1,11 +1,18 @@
 """What a run directory of format 1 does not record, worked out from its files."""
 
+__lazy_modules__ = ["foldpath.metrics.format_1", "yaml"]
+
 import csv
 import html
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import yaml
+
+from foldpath.metrics.format_1 import upgraded_metrics
 
 _ALWAYS = ("metrics.json", "tracked.json", "report.html", "error.txt")
 _MODEL = (
@@ -26,6 +33,19 @@ def upgraded_state(path: Path, fields: dict[str, Any]) -> dict[str, Any]:
     if (path / "model" / "table.json").exists():
         files += [f"model/{name}" for name in _MODEL]
     return fields | {"files": files, "folder": _folder(path) if fields["sweep"] else ""}
+
+
+def stored_metrics(metrics: Mapping[str, float], config: Path) -> dict[str, float]:
+    """A run's or a child's metrics under today's names, given the run's config file."""
+    settings = yaml.safe_load(config.read_bytes()) if config.is_file() else None
+    return upgraded_metrics(metrics, settings if isinstance(settings, dict) else {})
+
+
+def recorded_metrics(metrics: Mapping[str, float], params: Mapping[str, str]) -> dict[str, float]:
+    """The same for a run that only MLflow still holds, whose params are its whole config."""
+    metric = params.get("study.metric", params.get("metric", "null"))
+    study = {"trial": params.get("study.trial"), "metric": None if metric == "null" else metric}
+    return upgraded_metrics(metrics, {"study": study})
 
 
 def _shown_in_report(path: Path, formats: str) -> list[str]:

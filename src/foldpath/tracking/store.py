@@ -13,7 +13,7 @@ from typing import Any
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Run
+from mlflow.entities import Experiment, LoggedModel, Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.db.base_sql_model import Base
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
@@ -27,6 +27,9 @@ _RETRIES, _TIMEOUT = "MLFLOW_HTTP_REQUEST_MAX_RETRIES", "MLFLOW_HTTP_REQUEST_TIM
 # MLflow's defaults retry for minutes, and whoever is waiting needs to hear in seconds.
 _FIRST_REQUEST = {_RETRIES: "0", _TIMEOUT: "5", "PGCONNECT_TIMEOUT": "5"}
 _LATER_REQUESTS = _FIRST_REQUEST | {_RETRIES: "1", _TIMEOUT: "30"}
+# MLflow has no call that sets a location.
+_MOVE_RUN = "UPDATE runs SET artifact_uri = :address WHERE run_uuid = :id"
+_MOVE_MODEL = "UPDATE logged_models SET artifact_location = :address WHERE model_id = :id"
 _BEGIN = (
     "PRAGMA foreign_keys = ON",
     "PRAGMA case_sensitive_like = ON",
@@ -35,7 +38,7 @@ _BEGIN = (
 )
 
 
-class _Client(MlflowClient):
+class Client(MlflowClient):
     """A client whose new runs can take files, whichever way their experiment was made."""
 
     def create_run(self, *arguments: Any, **options: Any) -> Run:
@@ -55,7 +58,7 @@ def open_store(address: Address) -> MlflowClient:
             _create(address.file)
         if address.is_database:
             _refuse_older(address)
-        client = _Client(address.uri)
+        client = Client(address.uri)
         if address.file:
             relocate(address.file)
         else:
@@ -104,21 +107,32 @@ def with_writable_artifacts(client: MlflowClient, run: Run) -> Run:
 
     A run inherits its experiment's location, and only a server can resolve `mlflow-artifacts:`.
     """
-    if not Address(client.tracking_uri).is_database:
-        return run
     info = run.info
-    here = Path.cwd() / ARTIFACTS / info.experiment_id / info.run_id / "artifacts"
-    belongs_here = info.artifact_uri.startswith("mlflow-artifacts:") or info.artifact_uri == str(
-        here
-    )
-    if not belongs_here or info.artifact_uri == artifact_address(here):
-        return run
-    # MLflow has no call that sets a run's location.
-    update = sqlalchemy.text("UPDATE runs SET artifact_uri = :address WHERE run_uuid = :run")
+    moved = _redirect(client, _MOVE_RUN, info.run_id, info.artifact_uri, Path(info.experiment_id))
+    return client.get_run(info.run_id) if moved else run
+
+
+def writable_location(client: MlflowClient, model: LoggedModel) -> str:
+    """Where a logged model's files go. It inherits its location as a run does."""
+    address, folder = model.artifact_location, Path(model.experiment_id, "models")
+    return _redirect(client, _MOVE_MODEL, model.model_id, address, folder) or address
+
+
+def _redirect(
+    client: MlflowClient, update: str, identity: str, address: str, folder: Path
+) -> str | None:
+    if not Address(client.tracking_uri).is_database:
+        return None
+    here = Path.cwd() / ARTIFACTS / folder / identity / "artifacts"
+    belongs_here = address.startswith("mlflow-artifacts:") or address == str(here)
+    if not belongs_here or address == artifact_address(here):
+        return None
     with Session(_engine(client.tracking_uri)) as session:
-        session.execute(update, {"address": artifact_address(here), "run": info.run_id})
+        session.execute(
+            sqlalchemy.text(update), {"address": artifact_address(here), "id": identity}
+        )
         session.commit()
-    return client.get_run(info.run_id)
+    return artifact_address(here)
 
 
 def experiment_for(client: MlflowClient, study: str) -> str:
@@ -138,6 +152,16 @@ def experiment_for(client: MlflowClient, study: str) -> str:
         if experiment.lifecycle_stage == "active" and _takes_files(client, experiment):
             return experiment.experiment_id
         name = f"{study} ({next(numbers)})"
+
+
+def all_runs(client: MlflowClient, experiments: list[str], condition: str) -> list[Run]:
+    """Every page of a search, the newest run first."""
+    runs, token = [], None
+    while True:
+        page = client.search_runs(experiments, condition, page_token=token)
+        runs += page
+        if not (token := page.token):
+            return runs
 
 
 def explain(error: Exception, address: Address) -> str:
