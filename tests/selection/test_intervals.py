@@ -4,7 +4,7 @@ from scipy import stats
 
 from foldpath.metrics.measures import METRICS
 from foldpath.selection.held_out import HeldOut, Predictions
-from foldpath.selection.intervals import difference_interval, loss_interval, too_few
+from foldpath.selection.intervals import loss_interval, too_few
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
 
@@ -45,7 +45,7 @@ def test_on_many_rows_it_is_little_wider_than_the_exact_interval():
     n = 5_000
     found = loss_interval(answered(np.random.default_rng(0).normal(size=n)).losses(MSE), MSE)
     exact = found.value * n / stats.chi2(n).ppf([0.975, 0.025])
-    assert 1 < (found.high - found.low) / np.ptp(exact) < 1.7
+    assert 1 < (found.high - found.low) / np.ptp(exact) < 1.25
 
 
 def test_no_mistake_seen_still_leaves_room_for_some():
@@ -54,15 +54,6 @@ def test_no_mistake_seen_still_leaves_room_for_some():
     exact = stats.binomtest(0, 60).proportion_ci().high
     assert (found.value, found.low) == (0, 0)
     assert exact <= found.high < 1.1 * exact
-
-
-def test_the_best_of_equal_models_is_seldom_called_clearly_better():
-    called = []
-    for seed in range(100):
-        y, *guesses = np.random.default_rng(seed).normal(size=(9, 100))
-        best, *rest = sorted((answered(y, g).losses(MSE) for g in guesses), key=lambda x: x.mean)
-        called.append(any(difference_interval(each, best, 7).low > 0 for each in rest))
-    assert np.mean(called) <= 0.05
 
 
 @pytest.mark.parametrize(("draw", "expected"), [("lognormal", 1), ("normal", 0)])
@@ -88,3 +79,18 @@ def test_one_large_group_does_not_cancel_the_evidence_of_many_small_ones():
     y, groups = np.arange(600) % 2, np.maximum(np.arange(600) - 200, 0)
     found = loss_interval(answered(y, y, n_classes=2, groups=groups).losses(ERROR), ERROR)
     assert found.high == pytest.approx(stats.binomtest(0, 400).proportion_ci().high, rel=0.05)
+
+
+def test_a_few_heavy_rows_count_as_a_few_rows():
+    y, weights = np.random.default_rng(0).normal(size=1000), np.where(np.arange(1000) < 80, 1, 1e-9)
+    weighted = answered(y, weights=weights).losses(MSE)
+    assert weighted.n_units == pytest.approx(80)
+    found, alone = (loss_interval(each, MSE) for each in (weighted, answered(y[:80]).losses(MSE)))
+    assert (found.low, found.high) == pytest.approx((alone.low, alone.high), rel=0.1)
+
+
+def test_uneven_weights_are_covered():
+    def draw(rng):
+        return answered(rng.normal(size=300), weights=rng.lognormal(size=300))
+
+    assert coverage(draw, 1) >= 0.92

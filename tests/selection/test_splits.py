@@ -93,3 +93,10 @@ def test_one_large_group_does_not_unbalance_the_folds():
     groups = np.r_[np.zeros(40, int), 1 + np.arange(160)]
     problem = Problem(np.empty((200, 0)), np.zeros(200), groups=groups)
     assert [len(held) for _, held in Split(folds=5).divide(problem, 0)] == [40] * 5
+
+
+@pytest.mark.parametrize("split", [Split(), Split(folds=3), Split(kind="loo")])
+def test_forward_folds_train_on_half_the_rows_or_more_and_hold_out_the_rest(split):
+    folds = split.divide(problem(80, times=np.arange(80)), 0)
+    assert np.concatenate([held for _, held in folds]).tolist() == list(range(40, 80))
+    assert all(train.tolist() == list(range(held[0])) for train, held in folds)

@@ -101,7 +101,7 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
     assert noise.findings[0].startswith("No model clearly beats the baseline")
     assert not said(noise, "leans")
     level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5)
-    assert said(level, "cannot tell")
+    assert level.tables["differences"]["verdict"].tolist() == ["best", "about as good", "worse"]
     assert not said(level, "beats the baseline")
     assert not said(level, "gives away")
 
@@ -141,8 +141,9 @@ def test_one_unusual_last_day_does_not_become_the_whole_future():
     sales = np.where(days < "2020-04-01", 50.0, 100.0) + np.random.default_rng(0).normal(size=600)
     sales[-3:] = 0
     result = foldpath.compare(days.to_frame("day"), sales, models=["tree"], explain=False)
-    later = pd.DataFrame({"day": pd.to_datetime(["2020-08-01"])})
-    assert result.model.predict(later)[0] == pytest.approx(100, rel=0.15)
+    later = pd.DataFrame({"day": pd.date_range("2020-08-01", periods=7)})
+    # A whole week, as a deep tree may still blame the unusual day's weekday.
+    assert result.model.predict(later).mean() == pytest.approx(100, rel=0.15)
 
 
 @pytest.mark.parametrize("counts", [[60] + [1] * 60, [100, 10, 10], [40, 40, 40]])
@@ -152,11 +153,11 @@ def test_rows_that_crowd_into_the_first_time_can_still_be_split_twice(counts):
     assert times[result.tables["predictions"]["row"] - 1].min() >= 2
 
 
-def test_leaving_out_each_time_in_turn_starts_from_the_third(tmp_path):
+def test_leaving_out_each_time_in_turn_starts_half_way(tmp_path):
     X, y = table(15)
     X.assign(day=pd.date_range("2020-01-01", periods=15), y=y).to_csv(path := tmp_path / "t.csv")
     result = foldpath.run(str(path), "split=loo", "study.models=[linear]")
-    assert result.tables["predictions"]["row"].tolist() == list(range(3, 16))
+    assert result.tables["predictions"]["row"].tolist() == list(range(8, 16))
 
 
 @pytest.mark.parametrize("role", ["groups", "time"])
@@ -228,3 +229,20 @@ def test_a_time_series_is_validated_forward(shared_tables):
     result = foldpath.run(str(bikes), *settings, "split.folds=5")
     assert result.metrics["test_loss"] == pytest.approx(340, rel=0.15)
     assert said(result, "approximate")
+
+
+def test_the_earliest_rows_do_not_swamp_the_error_of_a_model_that_has_them_all():
+    rng = np.random.default_rng(0)
+    found = []
+    for _ in range(5):
+        X = pd.DataFrame(rng.normal(size=(150, 20))).add_prefix("x")
+        y = X.sum(axis=1) + rng.normal(size=150)
+        result = foldpath.compare(X, y, time=np.arange(150), models=["linear"], explain=False)
+        found.append(result.metrics["test_loss"])
+    # Least squares on n rows and p normal columns errs by (1 + 1/n)(n - 2) / (n - p - 2).
+    assert np.mean(found) == pytest.approx(151 / 150 * 148 / 128, rel=0.25)
+
+
+def test_the_count_of_splits_is_said_to_be_of_the_family():
+    result = foldpath.compare(*table(), models=["knn"], folds=5, explain=False)
+    assert said(result, "). 5 of 5 outer splits chose that family, each tuning it afresh.")

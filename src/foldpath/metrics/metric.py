@@ -43,6 +43,8 @@ class Metric:
     from_loss: Score | None = None
     """Its value from the loss, targets and weights, if that is neither the loss nor 1 - loss."""
     loss_name: str = ""
+    whole: bool = False
+    """It has no loss for a row: `function` gives one loss for a fold. It also needs `ranks`."""
 
     @property
     def loss_label(self) -> str:
@@ -55,6 +57,8 @@ class Metric:
 
     def row_losses(self, y: Array, predictions: Array, weights: Array | None = None) -> Array:
         """Shape (..., n_rows), from predictions (..., n_rows) or (..., n_rows, n_classes)."""
+        if self.whole:  # every row gets the fold's loss, so that their mean is right
+            return np.repeat(self.function(y, predictions, weights)[..., None], len(y), axis=-1)
         if self.ranks:
             return self.function(y, predictions, weights)
         return self.function(y, predictions)

@@ -8,10 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array
+from foldpath.metrics.influence import influence_values
 from foldpath.metrics.metric import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
 from foldpath.selection.validation import held_out_weights, respond
+
+_JACKKNIFE_BLOCKS = 200
+_PERIODS = 10
 
 
 @dataclass(frozen=True)
@@ -45,30 +49,43 @@ class Losses:
     Attributes
     ----------
     values, weights : arrays of shape (n_predictions,)
+        The values are influence values, which for most metrics are the rows' losses.
     folds : integer array of shape (n_predictions,)
     units : integer array of shape (n_predictions,)
-        The prediction's group, or else its row. Predictions of one unit are not independent.
+        The prediction's group, or else its row, or a jackknife's block of those. Predictions of
+        one unit are not independent.
+    n_units, n_rows : float
+        The effective numbers of groups (or else rows) and of rows, given their weights.
     held_ratio : float
         Held-out rows for each training row.
-    forward : bool
-        Whether the folds are periods of time.
+    periods : integer array of shape (n_predictions,), optional
+        With a time order, the run of consecutive times that holds the prediction.
     """
 
     values: Array
     weights: Array
     folds: Array
     units: Array
+    n_units: float
+    n_rows: float
     held_ratio: float
-    forward: bool = False
+    periods: Array | None = None
 
     @property
     def mean(self) -> float:
-        return float(self.values @ self.weights / self.weights.sum())
+        # Influence values can be negative, so rounding can take a loss of 0 below it.
+        return max(float(self.values @ self.weights / self.weights.sum()), 0.0)
 
     @property
     def fold_means(self) -> Array:
-        totals = np.bincount(self.folds, self.weights)
-        return np.bincount(self.folds, self.values * self.weights)[totals > 0] / totals[totals > 0]
+        sums, shares = self.totals(self.folds)
+        return sums / shares
+
+    def totals(self, parts: Array) -> tuple[Array, Array]:
+        """Each part's term of the mean and its share of the weight, for the parts that have any."""
+        weights = self.weights / self.weights.sum()
+        shares = np.bincount(parts, weights)
+        return np.bincount(parts, self.values * weights)[shares > 0], shares[shares > 0]
 
 
 @dataclass(frozen=True)
@@ -102,23 +119,31 @@ class HeldOut:
 
     def losses(self, metric: Metric) -> Losses:
         """Each prediction's loss under `metric`."""
-        values = np.concatenate(
-            [
-                metric.row_losses(
-                    self.problem.y[held], outputs.scored_by(metric), self.problem.weights_of(held)
-                )
-                for (_, held), outputs in zip(self.folds, self.outputs, strict=True)
-            ]
-        )
-        weights = np.concatenate(held_out_weights(self.problem, self.folds, metric))
-        rows, groups = self.rows, self.problem.groups
+        problem, rows, folds = self.problem, self.rows, self.fold_numbers
+        weights = held_out_weights(problem, self.folds, metric)
+        units = rows if problem.groups is None else problem.groups[rows]
+        blocks = _jackknife_blocks(units, folds) if metric.whole else units
+        by_fold = np.split(blocks, np.flatnonzero(np.diff(folds)) + 1)
+        values = [
+            influence_values(
+                metric, problem.y[held], outputs.scored_by(metric), problem.weights_of(held), own
+            )
+            if counted.any()
+            else np.zeros(len(held))
+            for (_, held), outputs, own, counted in zip(
+                self.folds, self.outputs, by_fold, weights, strict=True
+            )
+        ]
+        pooled = np.concatenate(weights)
         return Losses(
-            np.where(weights > 0, values, 0),
-            weights,
-            self.fold_numbers,
-            rows if groups is None else groups[rows],
+            np.where(pooled > 0, np.concatenate(values), 0),
+            pooled,
+            folds,
+            blocks,
+            _effective_count(units, pooled),
+            _effective_count(rows, pooled),
             len(rows) / sum(len(train) for train, _ in self.folds),
-            self.problem.times is not None,
+            None if problem.times is None else _periods(problem.times[rows]),
         )
 
     def quote(self, metric: Metric, loss: Array | float) -> Array:
@@ -128,3 +153,22 @@ class HeldOut:
     def value(self, metric: Metric) -> float:
         """The metric over all the predictions."""
         return float(self.quote(metric, self.losses(metric).mean))
+
+
+def _effective_count(units: Array, weights: Array) -> float:
+    """The number of units, less what their unequal weights cost (Kish's effective size)."""
+    means = np.bincount(units, weights / weights.max()) / np.maximum(np.bincount(units), 1)
+    return float(means.sum() ** 2 / (means @ means))
+
+
+def _jackknife_blocks(units: Array, folds: Array) -> Array:
+    """Random blocks of whole units, each from as few folds as may be, to keep the cost down."""
+    _, first, inverse = np.unique(units, return_index=True, return_inverse=True)
+    order = np.lexsort([np.random.default_rng(0).random(len(first)), folds[first]])
+    return (np.argsort(order) * _JACKKNIFE_BLOCKS // len(first))[inverse]
+
+
+def _periods(times: Array) -> Array | None:
+    """Runs of about equal numbers of rows that part no time, or None if there is one time."""
+    periods = np.searchsorted(np.sort(times), times) * _PERIODS // len(times)
+    return periods if periods.any() else None

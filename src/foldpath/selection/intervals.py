@@ -1,6 +1,6 @@
 """Confidence intervals for cross-validated losses, as set out in docs/methods/selection.md."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import norm
@@ -11,9 +11,9 @@ from foldpath.metrics.metric import Metric
 from foldpath.selection.held_out import HeldOut, Losses
 
 LEVEL = 0.95
-_REUSE = 1.25
-"""Rows both train and test, so their mean loss varies by more than independent rows' would."""
 _FEW_UNITS = 100
+_ORDINARY_SKEWNESS = 3
+"""About that of the square of a normal error."""
 
 
 @dataclass(frozen=True)
@@ -26,36 +26,24 @@ class Interval:
 
 
 def loss_interval(losses: Losses, metric: Metric) -> Interval:
-    """An interval for the loss, on fresh data, of the model refitted on all the rows."""
-    mean, largest = losses.mean, metric.largest_loss
-    below = _margin(losses, (1 - LEVEL) / 2) / mean if mean else 0
+    """An interval for the loss, on fresh data, of the model refitted on all the rows.
+
+    Its constants were chosen by simulation, which `benchmarks/coverage.py` repeats.
+    """
+    mean, largest, count = losses.mean, metric.largest_loss, losses.n_units
+    # Rows both train and test, so their mean loss varies by more than independent rows' would.
+    reuse = (1 if np.isinf(largest) else 1.1) + 2 / np.sqrt(max(count, 50))
+    margin = _margin(losses, reuse) / mean if mean else 0
     if np.isinf(largest):
         # A sample that misses the rare large losses has a low mean and a low spread at once.
-        above = below * (1 + max(0, _skewness(_unit_deviations(losses))))
-        return Interval(mean, mean * np.exp(-below), mean * np.exp(above))
+        excess = max(0, skewness(_unit_deviations(losses)) - _ORDINARY_SKEWNESS / np.sqrt(count))
+        above = margin * (1 + 1.5 * np.sqrt(excess))
+        return Interval(mean, mean * np.exp(-margin), mean * np.exp(above))
     # The share of units that may be of a kind that none happened to show: the rule of three.
-    unseen = -np.log((1 - LEVEL) / 2) / _effective_units(losses)
-    high = min(largest, max(mean * np.exp(below), mean + unseen))
-    return Interval(mean, mean * np.exp(-max(below, unseen)), high)
-
-
-def difference_interval(losses: Losses, best: Losses, rivals: int) -> Interval:
-    """An interval for `losses` less `best`, when `best` was picked over that many rivals."""
-    gaps, gap = losses.values - best.values, losses.mean - best.mean
-    if not gaps.any():
-        return Interval(0, 0, 0)
-    # A hard row or period raises both losses, and their gap with them. That is no doubt about
-    # which is better, so what counts is the departure from the overall ratio.
-    departures = gaps - gap * (losses.values + best.values) / (losses.mean + best.mean or 1)
-    # Two near-identical models differ steadily on any one sample, by a sign that the sample
-    # decides. So no gap counts as known more finely than the cost of fitting one parameter.
-    finest = losses.mean / _effective_units(losses)
-    margin = max(
-        _margin(replace(losses, values=departures), (1 - LEVEL) / (2 * rivals), finest),
-        # A ratio can be steady and still rest on a handful of rows.
-        _margin(replace(losses, values=gaps, folds=0 * losses.folds), (1 - LEVEL) / 2),
-    )
-    return Interval(gap, gap - margin, gap + margin)
+    unseen = -np.log((1 - LEVEL) / 2) / count
+    # The variance of a rate grows with the rate, so the interval is even about its square root.
+    low = mean * min(max(1 - margin / 2, 0) ** 2, np.exp(-unseen))
+    return Interval(mean, low, min(largest, max(mean * (1 + margin / 2) ** 2, mean + unseen)))
 
 
 def too_few(held_out: HeldOut, metric: Metric) -> bool:
@@ -64,40 +52,34 @@ def too_few(held_out: HeldOut, metric: Metric) -> bool:
         return False
     deviations, y = _unit_deviations(held_out.losses(metric)), held_out.problem.y
     if len(deviations) >= _FEW_UNITS:
-        return _skewness(deviations) > 0.9  # one unit makes nearly all the variance
+        return skewness(deviations) > 0.9  # one unit makes nearly all the variance
     # The samples that mislead are those whose losses look tame, but their targets seldom do.
-    lopsided = not metric.for_classes and abs(_skewness(y - y.mean())) * np.sqrt(len(y)) > 1
-    return bool(lopsided or _skewness(deviations) > 0.6)
+    lopsided = not metric.for_classes and abs(skewness(y - y.mean())) * np.sqrt(len(y)) > 1
+    return bool(lopsided or skewness(deviations) > 0.6)
 
 
-def _margin(losses: Losses, tail: float, least_error: float = 0) -> float:
-    """The distance from the mean that chance passes, on one side, with the probability `tail`."""
-    deviations, means = _unit_deviations(losses), losses.fold_means
-    freedom = max(1, _effective_units(losses) - 1)
-    error = _REUSE * _norm(deviations) * np.sqrt(1 + 1 / freedom)
-    if len(means) > 1:
-        if losses.forward:  # neighbours in time err together, so only whole periods count
+def _margin(losses: Losses, reuse: float) -> float:
+    """The half-width of a t interval for the mean."""
+    freedom = max(1, losses.n_units - 1)
+    error = reuse * _norm(_unit_deviations(losses)) * np.sqrt(1 + 1 / freedom)
+    sums, shares = losses.totals(losses.folds if losses.periods is None else losses.periods)
+    if len(sums) > 1:
+        means = sums / shares
+        if losses.periods is None:
+            share = losses.held_ratio / (1 + losses.held_ratio)
+        else:  # neighbours in time err together, so only whole periods count
             share, freedom = 1 / len(means) + losses.held_ratio, min(freedom, len(means) - 1)
-        else:
-            share = _REUSE**2 * losses.held_ratio / (1 + losses.held_ratio)
         error = max(error, _norm(means - means.mean()) * np.sqrt(share / (len(means) - 1)))
-    return float(stdtrit(freedom, 1 - tail) * max(error, least_error))
+    return float(stdtrit(freedom, (1 + LEVEL) / 2) * error)
 
 
 def _unit_deviations(losses: Losses) -> Array:
     """Each independent unit's share in the mean's departure from its expectation."""
-    shares = losses.weights / losses.weights.sum()
-    sums = np.bincount(losses.units, shares * (losses.values - losses.mean))
-    return sums[np.bincount(losses.units, shares) > 0]
+    sums, shares = losses.totals(losses.units)
+    return sums - shares * losses.mean
 
 
-def _effective_units(losses: Losses) -> float:
-    """The number of units, less what weighting a rare class costs (Kish's effective size)."""
-    weights = np.bincount(losses.units, losses.weights) / np.maximum(np.bincount(losses.units), 1)
-    return float(weights.sum() ** 2 / (weights @ weights))
-
-
-def _skewness(deviations: Array) -> float:
+def skewness(deviations: Array) -> float:
     """The skewness of the sum of independent terms like these. It lies between -1 and 1."""
     size = _norm(deviations)
     return float(np.sum((deviations / size) ** 3)) if size else 0

@@ -18,6 +18,9 @@ type Fold = tuple[Array, Array]
 MAX_LISTED_ROWS = 250_000_000
 """The most row numbers in all of a split's folds together."""
 
+_LEAST_PAST = 0.5
+"""The share of the rows that the first forward fold trains on."""
+
 
 class Split(Settings):
     """How to divide rows into training and held-out sets.
@@ -25,8 +28,8 @@ class Split(Settings):
     Attributes
     ----------
     kind : {"kfold", "holdout", "loo"}
-        With groups, `loo` leaves one group out. With a time order, `kfold` cuts the rows into
-        `folds` + 1 periods and validates each but the first on a fit to all earlier ones.
+        With groups, `loo` leaves one group out. With a time order, `kfold` cuts the later
+        half of the rows into `folds` periods and validates each on a fit to all earlier rows.
     folds : int, optional
         Without it, 10, or what the study finds to suit the table.
     train : float
@@ -80,7 +83,7 @@ class Split(Settings):
             )
         elif problem.times is not None:
             periods = f"{self.n_folds} periods" if self.kind == "kfold" else "each time in turn"
-            phrase = f"forward validation on {periods}"
+            phrase = f"forward validation on {periods}, over the later half of the rows"
         elif self.kind == "loo":
             phrase = "leave-one-out cross-validation"
         else:
@@ -142,11 +145,14 @@ class Split(Settings):
         distinct, rank, counts = np.unique(times, return_inverse=True, return_counts=True)
         periods = self.n_folds + 1 if self.kind == "kfold" else 2
         _require(periods + spare, len(distinct), "distinct times")
+        # A fit to the earliest few rows errs far more than the delivered model, which has them all.
+        first = len(times) * _LEAST_PAST
         if self.kind == "loo":
-            starts = np.arange(1 + spare, len(distinct))
+            start = np.searchsorted(np.cumsum(counts), first, "right")
+            starts = np.arange(np.clip(start, 1 + spare, len(distinct) - 1), len(distinct))
         else:
             steps = np.arange(1, periods)
-            wanted = steps * len(times) / periods
+            wanted = first + (steps - 1) * (len(times) - first) / (periods - 1)
             if self.kind == "holdout":
                 wanted = np.array([self._train_rows(len(times))])
             starts = np.searchsorted(np.cumsum(counts), wanted, "right")

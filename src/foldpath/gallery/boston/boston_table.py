@@ -15,8 +15,8 @@ from foldpath.parallel import map_tasks
 from foldpath.plots.labels import interval_phrase, number_label, shorten
 from foldpath.selection.budget import afford_alone, check_family, settle
 from foldpath.selection.family import Family
-from foldpath.selection.intervals import difference_interval
 from foldpath.selection.nested import Nested, Procedure, compare_nested, untuned_outcomes
+from foldpath.selection.paired import compare_losses
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Split
 from foldpath.settings import Repeats
@@ -156,18 +156,17 @@ class _Table:
     def _findings(self, models: pd.DataFrame, attribute: str, choices: pd.DataFrame) -> list[str]:
         test = {name: _spread(*row) for name, row in models[["test_mean", "test_sd"]].iterrows()}
         losses = [self.nested.held_out(name).losses(_MSE) for name in (self.linear, self.tuned)]
-        gap = difference_interval(losses[0], losses[1], 1)
-        verdict = "is clearly worse than" if gap.high < 0 else "cannot be told apart from"
+        ratio = compare_losses(losses[0], losses[1], _MSE).ratio
+        verdict = "is clearly worse than" if ratio.high < 1 else "cannot be told apart from"
         distinct = len({repr(each.tuned.choice) for each in self.nested.outcomes[self.tuned]})
         splits = counted(len(choices), "split")
         return [
             f"Over {splits} the test MSE is {test[self.tuned]} for {self.tuned}, "
             f"{test[self.linear]} for all attributes in a linear model, {test[attribute]} for the "
             f"best single attribute, {shorten(attribute)}, and {test[BASELINE]} for the mean.",
-            f"{self.tuned} {'clearly beats' if gap.low > 0 else verdict} the linear model: on the "
-            f"same rows, the linear model's MSE less its own is {number_label(gap.value)} "
-            "(95% interval "
-            f"{interval_phrase(gap.low, gap.high)}). Its training MSE is "
+            f"{self.tuned} {'clearly beats' if ratio.low > 1 else verdict} the linear model: on "
+            f"the same rows, the linear model's MSE is {number_label(ratio.value)} times its own "
+            f"(95% interval {interval_phrase(ratio.low, ratio.high)}). Its training MSE is "
             f"{number_label(models['train_mean'][self.tuned])}, and the splits chose "
             + (f"{distinct} different candidates." if distinct > 1 else "one candidate."),
             "The best attribute is picked by these same test errors, so its figure is flattering "

@@ -36,8 +36,9 @@ from foldpath.studies.tune.summary import (
 _CAPTIONS = {
     "summary": "Each family's error on held-out rows, the best first.",
     "models": "Each family, tuned inside each outer split. The sd is between splits.",
-    "differences": "Each family's loss less the best one's, on the same rows. The 95% intervals "
-    "allow for the best having been picked from several.",
+    "differences": "Each family's loss against the best one's, on the same rows. The ratio's 95% "
+    "interval allows for the best having been picked from several; low and high are its ends as "
+    "differences.",
     "measures": "Every metric on the held-out rows. The last row is the whole procedure's.",
     "choices": "The family and the candidates that each outer split chose.",
     "columns": "How each column was read.",
@@ -139,7 +140,8 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
     metric, problem, held_out = nested.procedure.metric, data.problem, nested.held_out()
     by_split = metric.as_loss(held_out.quote(metric, held_out.losses(metric).fold_means))
     test = reporting.quoted_interval(held_out, metric)
-    differences = leaderboard.differences_table(nested)
+    losses = {name: nested.held_out(name).losses(metric) for name in nested.outcomes}
+    differences = leaderboard.differences_table(losses, metric)
     ranking = differences["model"].tolist()
     models = leaderboard.models_table(nested)
     ranked = models.set_index("model").loc[ranking].reset_index()
@@ -173,17 +175,17 @@ def _result(data: Dataset, nested: Nested, explanation: Explanation, notes: list
         **{f"grid_{name}": grid_figure(each, metric, problem) for name, each in tuned.items()},
     }
     beside = {METRICS[name].label: overall[name] for name in familiar}
-    choice, *standing = verdict.ranking_findings(nested, differences)
-    learned = BASELINE in differences["model"][differences["clearly_worse"]].tolist()
+    doubt = verdict.baseline_finding(losses, differences, metric)
     residuals = None if data.classes else held_out.y - held_out.predictions
     return Result(
         title=f"Which model best predicts {data.target} in {data.name}?",
         findings=[
-            choice,
-            *standing,
+            *([doubt] if doubt else ()),
+            verdict.choice_finding(nested),
+            *verdict.ranking_findings(differences, nested.best_family, metric),
             *verdict.error_findings(nested, test, baseline, beside),
             *verdict.warnings(data, nested.procedure.seed),
-            *(explanation.findings if learned else ()),
+            *(() if doubt else explanation.findings),
         ],
         metrics={
             **reporting.size_metrics(data),
@@ -213,7 +215,6 @@ def _summary(
     familiar: Sequence[str],
 ) -> pd.DataFrame:
     names, bests = ranked["model"], nested.best_by_split
-    standing = ["worse" if worse else "level" for worse in differences["clearly_worse"]]
     return pd.DataFrame(
         {
             "model": names,
@@ -222,7 +223,7 @@ def _summary(
                 interval_phrase, ranked["test_low"], ranked["test_high"], strict=True
             ),
             **{METRICS[key].label: [measures[name].get(key) for name in names] for key in familiar},
-            "against the best": ["", *standing[1:]],
+            "against the best": ["", *differences["verdict"][1:]],
             "splits won": [bests.count(name) for name in names],
         }
     )

@@ -10,8 +10,8 @@ from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Estimates, Line, Rule
 from foldpath.selection.diagnostics import Diagnostics, diagnose
-from foldpath.selection.intervals import difference_interval
 from foldpath.selection.nested import Nested
+from foldpath.selection.paired import compare_losses
 from foldpath.studies.held_out import quoted_interval
 from foldpath.words import listing
 
@@ -116,7 +116,7 @@ def _learning_curve(diagnostics: Diagnostics, nested: Nested, family: str) -> Ex
         [(round(size * s), e.value, e.low, e.high) for s, e in zip(losses, ends, strict=True)],
         columns=["rows", "test_mean", "test_low", "test_high"],
     )
-    gain = difference_interval(losses[_SHARES[-1]], losses[1], rivals=1)
+    gain = compare_losses(losses[_SHARES[-1]], losses[1], metric).difference
     worthwhile = _WORTHWHILE * losses[1].mean
     if gain.value <= worthwhile:
         verdict = (

@@ -1,5 +1,6 @@
 """The tables and the figure that set the families of a nested comparison side by side."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -10,9 +11,10 @@ from foldpath.metrics.measures import METRICS
 from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
-from foldpath.selection.held_out import HeldOut
-from foldpath.selection.intervals import Interval, difference_interval
+from foldpath.selection.held_out import HeldOut, Losses
+from foldpath.selection.intervals import Interval
 from foldpath.selection.nested import Nested
+from foldpath.selection.paired import Verdict, against_best
 from foldpath.studies.held_out import loss_metrics, quoted_interval
 
 
@@ -44,22 +46,20 @@ def family_metrics(row: pd.Series, metric: Metric) -> dict[str, float]:
     return {**row.to_dict(), **loss_metrics(test, metric)}
 
 
-def differences_table(nested: Nested) -> pd.DataFrame:
-    """How far each family's loss is above the least, the best family first."""
-    metric = nested.procedure.metric
-    losses = {name: nested.held_out(name).losses(metric) for name in nested.outcomes}
-    order = sorted(losses, key=lambda name: losses[name].mean)
-    gaps = [
-        difference_interval(losses[name], losses[order[0]], max(1, len(order) - 1))
-        for name in order
-    ]
+def differences_table(losses: Mapping[str, Losses], metric: Metric) -> pd.DataFrame:
+    """How far each family's loss is above the least, and the verdict on it, the best first."""
+    order, found = zip(*against_best(losses, metric).items(), strict=True)
     return pd.DataFrame(
         {
             "model": order,
-            "difference": [gap.value for gap in gaps],
-            "low": [gap.low for gap in gaps],
-            "high": [gap.high for gap in gaps],
-            "clearly_worse": [gap.low > 0 for gap in gaps],
+            "difference": [each.difference.value for each in found],
+            "low": [each.difference.low for each in found],
+            "high": [each.difference.high for each in found],
+            "clearly_worse": [each.verdict is Verdict.WORSE for each in found],
+            "ratio": [each.ratio.value for each in found],
+            "ratio_low": [each.ratio.low for each in found],
+            "ratio_high": [each.ratio.high for each in found],
+            "verdict": ["best", *(each.verdict.value for each in found[1:])],
         }
     )
 

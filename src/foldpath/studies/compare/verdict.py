@@ -1,53 +1,93 @@
 """A comparison's findings, as sentences."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
+from foldpath.metrics.metric import Metric
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.diagnostics import explained_alone
+from foldpath.selection.held_out import Losses
 from foldpath.selection.intervals import Interval, too_few
 from foldpath.selection.nested import Nested
+from foldpath.selection.paired import MARGIN, Verdict, compare_losses
 from foldpath.words import counted, listing
 
 BASELINE = "baseline"
 
+_LARGE_RATIO = 1.25
+"""A gain over the baseline from this size up stands out in the table, whether or not it is sure."""
 _GIVEAWAY = 0.95
 _LEAST_TO_JUDGE = 5
 """The fewest rows of a class from which anything can be said about it."""
 
 
-def ranking_findings(nested: Nested, differences: pd.DataFrame) -> list[str]:
-    """Which family is chosen, and which others it can be told apart from."""
-    chosen, best = nested.best_family, differences["model"].iloc[0]
-    level = differences["model"][~differences["clearly_worse"]].tolist()
+def choice_finding(nested: Nested) -> str:
+    """The delivered model, and how many outer splits chose its family."""
+    chosen, by_split = nested.best_family, nested.best_by_split
     tuned = nested.refitted[chosen].tuned
     setting = f" ({choice_phrase(tuned)})" if tuned.axes else ""
-    findings = [f"The chosen model is {chosen}{setting}{_agreement(nested)}."]
-    if BASELINE in level:
-        guess = "class frequencies" if nested.problem.n_classes else "mean"
-        sentence = f"No model clearly beats the baseline, which always predicts the {guess}."
-        return [sentence, *findings]
-    if len(level) > 1:
-        findings.append(f"These rows cannot tell {listing(level)} apart; the rest are worse.")
-    else:
-        findings.append(f"On held-out rows {best} is clearly better than every other family.")
+    sentence = f"The chosen model is {chosen}{setting}."
+    if len(by_split) < 2:
+        return sentence
+    usual = max([chosen, *by_split], key=by_split.count)
+    rival = "" if usual == chosen else f", and {by_split.count(usual)} chose {usual}"
+    tuning = ", each tuning it afresh" if tuned.axes and chosen in by_split else ""
+    votes = f"{by_split.count(chosen)} of {len(by_split)} outer splits"
+    return f"{sentence} {votes} chose that family{tuning}{rival}."
+
+
+def baseline_finding(
+    losses: Mapping[str, Losses], differences: pd.DataFrame, metric: Metric
+) -> str | None:
+    """The doubt that anything was learned, unless the baseline is worse than the best family."""
+    rows, best = differences.set_index("model"), differences["model"].iloc[0]
+    if rows["verdict"][BASELINE] == Verdict.WORSE:
+        return None
+    baseline = "the baseline, which always predicts the " + (
+        "class frequencies" if metric.for_classes else "mean"
+    )
+    if beating := [
+        name
+        for name in rows.index.drop(BASELINE)
+        if compare_losses(losses[BASELINE], losses[name], metric, len(rows) - 1).ratio.low > 1
+    ]:
+        return f"These rows show a gain over {baseline}, for {listing(beating)} but not for {best}."
+    if rows["ratio"][BASELINE] < _LARGE_RATIO:
+        return f"No model clearly beats {baseline}."
+    return (
+        f"The {metric.loss_label} of {best} is {1 - 1 / rows['ratio'][BASELINE]:.0%} below that of "
+        f"{baseline}, but the gain rests on too few rows to rule out chance."
+    )
+
+
+def ranking_findings(differences: pd.DataFrame, chosen: str, metric: Metric) -> list[str]:
+    """The column of verdicts in `differences`, as sentences."""
+    best, rest = differences["model"].iloc[0], differences.iloc[1:]
+    named = {each: rest["model"][rest["verdict"] == each].tolist() for each in Verdict}
+    sentences = [f"On held-out rows {best} has the least {metric.loss_label}."]
+    if names := named[Verdict.AS_GOOD]:
+        sentences.append(f"About as good, within {MARGIN:.0%}: {listing(names)}.")
+    if names := named[Verdict.UNDECIDED]:
+        sentences.append(f"Not shown to be worse, nor to be as good: {listing(names)}.")
+    if names := named[Verdict.WORSE]:
+        sentences.append(f"Worse: {listing(names)}.")
+    findings = [" ".join(sentences)]
+    worse = rest["verdict"] == Verdict.WORSE
+    if unsteady := rest["model"][worse.cummax() & ~worse].tolist():
+        findings.append(
+            f"{names[0]} trails {best} steadily from row to row. The gap is no smaller for "
+            f"{listing(unsteady)}, but too uneven to rule out chance."
+        )
     if best != chosen:
         findings.append(
             f"{best} did best on the outer splits, but the choice is left to the inner folds, "
             "since that is the procedure whose error was measured."
         )
     return findings
-
-
-def _agreement(nested: Nested) -> str:
-    by_split = nested.best_by_split
-    if len(by_split) < 2:
-        return ""
-    usual = max([nested.best_family, *by_split], key=by_split.count)
-    votes = f"{by_split.count(usual)} of {len(by_split)} outer splits"
-    return f", as in {votes}" if usual == nested.best_family else f", though {votes} chose {usual}"
 
 
 def error_findings(
