@@ -120,6 +120,47 @@ def test_scatter():
     assert (len(panels), len({panel.ylim for panel in panels})) == (13, 1)
 
 
+def test_scatter_names_the_weakest_attributes_with_the_cause_of_each():
+    finding = run("scatter").findings[1]
+    assert "are CHAS (0.03), DIS (0.06) and B (0.11)." in finding
+    assert "CHAS is the same in 93% of the rows" in finding  # 35 of 506 tracts bound the river
+    assert "misses the shape of DIS's effect" in finding
+    assert "of the range of B" in finding
+
+
+def test_scatter_tells_a_curved_effect_from_none(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (400, 4)), columns=[*"abun"])
+    frame["price"] = frame.a + frame.b + 2 * frame.u**2
+    finding = run_on(frame, tmp_path, "scatter").findings[1]
+    assert "misses the shape of u's effect" in finding
+    assert "Around the fit on n," in finding
+
+
+def test_the_minimisers_stand_beside_the_model_that_cp_chooses():
+    from foldpath.data.load import DataSettings, load_dataset
+
+    result, boston = run("penalties"), load_dataset(DataSettings(name="boston_full"))
+    few, every = (result.tables[f"coefficients_{k}"].set_index("attribute") for k in ("few", "all"))
+    assert few.index[few["best_subset"] != 0].tolist() == ["AGE", "NOX", "TAX"]
+    chosen = few["cp"][few["cp"] != 0]
+    assert chosen.index.tolist() == ["AGE", "RM", "TAX"]
+    X = boston.problem.X[:, [boston.features.index(name) for name in chosen.index]]
+    expected = np.linalg.lstsq(np.column_stack([X, np.ones(506)]), boston.problem.y)[0]
+    np.testing.assert_allclose(chosen, expected[:3])
+    assert set(every.index[every["cp"] == 0]) == {"INDUS", "AGE"}
+    assert "Cp chooses AGE, RM and TAX" in result.findings[2]
+
+
+def test_cp_follows_forward_search_among_many_attributes(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 30))
+    y = 3 * X[:, 7] - 2 * X[:, 25] + rng.normal(0, 0.1, 200)
+    result = run_on(pd.DataFrame(X).add_prefix("x").assign(price=y), tmp_path, "penalties")
+    expected = np.zeros(30)
+    expected[[7, 25]] = 3, -2
+    np.testing.assert_allclose(result.tables["coefficients_all"]["cp"], expected, atol=0.05)
+
+
 def test_scatter_ranks_attributes_for_classes():
     ranking = run("scatter", "data=iris").tables["ranking"]
     assert all("petal" in name.lower() for name in ranking["attribute"][:2])

@@ -83,7 +83,7 @@ def validation_figure(tuned: Tuned, measure: str, value: Callable[[Array], Array
     if len(drawn) == 2:
         down, across = (tuned.axes[name] for name in names)
         marked = (cell[drawn[0]], cell[drawn[1]])
-        better, worse = value(np.array([0.25, 0.5]))
+        better, worse = value(np.quantile(losses[np.isfinite(losses)], [0, 1]))
         heat = grid_map(
             value(losses), down, across, f"validation {measure}", marked, better > worse
         )

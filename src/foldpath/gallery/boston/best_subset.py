@@ -9,14 +9,14 @@ import pandas as pd
 from foldpath.arrays import Array
 from foldpath.gallery.boston.design import Design, DesignSettings
 from foldpath.gallery.boston.subset_chain import Chain, few_of
+from foldpath.gallery.boston.subset_criteria import fittest_subsets
 from foldpath.plots.close_up import error_panel
 from foldpath.plots.criteria import criteria_panels
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label
 from foldpath.plots.marks import GREY, Line
-from foldpath.selection.criteria import CRITERIA, aic, bic, least_mse, mallows_cp
+from foldpath.selection.criteria import CRITERIA, least_mse
 from foldpath.selection.rules import choose
-from foldpath.solvers.least_squares import reduce_rows
 from foldpath.solvers.subsets.errors import (
     best_of_each_size,
     members,
@@ -34,7 +34,7 @@ def best_subset(settings: DesignSettings, seed: int) -> Result:
     design = few_of(Design.of(data, settings.split, seed), settings.attributes)
     errors = subset_errors(design.reduced, design.held)
     chain = Chain.of(design, best_of_each_size(errors[1]))
-    fittest, criteria = _penalised(design)
+    fittest, criteria = fittest_subsets(design)
     sizes = {name: choose(criteria[name].to_numpy()) for name in ("aic", "bic")}
     sizes = {"cp": least_mse(criteria["cp"], design.y), **sizes}
     picks = {"validation": chain.best} | {CRITERIA[k]: fittest[at] for k, at in sizes.items()}
@@ -71,7 +71,9 @@ def best_subset(settings: DesignSettings, seed: int) -> Result:
             "cp": Figure(
                 f"Cp chooses {design.phrase(picks['Cp'])}",
                 criteria_panels(criteria.set_index("size"), sizes),
-                "Each size shows its best-fitting subset on all the rows.",
+                "Each size shows its best-fitting subset on all the rows. Each criterion adds a "
+                "charge for every attribute to a measure of the training error, and lower is "
+                "better.",
             ),
         },
         captions={
@@ -83,25 +85,6 @@ def best_subset(settings: DesignSettings, seed: int) -> Result:
         },
         notes=design.notes,
         curves={"validation_mse": pd.Series(chain.scores.validation), "cp": criteria["cp"]},
-    )
-
-
-def _penalised(design: Design) -> tuple[list[Array], pd.DataFrame]:
-    """The best-fitting subset of each size on all the rows, and a table of its criteria."""
-    y = np.concatenate([design.y, design.y_held])
-    errors = subset_errors(reduce_rows(np.vstack([design.X, design.X_held]), y))[0]
-    subsets = best_of_each_size(errors)
-    mse = errors[[(1 << subset).sum() for subset in subsets]]
-    sizes = np.arange(len(subsets))
-    return subsets, pd.DataFrame(
-        {
-            "size": sizes,
-            "features": map(design.cell, subsets),
-            "cp": mallows_cp(mse, sizes, len(y), variance=mse[-1]),
-            "mse": mse,
-            "aic": aic(mse, sizes + 1, len(y)),
-            "bic": bic(mse, sizes + 1, len(y)),
-        }
     )
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from foldpath.arrays import Array
 from foldpath.gallery.boston.design import Design, DesignSettings
+from foldpath.gallery.boston.minimisers import Minimisers
 from foldpath.gallery.boston.penalty_curve import PenaltyCurve
 from foldpath.gallery.boston.subset_chain import Chain, few_of, searchable
 from foldpath.plots.close_up import error_panel
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import number_label
-from foldpath.plots.marks import BLUE, ORANGE, Line, Rule, chosen
+from foldpath.plots.marks import BLUE, ORANGE, Line, Points, Rule, chosen
 from foldpath.settings import Number
 from foldpath.studies.result import Result
 from foldpath.words import listing
@@ -52,12 +52,14 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
         for key, design in designs.items()
     }
     curves = [curve for own in by_set.values() for curve in own]
+    minimisers = {key: Minimisers.of(designs[key], by_set[key], searches[key]) for key in designs}
     return Result(
         title=f"What do ridge and lasso penalties gain in predicting {data.target} in {data.name}?",
         findings=[
-            _total_finding(curves),
+            f"{_total_finding(curves)} The total is the validation MSE plus the penalty term: λΣw² "
+            "for ridge, and λΣ|w| for the lasso.",
             _validation_finding(curves),
-            *(_subset_finding(designs[key], by_set[key], searches[key]) for key in designs),
+            *(each.finding() for each in minimisers.values()),
             *_scale_findings(by_set["all"]),
         ],
         metrics={
@@ -69,22 +71,21 @@ def penalties(settings: PenaltiesSettings, seed: int) -> Result:
         tables={
             "minima": pd.DataFrame(map(_minimum, curves)),
             "curve": pd.concat([curve.table() for curve in curves], ignore_index=True),
-            **{
-                f"coefficients_{key}": _coefficients(designs[key], by_set[key], searches[key])
-                for key in designs
-            },
+            **{f"coefficients_{key}": each.table() for key, each in minimisers.items()},
         },
         figures={
             model: _figure(model, [curve for curve in curves if curve.model == model], data.target)
             for model in _MODELS
-        },
+        }
+        | {f"coefficients_{key}": each.figure(data.target) for key, each in minimisers.items()},
         captions={
             "minima": "The least total and the least validation MSE on each grid, with their λ.",
             "curve": "The total is the validation MSE plus λΣw² for ridge, or λΣ|w| for the lasso.",
             **{
-                f"coefficients_{key}": "The coefficients that subset search chooses, and those at "
-                "the least total and the least validation MSE. A rescaled fit's are per range of "
-                "the attribute, and the others' per unit."
+                f"coefficients_{key}": "The coefficients of the subsets that validation and Cp "
+                "choose, then those at the least total and the least validation MSE. A rescaled "
+                "fit's are per range of the attribute, and the others' per unit. Cp's are fitted "
+                "on all the rows."
                 for key in designs
             },
         },
@@ -103,25 +104,6 @@ def _minimum(curve: PenaltyCurve) -> dict[str, object]:
         "least_mse": curve.validation[curve.least_validation],
         "mse_penalty": curve.penalties[curve.least_validation],
     }
-
-
-def _positions(design: Design, chain: Chain) -> Array:
-    """Where the attributes that a search had stand among those of `design`."""
-    return np.array([design.names.index(name) for name in chain.design.names])
-
-
-def _coefficients(
-    design: Design, curves: Sequence[PenaltyCurve], searches: dict[str, Chain]
-) -> pd.DataFrame:
-    table = pd.DataFrame({"attribute": design.names})
-    for search, chain in searches.items():
-        table[search] = 0.0
-        table.loc[_positions(design, chain), search] = chain.design.fit([chain.best]).coef[0]
-    for curve in curves:
-        table[f"{curve.model}_{curve.scale}_total"] = curve.coef[curve.least_total]
-    for curve in curves:
-        table[f"{curve.model}_{curve.scale}_mse"] = curve.coef[curve.least_validation]
-    return table
 
 
 def _wide_note(design: Design) -> list[str]:
@@ -160,25 +142,6 @@ def _total_finding(curves: Sequence[PenaltyCurve]) -> str:
     )
 
 
-def _subset_finding(
-    design: Design, curves: Sequence[PenaltyCurve], searches: dict[str, Chain]
-) -> str:
-    search, chain = min(searches.items(), key=lambda each: each[1].mse)
-    picked = _positions(design, chain)[chain.best]
-    kept = []
-    for curve in (curve for curve in curves if curve.model == "lasso"):
-        used = np.flatnonzero(curve.coef[curve.least_total])
-        shared = len(np.intersect1d(used, picked))
-        what = "them all" if len(used) == len(design.names) else design.phrase(used)
-        overlap = f" ({shared} of that subset)" if 0 < len(used) < len(design.names) else ""
-        kept.append(f"the {curve.scale} lasso keeps {what}{overlap}")
-    return (
-        f"Out of {len(design.names):,}, {search.replace('_', '-')} search chooses "
-        f"{design.phrase(picked)} (validation MSE {number_label(chain.mse, 4)}). At its least "
-        f"total {'; '.join(kept)}."
-    )
-
-
 def _scale_findings(curves: Sequence[PenaltyCurve]) -> list[str]:
     changes = [
         f"{number_label(raw.total.min(), 4)} raw against {number_label(scaled.total.min(), 4)} "
@@ -201,8 +164,9 @@ def _figure(model: str, curves: Sequence[PenaltyCurve], target: str) -> Figure:
         f"{model.capitalize()}: the total dips below plain least squares in {dips} of "
         f"{len(curves)} cases",
         [_panel(curve, term, target) for curve in curves],
-        "A logarithmic axis has no room for λ = 0, so the dashed line shows its value, and a "
-        "minimum there is ringed at the left end.",
+        "A rescaled attribute runs from 0 to 1 on the fitting rows. A logarithmic axis has no "
+        "room for λ = 0, so the dashed line shows its value, and a minimum there is marked at the "
+        "left end.",
         columns=2,
         panel_size=(4.6, 2.9),
     )
@@ -215,9 +179,11 @@ def _panel(curve: PenaltyCurve, term: str, target: str) -> Panel:
     marks: list[Mark] = [
         Rule(y=curve.total[0], label="λ = 0"),
         Line(x, middle, label, BLUE, low=np.maximum(middle - errors, 0), high=middle + errors),
-        Line(x, curve.total[1:], f"total, with {term}", ORANGE),
+        Line(x, curve.total[1:], f"total: validation MSE + {term}", ORANGE),
         chosen(x[max(at - 1, 0)], curve.total[at], "least total"),
-        chosen(x[max(best - 1, 0)], curve.validation[best], "least validation MSE", BLUE),
+        Points(
+            [x[max(best - 1, 0)]], [curve.validation[best]], "least validation MSE", BLUE, 40, "D"
+        ),
     ]
     title = (
         f"{curve.inputs}\n"

@@ -20,7 +20,8 @@ from foldpath.studies.result import Result
 from foldpath.words import listing
 
 _JITTER = 0.25
-_WEAK = 0.05
+_NAMED = 3
+"""How many attributes are named at each end of the ranking."""
 
 
 class ScatterSettings(Settings):
@@ -48,7 +49,7 @@ class _Alone:
 def scatter(settings: ScatterSettings, seed: int) -> Result:
     """Fit the target on each attribute alone, rank the attributes and draw them."""
     data, problem = settings.data, settings.data.problem
-    targets = np.eye(problem.n_classes)[problem.y] if data.classes else problem.y[:, None]
+    targets = _targets(data)
     fits = [_alone(data, column, targets) for column in range(len(data.features))]
     fits.sort(key=lambda each: -each.adjusted_r2)
     ranking = pd.DataFrame(
@@ -71,15 +72,16 @@ def scatter(settings: ScatterSettings, seed: int) -> Result:
     if len(rows) < len(problem):
         notes.append(f"The figure shows {len(rows):,} random rows.")
     first = f"{shorten(ranking['attribute'][0])} explains the most of {shorten(data.target)} alone"
+    spread = " Categories are spread a little, so that their points can be told apart."
     figure = Figure(
         f"{first}, with an R² of {fits[0].r2:.2f}",
         [_panel(data, each, rows, rng) for each in drawn],
-        "The attributes are in rank order, and every panel has the same vertical range. "
-        "Categories are spread a little, so that their points can be told apart.",
+        "The attributes are in rank order, and every panel has the same vertical range."
+        + (spread if data.classes or problem.categorical else ""),
     )
     return Result(
         title=f"How much of {data.target} does each attribute of {data.name} explain alone?",
-        findings=_findings(data, ranking, first),
+        findings=_findings(data, fits, first),
         metrics={"best_r2": fits[0].r2, "attributes": len(fits)},
         tables={"ranking": ranking},
         figures={"scatter": figure},
@@ -96,29 +98,72 @@ def _alone(data: Dataset, column: int, targets: Array) -> _Alone:
     problem = data.problem.column(column)
     encoder = ColumnEncoder(problem.categorical, scale=False).fit(problem.X)
     X = encoder.transform(problem.X)
+    fit, r2 = _explained(X, targets)
+    return _Alone(column, encoder, fit, r2, _adjusted(r2, X))
+
+
+def _adjusted(r2: float, X: Array) -> float:
+    """R², less what this many columns would explain by chance."""
+    return 1 - (1 - r2) * (len(X) - 1) / max(1, len(X) - 1 - X.shape[1])
+
+
+def _targets(data: Dataset) -> Array:
+    """The target as one column, or the indicators of its classes."""
+    problem = data.problem
+    return np.eye(problem.n_classes)[problem.y] if data.classes else problem.y[:, None]
+
+
+def _explained(X: Array, targets: Array) -> tuple[LinearFit, float]:
+    """The least-squares fit, and its R²."""
     fit = least_squares(X, targets)
     variance = targets.var(axis=0).sum()
     left = min(1.0, np.sum((fit.predict(X) - targets) ** 2) / len(X) / variance) if variance else 1
-    freedom = max(1, len(X) - 1 - X.shape[1])
-    return _Alone(column, encoder, fit, 1 - left, 1 - left * (len(X) - 1) / freedom)
+    return fit, 1 - left
 
 
-def _findings(data: Dataset, ranking: pd.DataFrame, first: str) -> list[str]:
-    runners = [f"{shorten(each.attribute)} ({each.r2:.2f})" for each in ranking[1:3].itertuples()]
+def _findings(data: Dataset, fits: list[_Alone], first: str) -> list[str]:
+    def named(some: list[_Alone]) -> str:
+        return listing(f"{shorten(data.features[each.column])} ({each.r2:.2f})" for each in some)
+
+    target, count = shorten(data.target), min(_NAMED, len(fits) // 2)
+    runners, weakest = fits[1 : min(_NAMED, len(fits) - count)], fits[::-1][:count]
     findings = [
-        f"{first}, with an R² of {ranking['r2'][0]:.2f}"
-        + (f", followed by {listing(runners)}." if runners else ".")
+        f"{first}, with an R² of {fits[0].r2:.2f}"
+        + (f", followed by {named(runners)}." if runners else ".")
+        + f" R² is the share of the variance of {target} that a fit on the attribute removes."
     ]
-    if weak := int((ranking["r2"] < _WEAK).sum()):
+    if weakest:
         findings.append(
-            f"The R² is under {_WEAK:g} for {weak:,} of the {len(ranking):,} attributes."
+            f"The least relevant alone {'is' if count == 1 else 'are'} {named(weakest)}. "
+            + " ".join(_weakness(data, each) for each in weakest)
         )
-    findings.append(
+    return [
+        *findings,
         "These shares do not add up, since correlated attributes explain the same variation. An "
-        f"attribute that is weak here may still bear on {shorten(data.target)} through a curve, "
-        "or together with others."
-    )
-    return findings
+        f"attribute that is weak here may still bear on {target} through a curve, or together with "
+        "others.",
+    ]
+
+
+def _weakness(data: Dataset, alone: _Alone) -> str:
+    """The first of some common causes of a low R² that the attribute's values show."""
+    problem, name, target = data.problem, shorten(data.features[alone.column]), shorten(data.target)
+    x = pd.Series(problem.X[:, alone.column])
+    if (share := x.value_counts(dropna=False).max() / len(x)) >= 2 / 3:
+        return f"{name} is the same in {share:.0%} of the rows, so it cannot tell those apart."
+    if alone.column not in problem.categorical and x.nunique() > 2:
+        # A cubic in the ranks follows a bend or a U, however the values are spread.
+        curve = np.vander(x.rank(pct=True).fillna(0.5), 4)[:, :-1]
+        curved = _adjusted(_explained(curve, _targets(data))[1], curve)
+        if curved > max(1.5 * alone.r2, alone.r2 + 0.05):
+            return f"A line misses the shape of {name}'s effect: a curve explains {curved:.2f}."
+        low, lower, upper, high = x.quantile([0, 0.25, 0.75, 1])
+        if (middle := (upper - lower) / (high - low)) < 0.1:
+            return (
+                f"Half the rows crowd into {middle:.1%} of the range of {name}, and a line gives "
+                "them nearly one prediction."
+            )
+    return f"Around the fit on {name}, {target} keeps {1 - alone.r2:.0%} of its variance."
 
 
 def _panel(data: Dataset, alone: _Alone, rows: Array, rng: np.random.Generator) -> Panel:

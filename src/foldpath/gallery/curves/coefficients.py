@@ -7,6 +7,7 @@ import numpy as np
 from foldpath.arrays import Array
 from foldpath.data import functions
 from foldpath.data.truth import Truth
+from foldpath.plots.labels import equation, number_label
 from foldpath.selection.problem import Problem
 from foldpath.settings import import_named
 from foldpath.solvers.basis import fit_basis
@@ -45,6 +46,17 @@ def true_coefficients(truth: Truth) -> Array | None:
     else:
         return None
     return np.polynomial.polynomial.polytrim(found)
+
+
+def truth_note(truth: Truth) -> str:
+    """Where a study's points come from, in a sentence."""
+    known = true_coefficients(truth)
+    named = f"{truth.name} ({truth.description})" if truth.description else truth.name
+    return (
+        f"The truth is {named if known is None else equation(known)}. Each point has x "
+        f"uniform from {number_label(truth.low)} to {number_label(truth.high)}, and normal noise "
+        f"of variance {number_label(truth.noise**2)} is added to its y."
+    )
 
 
 def drop_negligible(coefficients: Array, x: Array) -> Array:

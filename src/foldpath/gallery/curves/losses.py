@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from foldpath.arrays import Array
+from foldpath.gallery.curves.coefficients import truth_note
 from foldpath.gallery.curves.curve_fitting import Curve, draw_sample, polynomials
 from foldpath.gallery.derivations import derivation_of
 from foldpath.metrics.measures import METRICS
@@ -101,6 +102,7 @@ def losses(settings: LossesSettings, seed: int) -> Result:
             "minimisers": "Each is exact, not the best of the constants that were scored.",
             "curve": "Each loss of the model y = a.",
         },
+        notes=[truth_note(settings.data)],
         curves={name: curve[name] for name in three},
         derivation=derivation_of(__name__),
     )

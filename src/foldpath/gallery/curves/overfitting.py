@@ -8,6 +8,7 @@ from pydantic import field_validator
 
 from foldpath.arrays import Array
 from foldpath.estimators.basis import BasisRegressor
+from foldpath.gallery.curves.coefficients import truth_note
 from foldpath.gallery.curves.curve_fitting import (
     Curve,
     DrawnDimensions,
@@ -86,6 +87,7 @@ def overfitting(settings: OverfittingSettings, seed: int) -> Result:
             "sample_curve": "The first run alone.",
         },
         summary=curve[["dimension", "train_mse", "test_mse", "test_median"]],
+        notes=[truth_note(settings.data)],
         curves={name: errors[name] for name in errors},
     )
 

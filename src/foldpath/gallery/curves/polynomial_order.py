@@ -8,7 +8,7 @@ from pydantic import PositiveInt, model_validator
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
-from foldpath.gallery.curves.coefficients import fit_coefficients, true_coefficients
+from foldpath.gallery.curves.coefficients import fit_coefficients, true_coefficients, truth_note
 from foldpath.gallery.curves.curve_fitting import (
     Curve,
     SortedDegrees,
@@ -111,6 +111,7 @@ def polynomial_order(settings: PolynomialOrderSettings, seed: int) -> Result:
             "choices": refitted,
         },
         summary=outcomes,
+        notes=[truth_note(truth)],
         curves={name: order.curve[name] for name in curve.columns[1:7]},
         derivation=derivation_of(__name__),
     )

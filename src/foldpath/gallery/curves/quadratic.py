@@ -14,6 +14,7 @@ from foldpath.gallery.curves.coefficients import (
     fit_coefficients,
     padded,
     true_coefficients,
+    truth_note,
 )
 from foldpath.gallery.curves.curve_fitting import (
     Curve,
@@ -140,7 +141,7 @@ def quadratic(settings: QuadraticSettings, seed: int) -> Result:
             "and each criterion choose each degree.",
         },
         summary=curve[["degree", "r2", "cv_sse", *CRITERIA]],
-        notes=[f"Validated by {settings.split.describe(sample)}."],
+        notes=[truth_note(truth), f"Validated by {settings.split.describe(sample)}."],
         curves={name: by_degree[name] for name in ("r2", "cv_sse")},
     )
 

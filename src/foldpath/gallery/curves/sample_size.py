@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from foldpath.arrays import Array
 from foldpath.estimators.basis import BasisRegressor
-from foldpath.gallery.curves.coefficients import padded, true_coefficients
+from foldpath.gallery.curves.coefficients import padded, true_coefficients, truth_note
 from foldpath.gallery.curves.curve_fitting import (
     Curve,
     Degree,
@@ -117,6 +117,7 @@ def sample_size(settings: SampleSizeSettings, seed: int) -> Result:
             "squared gap to the noise-free truth on an even grid."
         },
         summary=table.iloc[summarised, :-2],
+        notes=[truth_note(truth)],
         curves={name: by_size[name] for name in (*names, "truth_mse")},
     )
 

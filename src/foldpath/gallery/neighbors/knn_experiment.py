@@ -43,11 +43,14 @@ class KnnSettings(NoisyCentres):
         return self
 
     def describe(self) -> str:
-        """How the errors were measured, in a sentence."""
+        """How the errors were measured, in words."""
         draws = "for all k together" if self.shared_sample else "afresh for every k"
         return (
-            f"Each run draws a hypothesis, the training points and {self.test_rows:,} test points "
-            f"{draws}. A tied vote is settled by a fair coin."
+            f"A hypothesis labels the unit square by the vote of the nearest {self.votes:,} of "
+            f"{self.centres:,} random centres, and a point takes its label with probability "
+            f"{self.fidelity:g} and otherwise a coin's. Each run draws a hypothesis, the training "
+            f"points and {self.test_rows:,} test points {draws}. A tied vote is settled by a fair "
+            "coin."
         )
 
 
