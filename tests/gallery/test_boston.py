@@ -124,8 +124,13 @@ def test_scatter_names_the_weakest_attributes_with_the_cause_of_each():
     finding = run("scatter").findings[1]
     assert "are CHAS (0.03), DIS (0.06) and B (0.11)." in finding
     assert "CHAS is the same in 93% of the rows" in finding  # 35 of 506 tracts bound the river
-    assert "misses the shape of DIS's effect" in finding
+    assert "At any value of DIS, MEDV still varies: a line leaves 94%" in finding
     assert "of the range of B" in finding
+
+
+def test_bostons_abbreviations_are_explained_for_boston_alone(tmp_path):
+    assert any("RM is the mean number of rooms" in note for note in run("best_subset").notes)
+    assert not any("Boston" in note for note in run_on(houses(), tmp_path, "scatter").notes)
 
 
 def test_scatter_tells_a_curved_effect_from_none(tmp_path):
@@ -133,7 +138,7 @@ def test_scatter_tells_a_curved_effect_from_none(tmp_path):
     frame["price"] = frame.a + frame.b + 2 * frame.u**2
     finding = run_on(frame, tmp_path, "scatter").findings[1]
     assert "misses the shape of u's effect" in finding
-    assert "Around the fit on n," in finding
+    assert "At any value of n," in finding
 
 
 def test_the_minimisers_stand_beside_the_model_that_cp_chooses():

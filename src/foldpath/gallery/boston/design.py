@@ -14,6 +14,7 @@ from foldpath.data.dataset import Dataset
 from foldpath.engine.path import Path
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.gallery.boston.columns import column_notes
 from foldpath.metrics.measures import METRICS
 from foldpath.plots.labels import shorten
 from foldpath.selection.problem import Problem
@@ -111,7 +112,7 @@ class Design:
         )
         X, X_held = (encoder.transform(problem.X[rows]) for rows in (fitting, held))
         y, y_held = problem.y[fitting], problem.y[held]
-        return cls(names, sources, X, y, X_held, y_held, (*data.notes, note))
+        return cls(names, sources, X, y, X_held, y_held, (*data.notes, *column_notes(data), note))
 
     @cached_property
     def reduced(self) -> Reduced:

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveInt
 from foldpath.arrays import Array, at_most
 from foldpath.data.dataset import Dataset
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.gallery.boston.columns import column_notes
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.labels import shorten
 from foldpath.plots.marks import BLUE, RED, Line, Points
@@ -90,7 +91,7 @@ def scatter(settings: ScatterSettings, seed: int) -> Result:
             "The order is by adjusted R², which charges a category for each of its levels."
             + (" The targets are the indicators of the classes." if data.classes else "")
         },
-        notes=[*data.notes, *notes],
+        notes=[*data.notes, *column_notes(data), *notes],
     )
 
 
@@ -163,7 +164,11 @@ def _weakness(data: Dataset, alone: _Alone) -> str:
                 f"Half the rows crowd into {middle:.1%} of the range of {name}, and a line gives "
                 "them nearly one prediction."
             )
-    return f"Around the fit on {name}, {target} keeps {1 - alone.r2:.0%} of its variance."
+        return (
+            f"At any value of {name}, {target} still varies: a line leaves {1 - alone.r2:.0%} of "
+            "its variance, and a curve does little better."
+        )
+    return f"Within the levels of {name}, {target} keeps {1 - alone.r2:.0%} of its variance."
 
 
 def _panel(data: Dataset, alone: _Alone, rows: Array, rng: np.random.Generator) -> Panel:
