@@ -26,7 +26,7 @@ def test_saving_again_replaces_the_files_of_the_first_and_no_others(tmp_path):
     first = Result("Q", ["A."], tables={"means": means}, files={"a.txt": "é", "b.bin": b"\0"})
     run = first.save(tmp_path / "run", formats=["tex"])
     assert (run / "tables" / "means.csv").read_text() == "k,loss\na,1.5\nb,4\n"
-    assert r"a & {\boldmath$1.50$}" in (run / "tables" / "means.tex").read_text()
+    assert r"a & {\boldmath$1.500$}" in (run / "tables" / "means.tex").read_text()
     assert (run / "files" / "a.txt").read_bytes() == b"\xc3\xa9"
     (run / "mine.txt").write_text("kept")
     Result("Q", ["B."], {"loss": 2}).save(run)

@@ -1,11 +1,9 @@
 """The one routine that turns a `Figure` into pixels, and the project's visual style."""
 
-import io
 import math
-import re
 import textwrap
-import warnings
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -26,49 +24,68 @@ from matplotlib.ticker import (
     NullLocator,
 )
 
+from foldpath.plots.image import (
+    COLUMN_INCHES,
+    DPI,
+    PHONE_INCHES,
+    TWO_COLUMNS_INCHES,
+    Image,
+    Medium,
+    check_formula,
+    file_of,
+    image_of,
+    medium_of,
+    texts_of,
+)
 from foldpath.plots.labels import number_label, shorten
+from foldpath.plots.mathtext import for_matplotlib, has_formula, printed_length
 from foldpath.plots.ticks import HIGHEST
 
 if TYPE_CHECKING:  # figure.py imports this module
     from foldpath.plots.figure import Figure, Panel, Scale
 
-_DPI = 110
 _MARGIN = 0.08
 _AXIS_INCHES = 0.5
 """What an axis's ticks and label take from a panel."""
 _TITLE_LETTERS_PER_INCH = 9.6
 _LABEL_LETTERS_PER_INCH = 11.5
-_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-"""Control characters, and whatever else XML forbids."""
+_LEAST_PANEL_INCHES = 2.1
+_LEAST_PHONE_POINTS = 9
+_PAPER_TEXT = 0.8
+"""The size of text on paper, about 8 points, against that on a screen."""
 
 
-def draw(figure: Figure) -> matplotlib.figure.Figure:
+@dataclass(frozen=True)
+class _Grid:
+    """The number of columns, and a panel's size in inches."""
+
+    columns: int
+    width: float
+    height: float
+
+
+def draw(figure: Figure, medium: Medium = "screen") -> matplotlib.figure.Figure:
     """Lay the panels out in a grid, under the title and above one shared legend."""
-    count = len(figure.panels)
-    columns = figure.columns or (2 if count == 4 else min(count, 3 if count <= 9 else 4))
-    rows = math.ceil(count / columns)
-    width, height = figure.panel_size or {1: (7.2, 4.0), 2: (4.6, 3.6)}.get(columns, (3.1, 2.6))
-    title = textwrap.wrap(_printable(figure.title), int(width * columns * _TITLE_LETTERS_PER_INCH))
-    with _style():
-        size = (width * columns, height * rows + 0.25 * len(title) + 0.35)
-        canvas = matplotlib.figure.Figure(size, dpi=_DPI)
+    count, grid, scale = len(figure.panels), _grid(figure, medium), _text_scale(medium)
+    rows, width = math.ceil(count / grid.columns), grid.width * grid.columns
+    title = _wrap(figure.title, int(width / scale * _TITLE_LETTERS_PER_INCH), most_lines=None)
+    with _style(medium):
+        canvas = matplotlib.figure.Figure((width, grid.height * rows), dpi=DPI[medium])
         FigureCanvasAgg(canvas)
-        top = 1 - _MARGIN / size[1]
-        heading = canvas.suptitle(
-            "\n".join(title), y=top, size=11.5, weight="bold", in_layout=False
-        )
-        grid = canvas.add_gridspec(rows, columns)
-        legend: dict[str, Any] = {}
-        drawn = [canvas.add_subplot(grid[divmod(index, columns)]) for index in range(count)]
+        heading = canvas.suptitle(title, size=11.5 * scale, weight="bold", in_layout=False)
+        cells = canvas.add_gridspec(rows, grid.columns)
+        handles: dict[str, Any] = {}
+        drawn = [canvas.add_subplot(cells[divmod(index, grid.columns)]) for index in range(count)]
         for axes, panel in zip(drawn, figure.panels, strict=True):
-            _draw_panel(panel, axes, width, height)
+            _draw_panel(panel, axes, grid.width / scale, grid.height / scale)
             for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
-                legend.setdefault(_printable(shorten(label, 70)), handle)
-        below = _add_legend(canvas, legend) if legend else 0
-        above = heading.get_window_extent().y0 / canvas.bbox.height
+                handles.setdefault(label if has_formula(label) else shorten(label, 70), handle)
+        _add_legend(canvas, handles, width / scale)
+        _prepare_texts(canvas, medium)
         # Measuring text is most of the cost of a figure. This layout does it once, where the
-        # constrained one does it twice and then again at every save.
-        TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4, rect=(0, below, 1, above)).execute(canvas)
+        # constrained one, or this one inside a `rect`, does it twice.
+        TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4).execute(canvas)
+        _make_room(canvas, heading)
         for axes, panel in zip(drawn, figure.panels, strict=True):
             if panel.equal:  # only now, or the layout would measure axes that have already shrunk
                 axes.set_aspect("equal")
@@ -77,33 +94,73 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
 
 def render(figure: Figure, file_format: str) -> bytes:
     """The contents of an image file of the figure."""
-    buffer = io.BytesIO()
-    # Tick labels are made while saving, so the style must hold then too.
-    with _style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        draw(figure).savefig(buffer, format=file_format)
-    return buffer.getvalue()
+    medium = medium_of(file_format)
+    with _style(medium):  # tick labels are made while saving, so the style must hold then too
+        return file_of(draw(figure, medium), file_format, medium)
 
 
-def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any]) -> float:
-    """Add a legend at the foot, in as few rows as fit, and return its share of the height."""
-    labels, room = list(handles), canvas.get_figwidth() * _LABEL_LETTERS_PER_INCH * 1.15
+def image(figure: Figure, medium: Medium) -> Image:
+    """The figure as a PNG for the report."""
+    with _style(medium):
+        return image_of(draw(figure, medium), medium)
+
+
+def _grid(figure: Figure, medium: Medium) -> _Grid:
+    """As the figure asks on a screen. Elsewhere, as many of its columns as fit."""
+    count = len(figure.panels)
+    columns = figure.columns or (2 if count == 4 else min(count, 3 if count <= 9 else 4))
+    width, height = figure.panel_size or {1: (7.2, 4.0), 2: (4.6, 3.6)}.get(columns, (3.1, 2.6))
+    scale = _text_scale(medium)
+    if medium == "screen" or not figure.can_narrow:
+        return _Grid(columns, width * scale, height * scale)
+    paper = COLUMN_INCHES if columns == 1 else TWO_COLUMNS_INCHES
+    room = PHONE_INCHES if medium == "phone" else paper
+    columns = max(1, min(columns, int(room / (_LEAST_PANEL_INCHES * scale))))
+    narrow = room / columns
+    if any(panel.equal for panel in figure.panels):
+        return _Grid(columns, narrow, height * narrow / width + 0.2)
+    # A chosen height may be what the rows of labels need.
+    return _Grid(columns, narrow, min(height * scale, math.inf if figure.panel_size else narrow))
+
+
+def _make_room(canvas: matplotlib.figure.Figure, heading: Text) -> None:
+    """Add the height of the title and the legend, so that long ones do not squeeze the panels."""
+    above = heading.get_window_extent().height / canvas.dpi + _MARGIN
+    below = sum(legend.get_window_extent().y1 / canvas.dpi for legend in canvas.legends)
+    panels, edges = canvas.get_figheight(), canvas.subplotpars
+    height = panels + above + below
+    canvas.set_figheight(height)
+    canvas.subplots_adjust(
+        bottom=(below + edges.bottom * panels) / height, top=(below + edges.top * panels) / height
+    )
+    heading.set_y(1 - _MARGIN / height)
+
+
+def _text_scale(medium: Medium) -> float:
+    return _PAPER_TEXT if medium == "paper" else 1
+
+
+def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any], inches: float) -> None:
+    """Add a legend at the foot, in as few rows as fit."""
+    if not handles:
+        return
+    room = int(inches * _LABEL_LETTERS_PER_INCH * 1.15)
+    labels = [_wrap(label, room - 8) for label in handles]
+    lengths = [max(map(printed_length, label.split("\n"))) for label in labels]
     for rows in range(1, len(labels) + 1):
-        widths = [max(map(len, labels[at : at + rows])) + 8 for at in range(0, len(labels), rows)]
+        widths = [max(lengths[at : at + rows]) + 8 for at in range(0, len(labels), rows)]
         if sum(widths) <= room:
             break
-    legend = canvas.legend(
-        handles.values(), labels, loc="lower center", ncols=len(widths), frameon=False
-    )
-    return legend.get_window_extent().y1 / canvas.bbox.height
+    canvas.legend(handles.values(), labels, loc="lower center", ncols=len(widths), frameon=False)
 
 
-def _style() -> AbstractContextManager[None]:
+def _style(medium: Medium) -> AbstractContextManager[None]:
     style: dict[Any, Any] = {
         **sns.axes_style("whitegrid"),
-        **sns.plotting_context("paper", font_scale=1.1),
+        **sns.plotting_context("paper", font_scale=1.1 * _text_scale(medium)),
         "font.family": "DejaVu Sans",
         "grid.color": "0.92",
+        "savefig.bbox": None,
         "text.parse_math": False,  # a dollar sign in a column's name is only a dollar sign
         "text.usetex": False,
     }
@@ -123,33 +180,45 @@ def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
     elif logarithmic:
         axes.autoscale(axis="y")
     # A fixed height spares Matplotlib from measuring every tick label to place the title.
-    axes.set_title(_wrap(panel.title, width), y=1.0)
-    axes.set(xlabel=_wrap(panel.xlabel, width), ylabel=_wrap(panel.ylabel, height))
+    axes.set_title(_label(panel.title, width), y=1.0)
+    axes.set(xlabel=_label(panel.xlabel, width), ylabel=_label(panel.ylabel, height))
     if panel.xlim:
         axes.set_xlim(panel.xlim)
     if panel.ylim:
         axes.set_ylim(panel.ylim)
     if not panel.frame:
         axes.set_axis_off()
-    _clean_texts(axes)
 
 
-def _clean_texts(axes: Axes) -> None:
-    """Make printable whatever any mark wrote, before it is measured."""
-    for axis in (axes.xaxis, axes.yaxis):
+def _prepare_texts(canvas: matplotlib.figure.Figure, medium: Medium) -> None:
+    """Make whatever any mark wrote printable and legible, before it is measured."""
+    on_axes = {text for axes in canvas.axes for text in axes.texts}
+    framed = any(axes.axison for axes in canvas.axes)
+    for text in texts_of(canvas):
+        formula = has_formula(text.get_text())
+        text.set_text(for_matplotlib(text.get_text(), parse_math=formula))
+        if formula:
+            text.set_parse_math(True)
+            check_formula(text)
+        size = float(text.get_fontsize())
+        if medium == "phone" and framed:
+            text.set_fontsize(max(size, _LEAST_PHONE_POINTS))
+        elif (
+            medium == "paper" and text in on_axes
+        ):  # a mark's own size takes no notice of the style
+            text.set_fontsize(min(size, max(size * _PAPER_TEXT, 6)))
+    for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
         # Tick labels are written afresh at each drawing, from a formatter.
         if isinstance(formatter := axis.get_major_formatter(), FuncFormatter | FixedFormatter):
-            axis.set_major_formatter(partial(_printable_tick, formatter))
-    for text in axes.findobj(Text):
-        text.set_text(_printable(text.get_text()))
+            labels = formatter.format_ticks(list(axis.get_majorticklocs()))
+            formula = any(has_formula(str(label)) for label in labels)
+            axis.set_major_formatter(partial(_tick_label, formatter, formula))
+            for tick in axis.get_major_ticks() if formula else ():
+                tick.label1.set_parse_math(True)
 
 
-def _printable_tick(formatter: Formatter, value: float, position: int | None) -> str:
-    return _printable(str(formatter(value, position)))
-
-
-def _printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+def _tick_label(formatter: Formatter, parse_math: bool, value: float, position: int | None) -> str:
+    return for_matplotlib(str(formatter(value, position)), parse_math=parse_math)
 
 
 def _set_ticks(axis: Axis, scale: Scale, room: float, whole: bool = False) -> None:
@@ -178,6 +247,17 @@ class _LogTicks(LogLocator):
         return super().tick_values(vmin, vmax)
 
 
-def _wrap(text: str, inches: float) -> str:
-    width = max(12, int((inches - _AXIS_INCHES) * _LABEL_LETTERS_PER_INCH))
-    return "\n".join(textwrap.fill(line, width, max_lines=3) for line in text.split("\n"))
+def _label(text: str, inches: float) -> str:
+    return _wrap(text, max(12, int((inches - _AXIS_INCHES) * _LABEL_LETTERS_PER_INCH)))
+
+
+def _wrap(text: str, letters: int, most_lines: int | None = 3) -> str:
+    """Lines of at most so many letters. A formula is never broken."""
+    whole = has_formula(text)
+    wrapper = textwrap.TextWrapper(
+        letters + len(text) - printed_length(text),
+        max_lines=most_lines,
+        break_long_words=not whole,
+        break_on_hyphens=not whole,
+    )
+    return "\n".join(map(wrapper.fill, text.split("\n")))

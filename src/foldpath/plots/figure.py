@@ -11,7 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from foldpath.arrays import Array
-from foldpath.plots.drawing import draw, render
+from foldpath.plots.drawing import draw, image, render
+from foldpath.plots.image import Image, Medium
+from foldpath.plots.mathtext import as_typed
+from foldpath.words import listing
 
 type Scale = Literal["linear", "log", "symlog"]
 type Window = tuple[float, float]
@@ -44,7 +47,10 @@ class Panel:
 
 @dataclass(frozen=True)
 class Figure:
-    """Panels under a title that states the finding, with one legend below them all."""
+    """Panels under a title that states the finding, with one legend below them all.
+
+    Its text is plain, but for what `foldpath.plots.mathtext.mathtext` has marked.
+    """
 
     title: str
     panels: Sequence[Panel]
@@ -54,13 +60,47 @@ class Figure:
     panel_size: tuple[float, float] | None = None
     """Width and height of each panel in inches, where the default does not suit."""
 
+    @property
+    def description(self) -> str:
+        """Its text alternative: the finding, and what each panel sets against what."""
+        panels = [
+            axes_description(
+                panel.title,
+                panel.xlabel,
+                panel.ylabel,
+                [getattr(mark, "label", "") for mark in panel.marks],
+            )
+            for panel in self.panels
+        ]
+        return as_typed(". ".join(dict.fromkeys(filter(None, [self.title, *panels]))))
+
+    @property
+    def can_narrow(self) -> bool:
+        """Whether it can be drawn narrower. A diagram with no axes, such as a tree, cannot."""
+        return any(panel.frame for panel in self.panels)
+
     def draw(self) -> matplotlib.figure.Figure:
         """Draw it, leaving Matplotlib's global state as it was."""
         return draw(self)
 
     def render(self, file_format: str = "png") -> bytes:
-        """Draw it as the contents of a PNG, SVG or PDF file."""
+        """Draw it as the contents of a PNG, SVG or PDF file.
+
+        A PDF is as wide as a paper's column, or as two for panels that stand side by side.
+        """
         return render(self, file_format)
+
+    def image(self, medium: Medium) -> Image:
+        """Draw it as a PNG for the report."""
+        return image(self, medium)
+
+
+def axes_description(title: str, xlabel: str, ylabel: str, series: Sequence[str]) -> str:
+    """One panel in words, such as "k = 3: error against rows, showing training and test"."""
+    named = listing(dict.fromkeys(filter(None, series)))
+    plotted = " against ".join(filter(None, [ylabel, xlabel]))
+    content = ", ".join(filter(None, [plotted, named and f"showing {named}"]))
+    return ": ".join(filter(None, [title, content]))
 
 
 def window_around(values: Sequence[Array], margin: float = 0.3) -> Window:

@@ -17,6 +17,12 @@ class Cells:
     numeric: list[bool]
     omitted: int
 
+    @property
+    def words(self) -> list[str]:
+        """The names and the cells that are not numbers, in the order of reading."""
+        texts = [at for at, numeric in enumerate(self.numeric) if not numeric]
+        return [*self.header, *(row[at] for row in self.rows for at in texts)]
+
 
 def cells_of(table: pd.DataFrame, most_rows: int) -> Cells:
     """Format at most `most_rows` rows of `table`."""

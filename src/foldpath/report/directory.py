@@ -5,15 +5,14 @@ import math
 import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
-from operator import methodcaller
 from pathlib import Path
 
 from foldpath.errors import FoldpathError, unknown_name
-from foldpath.parallel import map_tasks
 from foldpath.report.cells import flat
 from foldpath.report.csv_file import write_csv
+from foldpath.report.figures import figure_files, illustrations
 from foldpath.report.latex import booktabs, losses_in
-from foldpath.report.page import render_page
+from foldpath.report.page import LINKS_STYLE, LINKS_STYLE_FILE, render_page
 from foldpath.studies.result import Result
 
 FORMATS = ("png", "svg", "pdf", "tex")
@@ -27,10 +26,12 @@ def write_result(
     config_text: str = "",
     formats: Sequence[str] = ("png",),
     links: Mapping[str, str] | None = None,
+    commands: Mapping[str, str] | None = None,
 ) -> Path:
     """Write `metrics.json`, `tables/`, `figures/`, `files/` and the report, and return its path.
 
     The numbers are written first, so that a figure that cannot be drawn loses none of them.
+    `links` are addresses of other files by their text, and `commands` come from `next_commands`.
     """
     formats = checked_formats(formats)
     directory.mkdir(parents=True, exist_ok=True)
@@ -42,13 +43,17 @@ def write_result(
         _write_file(contents, _file_in(directory / "files", name))
     for name, text in _typeset_tables(result).items() if "tex" in formats else ():
         write_text(_file_in(directory / "tables", f"{name}.tex"), text)
-    kinds = [kind for kind in dict.fromkeys(["png", *formats]) if kind != "tex"]
-    images = {kind: draw_figures(result, kind) for kind in kinds}
+    shown = illustrations(result)
+    images = {"png": {name: each.image.png for name, each in shown.items()}}
+    images |= {kind: figure_files(result, kind) for kind in ("svg", "pdf") if kind in formats}
     for kind, drawn in images.items():
         for name, contents in drawn.items():
             _file_in(directory / "figures", f"{name}.{kind}").write_bytes(contents)
+    if links:
+        write_text(directory / LINKS_STYLE_FILE, LINKS_STYLE)
     report = directory / "report.html"
-    write_text(report, render_page(result, images["png"], config_text=config_text, links=links))
+    page = render_page(result, shown, config_text=config_text, links=links, commands=commands)
+    write_text(report, page)
     return report
 
 
@@ -59,14 +64,6 @@ def checked_formats(formats: Sequence[str]) -> list[str]:
         if kind not in FORMATS:
             raise unknown_name("format", kind, FORMATS, "formats")
     return kinds
-
-
-def draw_figures(result: Result, file_format: str = "png") -> dict[str, bytes]:
-    """The contents of each figure's image file."""
-    if not result.figures:
-        return {}
-    drawn = map_tasks(methodcaller("render", file_format), result.figures.values(), "figures")
-    return dict(zip(result.figures, drawn, strict=True))
 
 
 def finite_metrics(result: Result) -> dict[str, float]:

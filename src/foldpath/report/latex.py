@@ -44,7 +44,7 @@ def booktabs(
     *,
     errors: Mapping[str, str] | None = None,
     best: Mapping[str, Literal["min", "max"]] | None = None,
-    digits: int = 3,
+    digits: int = 4,
     caption: str = "",
     label: str = "",
 ) -> str:

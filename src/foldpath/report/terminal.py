@@ -5,7 +5,7 @@ __lazy_modules__ = ["rich.progress"]
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -15,7 +15,6 @@ from foldpath.progress import listening
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _DRAW_EVERY_SECONDS = 0.1
-_LOG_EVERY_SECONDS = 10
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -30,9 +29,9 @@ def print_error(message: object) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """Show the progress of the work inside the block: a bar, or in a log an occasional line."""
+    """Show the progress of the work inside the block as a bar. A log gets only the results."""
     console = Console(stderr=True)
-    with (_bar if console.is_terminal else _lines)(console):
+    with _bar(console) if console.is_terminal else nullcontext():
         yield
 
 
@@ -60,17 +59,3 @@ def _bar(console: Console) -> Iterator[None]:
 
         with listening(show):
             yield
-
-
-@contextmanager
-def _lines(console: Console) -> Iterator[None]:
-    last = time.monotonic()
-
-    def show(label: str, done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last > _LOG_EVERY_SECONDS:
-            last = time.monotonic()
-            console.print(plain(f"{label}: {done} of {total}"), soft_wrap=True)
-
-    with listening(show):
-        yield

@@ -8,8 +8,6 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from foldpath.plots.figure import Figure
-
 
 @dataclass(frozen=True)
 class Child:
@@ -37,9 +35,10 @@ class Result:
     tables : dict of str to DataFrame
         The first is the main table. An index of names, as `groupby` gives, is written as columns.
     figures : dict of str to Figure
-        Not yet drawn. `figure.draw()` gives a Matplotlib figure.
+        Foldpath's own are not yet drawn, and `figure.draw()` gives a Matplotlib figure. A trial
+        may also give a Matplotlib figure or axes, or a seaborn grid or `Plot`.
     captions : dict of str to str
-        A sentence on how to read each table, by the table's name.
+        A sentence on how to read each table, or each figure that has no caption, by its name.
     summary : DataFrame, optional
         The main table as it should be shown to a person, if that differs from the table itself.
     notes : list of str
@@ -64,7 +63,7 @@ class Result:
     findings: Sequence[str]
     metrics: Mapping[str, float] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    figures: Mapping[str, Figure] = field(default_factory=dict)
+    figures: Mapping[str, Any] = field(default_factory=dict)
     captions: Mapping[str, str] = field(default_factory=dict)
     summary: pd.DataFrame | None = None
     notes: Sequence[str] = ()
