@@ -84,7 +84,8 @@ def test_a_pdf_is_a_column_wide_or_two_with_truetype_fonts(panels, inches):
 @pytest.mark.parametrize("medium", ["screen", "phone", "paper"])
 def test_no_text_is_cut_off_and_the_smallest_is_known(medium):
     marks = [Line([0, 1], [0, 1], "a long name for a series, " * 3), Text(0.5, 0.5, "a", size=6)]
-    figure = Figure("A finding that takes many words, " * 4, 2 * [Panel(marks, "x", "y")])
+    named = Panel([Estimates(["flipper_length_mm"], [1])], "the rise in the held-out Brier score")
+    figure = Figure("A finding that takes many words, " * 4, [Panel(marks, "x", "y"), named])
     canvas = draw(figure, medium)
     inked = canvas.get_tightbbox()
     assert canvas.bbox_inches.contains(*inked.min)

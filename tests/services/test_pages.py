@@ -66,13 +66,14 @@ def page(browser):
 
 
 def follow_contents(page):
+    from playwright.sync_api import expect
+
     links = page.locator("nav a").all()
     assert links
     for link in links:
         text = link.inner_text()
         link.click()
-        target = page.locator(":target", has_text=text)
-        assert target.evaluate("h => h.getBoundingClientRect().top < innerHeight")
+        expect(page.get_by_role("heading", name=text, exact=True)).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("width", [390, 768, 1280])

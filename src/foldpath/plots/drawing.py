@@ -17,6 +17,7 @@ from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import (
     FixedFormatter,
+    FixedLocator,
     Formatter,
     FuncFormatter,
     LogLocator,
@@ -179,6 +180,11 @@ def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
         axes.set_ylim(min(axes.dataLim.minposy, HIGHEST) / 10, HIGHEST)
     elif logarithmic:
         axes.autoscale(axis="y")
+    if isinstance(axes.yaxis.get_major_locator(), FixedLocator):  # rows with names take more room
+        letters = max(
+            (printed_length(each.get_text()) for each in axes.get_yticklabels()), default=0
+        )
+        width -= letters / _LABEL_LETTERS_PER_INCH
     # A fixed height spares Matplotlib from measuring every tick label to place the title.
     axes.set_title(_label(panel.title, width), y=1.0)
     axes.set(xlabel=_label(panel.xlabel, width), ylabel=_label(panel.ylabel, height))
@@ -251,7 +257,7 @@ def _label(text: str, inches: float) -> str:
     return _wrap(text, max(12, int((inches - _AXIS_INCHES) * _LABEL_LETTERS_PER_INCH)))
 
 
-def _wrap(text: str, letters: int, most_lines: int | None = 3) -> str:
+def _wrap(text: str, letters: int, most_lines: int | None = 5) -> str:
     """Lines of at most so many letters. A formula is never broken."""
     whole = has_formula(text)
     wrapper = textwrap.TextWrapper(
