@@ -11,12 +11,16 @@ from sklearn.ensemble import (
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from foldpath import BoostingClassifier, BoostingRegressor, CutTreeClassifier, CutTreeRegressor
+from foldpath.estimators.extra_trees import RandomisedTreesClassifier, RandomisedTreesRegressor
 
 DEPTHS = {"max_depth": [1, 2, 4, None]}
 TREES = {"n_estimators": [1, 4]}
 ROUNDS = {"max_iter": [1, 4]}
 # A tolerance so large that boosting stops between the sizes.
 STOPPING = {"n_iter_no_change": 1, "tol": 0.3, "validation_fraction": 0.25}
+RANDOM = {"subsample": 0.7, "max_features": 0.6, "max_thresholds": 4, "split_noise": 0.3}
+# Boosting stops between these sizes.
+PATIENT = {"n_estimators": [1, 4, 9, 20, 300], "patience": [3], "symmetric": [True]}
 
 CASES = [
     (CutTreeRegressor(), {"max_depth": [0, 1, 3, 50, None]}),
@@ -28,6 +32,10 @@ CASES = [
     (DecisionTreeClassifier(class_weight="balanced", min_impurity_decrease=0.02), DEPTHS),
     (BoostingRegressor(), {"n_estimators": [1, 7, 30], "max_depth": [1, 4]}),
     (BoostingClassifier(max_bins=8), {"n_estimators": [1, 7, 30]}),
+    (BoostingRegressor(**RANDOM), PATIENT),
+    (BoostingClassifier(**RANDOM, categorical=[1]), PATIENT),
+    (RandomisedTreesRegressor(categorical=[1]), {**TREES, "min_samples_split": [2, 7, 20, 500]}),
+    (RandomisedTreesClassifier(), {**TREES, "min_samples_split": [3, 10]}),
     (RandomForestRegressor(max_samples=0.7, warm_start=True), TREES),
     (RandomForestClassifier(class_weight="balanced_subsample"), TREES),
     (ExtraTreesRegressor(min_samples_leaf=2), TREES),

@@ -1,28 +1,41 @@
 """Gradient boosting that is cheap enough to fit inside every fold of a nested comparison."""
 
+from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import is_classifier
 
 from foldpath.arrays import Array
-from foldpath.estimators.base import Estimator, Interval
-from foldpath.solvers.boosting import Ensemble, add_trees, boost
-from foldpath.solvers.boosting.histogram_tree import HistogramTree
+from foldpath.estimators.base import Interval
+from foldpath.estimators.tree_ensemble import EnsembleClassifier, EnsembleRegressor, TreeEnsemble
+from foldpath.solvers.bins import bin_columns
+from foldpath.solvers.boosting import Booster, Ensemble, add_trees, useful_rounds
+from foldpath.solvers.boosting.histogram_tree import Growth
 
 
-class _Boosting(Estimator):
+class _Boosting(TreeEnsemble):
     constraints = {
-        "n_estimators": [Interval(Integral, 1, 100_000, closed="both")],
         "learning_rate": [Interval(Real, 0, 1, closed="right")],
         "max_depth": [Interval(Integral, 1, 10, closed="both")],
-        "min_samples_leaf": [Interval(Integral, 1, None, closed="left")],
         "penalty": [Interval(Real, 0, None, closed="neither")],
-        "max_bins": [Interval(Integral, 2, 256, closed="both")],
+        "min_samples_leaf": [Interval(Integral, 1, None, closed="left")],
+        "subsample": [Interval(Real, 0, 1, closed="right")],
+        "max_features": [Interval(Real, 0, 1, closed="right")],
+        "max_thresholds": [Interval(Integral, 1, 255, closed="both")],
+        "split_noise": [Interval(Real, 0, 10, closed="both")],
+        "symmetric": ["boolean"],
+        "patience": [Interval(Integral, 1, None, closed="left"), None],
     }
     ensemble_: Ensemble
+    # A stored model may lack these.
+    subsample = max_features = 1.0
+    max_thresholds = 255
+    split_noise = 0.0
+    symmetric = False
+    patience: int | None = None
 
     def __init__(
         self,
@@ -33,6 +46,14 @@ class _Boosting(Estimator):
         min_samples_leaf: int = 8,
         penalty: float = 2.0,
         max_bins: int = 128,
+        subsample: float = 1.0,
+        max_features: float = 1.0,
+        max_thresholds: int = 255,
+        split_noise: float = 0.0,
+        symmetric: bool = False,
+        patience: int | None = None,
+        categorical: Sequence[int] = (),
+        random_state: Any = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -40,20 +61,42 @@ class _Boosting(Estimator):
         self.min_samples_leaf = min_samples_leaf
         self.penalty = penalty
         self.max_bins = max_bins
+        self.subsample = subsample
+        self.max_features = max_features
+        self.max_thresholds = max_thresholds
+        self.split_noise = split_noise
+        self.symmetric = symmetric
+        self.patience = patience
+        self.categorical = categorical
+        self.random_state = random_state
 
-    def _boost(self, X: Array, y: Array, n_classes: int) -> Ensemble:
-        tree = HistogramTree(X, self.max_depth, self.min_samples_leaf, self.max_bins)
-        rate, penalty = float(self.learning_rate), float(self.penalty)
-        return boost(tree, y, n_classes, self.n_estimators, rate, penalty)
+    def outputs(self, X: Array, sizes: Array) -> Array:
+        X, ensemble = self.converted(X), self.ensemble_
+        scores = np.empty((len(sizes), len(X), len(ensemble["start"])))
+        for index, size in enumerate(sizes):
+            scores[index] = scores[index - 1] if index else ensemble["start"]
+            add_trees(ensemble, slice(sizes[index - 1] if index else 0, size), X, scores[index])
+        return softmax(scores, axis=-1) if is_classifier(self) else scores
 
-    def _scores(self, X: Any) -> Array:
-        X = self._check_predict_input(X, order="C", force_writeable=True)
-        scores = np.tile(self.ensemble_["start"], (len(X), 1))
-        add_trees(self.ensemble_, slice(None), X, scores)
-        return scores
+    def _grow(self, X: Array, y: Array, n_classes: int, weights: Array, seed: int) -> None:
+        growth = Growth(
+            depth=int(self.max_depth),
+            min_leaf=self.min_samples_leaf,
+            penalty=float(self.penalty),
+            row_share=float(self.subsample),
+            column_share=self.max_features,
+            max_thresholds=int(self.max_thresholds),
+            symmetric=bool(self.symmetric),
+            noise=self.split_noise,
+        )
+        problem = bin_columns(X, weights, self.max_bins), y, n_classes, weights, growth, seed
+        rounds, rate = self.n_estimators, float(self.learning_rate)
+        if self.patience:
+            rounds = useful_rounds(*problem, rate=rate, patience=self.patience, most=rounds)
+        self.ensemble_ = Booster(*problem).run(rounds, rate)
 
 
-class BoostingRegressor(RegressorMixin, _Boosting):
+class BoostingRegressor(_Boosting, EnsembleRegressor):
     """Gradient boosting of the squared error: each small tree fits the residuals so far.
 
     Parameters
@@ -77,18 +120,8 @@ class BoostingRegressor(RegressorMixin, _Boosting):
         `start`, and each round's `feature`, `threshold` and `value`.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Boost on `X` of shape (n_rows, n_columns) and a target of shape (n_rows,)."""
-        X, y, _ = self._check_fit_input(X, y)
-        self.ensemble_ = self._boost(X, y, 0)
-        return self
 
-    def predict(self, X: Any) -> Array:
-        """Predictions of shape (n_rows,)."""
-        return self._scores(X)[:, 0]
-
-
-class BoostingClassifier(ClassifierMixin, _Boosting):
+class BoostingClassifier(_Boosting, EnsembleClassifier):
     """Boosting of the log loss, with one tree a round however many classes there are.
 
     The parameters are those of `BoostingRegressor`. `min_samples_leaf` counts rows of average
@@ -100,19 +133,3 @@ class BoostingClassifier(ClassifierMixin, _Boosting):
     classes_ : array of shape (n_classes,)
     ensemble_ : dict of arrays
     """
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Boost on `X` of shape (n_rows, n_columns) and labels of shape (n_rows,)."""
-        X, y, _ = self._check_fit_input(X, y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.ensemble_ = self._boost(X, codes, len(self.classes_))
-        return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """Probabilities of shape (n_rows, n_classes)."""
-        return softmax(self._scores(X), axis=1)
-
-    def predict(self, X: Any) -> Array:
-        """The most probable class."""
-        shares = self.predict_proba(X)
-        return self.classes_[shares.argmax(axis=1)]

@@ -42,6 +42,8 @@ class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         Time columns, which are capped at their 95th percentile in training. A tree predicts all
         later times from the rows past its last split, so the cap keeps those from being one
         unusual day.
+    impute : bool
+        With False, a numeric column keeps its gaps and gets no indicator.
 
     Attributes
     ----------
@@ -55,14 +57,21 @@ class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         "categorical": ["array-like"],
         "scale": ["boolean"],
         "clocks": ["array-like"],
+        "impute": ["boolean"],
     }
+    impute = True  # a stored model may lack it
 
     def __init__(
-        self, categorical: Sequence[int] = (), scale: bool = True, clocks: Sequence[int] = ()
+        self,
+        categorical: Sequence[int] = (),
+        scale: bool = True,
+        clocks: Sequence[int] = (),
+        impute: bool = True,
     ) -> None:
         self.categorical = categorical
         self.scale = scale
         self.clocks = clocks
+        self.impute = impute
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from `X`, of shape (n_rows, n_columns), in which NaN is a missing value."""
@@ -74,8 +83,8 @@ class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         counts, means, deviations = _moments(X, self._numbers, spread=self.scale)
         self.fill_ = means
         self.latest_ = [np.nanquantile(X[:, at], 0.95, method="lower") for at in self.clocks]
-        self.gapped_ = self.numeric_[(counts > 0) & (counts < n_rows)]
-        shares = 1 - counts[(counts > 0) & (counts < n_rows)] / n_rows
+        gapped = (counts > 0) & (counts < n_rows) & self.impute
+        self.gapped_, shares = self.numeric_[gapped], 1 - counts[gapped] / n_rows
         sources, centres = [self.numeric_, self.gapped_], [means, shares]
         variances = [shares * (1 - shares)]
         width = min(_MOST_INDICATORS, _MOST_INDICATOR_CELLS // n_rows)
@@ -104,7 +113,7 @@ class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         if not hasattr(self, "sources_"):
             check_is_fitted(self)
         X = self._checked(X, reset=False)
-        gaps = np.isnan(X.min(initial=0))
+        gaps = self.impute and np.isnan(X.min(initial=0))
         if not (self.scale or gaps or len(self.categorical) or len(self.gapped_) or self.latest_):
             return X
         encoded = np.empty((len(X), len(self.sources_)))

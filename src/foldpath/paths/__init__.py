@@ -2,7 +2,12 @@
 
 MODULES = {
     "native.basis": ["BasisRegressor"],
-    "native.ensemble": ["BoostingClassifier", "BoostingRegressor"],
+    "native.ensemble": [
+        "BoostingClassifier",
+        "BoostingRegressor",
+        "RandomisedTreesClassifier",
+        "RandomisedTreesRegressor",
+    ],
     "native.kernel_ridge": ["GaussianKernelRidge"],
     "native.least_squares": ["LeastSquares"],
     "native.logistic": ["Logistic"],

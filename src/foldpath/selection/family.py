@@ -55,9 +55,10 @@ class Family(Settings):
     name, description : str
     regressor, classifier : mapping, optional
         The class under `_target_`, and its fixed parameters.
-    encoding : {"scaled", "unscaled", "none"}
+    encoding : {"scaled", "unscaled", "native", "none"}
         Each fold fills gaps and encodes categories, then standardises if `scaled`. With `none`
-        the estimator gets the columns as they are.
+        the estimator gets the columns as they are. With `native` it gets the gaps and the codes,
+        and the positions of the categories in its parameter `categorical`.
     extrapolates : bool
         False for a tree, which is flat beyond its training rows. It is then kept from resting the
         whole future on the last few rows in time.
@@ -75,7 +76,7 @@ class Family(Settings):
     description: str = ""
     regressor: dict[str, Any] | None = None
     classifier: dict[str, Any] | None = None
-    encoding: Literal["scaled", "unscaled", "none"] = "scaled"
+    encoding: Literal["scaled", "unscaled", "native", "none"] = "scaled"
     extrapolates: bool = True
     grid: dict[str, Values] = {}
     knobs: dict[str, Knob] = {}
@@ -130,7 +131,16 @@ class Family(Settings):
         if self.encoding == "none":
             return Pipeline([(_STEP, estimator)])
         clocks = () if self.extrapolates else problem.clocks
-        encoder = ColumnEncoder(problem.categorical, self.encoding == "scaled", clocks)
+        if self.encoding != "native":
+            encoder = ColumnEncoder(problem.categorical, self.encoding == "scaled", clocks)
+        elif hasattr(estimator, "categorical"):
+            estimator.categorical = problem.categorical
+            encoder = ColumnEncoder(scale=False, clocks=clocks, impute=False)
+        else:
+            raise FoldpathError(
+                f"encoding: native needs a parameter `categorical`, which the estimator of model "
+                f"{self.name} lacks; use encoding: unscaled"
+            )
         return Pipeline([("encoder", encoder), (_STEP, estimator)])
 
     def plan(self, problem: Problem, seed: int, candidates: Sequence[Candidate]) -> Candidates:

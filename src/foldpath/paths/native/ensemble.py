@@ -6,16 +6,16 @@ one, and one pass over the largest predicts for all sizes.
 """
 
 from collections.abc import Callable
-from typing import Any, Self
+from copy import copy
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import clone, is_classifier
 
 from foldpath.arrays import Array
-from foldpath.engine.path import Path, register_path
+from foldpath.engine.path import Candidate, Path, check_weights, register_path
 from foldpath.estimators.boosting import BoostingClassifier, BoostingRegressor
-from foldpath.solvers.boosting import add_trees
+from foldpath.estimators.extra_trees import RandomisedTreesClassifier, RandomisedTreesRegressor
 
 
 class SizePath(Path):
@@ -44,18 +44,41 @@ class SizePath(Path):
 
 
 @register_path(BoostingRegressor, BoostingClassifier)
-class BoostingPath(SizePath):
-    """The project's own boosting."""
+class TreeEnsemblePath(Path):
+    """Fits one of the project's ensembles once, with the most trees that any candidate has."""
 
-    sweeps = ("n_estimators",)
+    sweeps: ClassVar[tuple[str, ...]] = ("n_estimators",)
+    accepts = frozenset({"weights", "missing"})
+
+    def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
+        check_weights(weights)
+        found = [np.unique(self.values(name), return_inverse=True) for name in self.sweeps]
+        self.axes, cells = zip(*found, strict=True)
+        self.positions = np.ravel_multi_index(cells, [len(axis) for axis in self.axes])
+        self.model = copy(self.estimator)
+        vars(self.model).update(self._largest())
+        self.model.fit_arrays(X, y, weights)
+        if is_classifier(self.estimator):
+            self.classes_ = self.model.classes_
+        return self
 
     def predict(self, X: Array) -> Array:
-        return super().predict(X) if is_classifier(self.estimator) else self._scores(X)[..., 0]
+        if is_classifier(self.estimator):
+            return super().predict(X)
+        return self.model.outputs(X, *self.axes)[self.positions, :, 0]
 
     def predict_proba(self, X: Array) -> Array:
-        return softmax(self._scores(X), axis=-1)
+        return self.model.outputs(X, *self.axes)[self.positions]
 
-    def _scores(self, X: Array) -> Array:
-        ensemble = self.model.ensemble_
-        total = np.tile(ensemble["start"], (len(X), 1))
-        return self._running_sums(total, lambda trees: add_trees(ensemble, trees, X, total))
+    def _largest(self) -> Candidate:
+        return {"n_estimators": self.axes[0][-1]}
+
+
+@register_path(RandomisedTreesRegressor, RandomisedTreesClassifier)
+class RandomisedTreesPath(TreeEnsemblePath):
+    """Also cuts the finest trees at each candidate's smallest node."""
+
+    sweeps = ("n_estimators", "min_samples_split")
+
+    def _largest(self) -> Candidate:
+        return {**super()._largest(), "min_samples_split": self.axes[1][0]}

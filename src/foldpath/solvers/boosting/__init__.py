@@ -11,16 +11,24 @@ class's score. So a round costs O(n (p depth + classes)), where a tree for each 
 O(n p depth classes).
 """
 
+import math
 from typing import TypedDict
 
 import numpy as np
-from numba import njit
 
 from foldpath.arrays import Array
-from foldpath.solvers.boosting.histogram_tree import HistogramTree
+from foldpath.solvers.bins import Bins
+from foldpath.solvers.boosting.histogram_tree import Growth, HistogramTree
+from foldpath.solvers.compiled import entry
 
 _LONGEST_STEP = 5.0
 """A rare class has almost no curvature, so a full Newton step would overshoot by far."""
+_LEAST_SHARE = 1e-100
+"""Added to a probability, since a product could never raise it from 0."""
+_PILOT_RATE = 0.3
+_PILOT_FOLDS = 4
+_MARGIN = 1.5
+"""The pilot has fewer rows and longer steps, so it is at its best too soon."""
 
 
 class Ensemble(TypedDict):
@@ -37,87 +45,189 @@ class Ensemble(TypedDict):
     value: Array
 
 
-def boost(
-    tree: HistogramTree, y: Array, n_classes: int, rounds: int, rate: float, penalty: float
-) -> Ensemble:
-    """Lower the squared error or, for class codes `y`, the log loss of the scores' softmax."""
-    if n_classes:
-        start = np.log(np.bincount(y) / len(y))
-        orders = np.tile(np.linspace(0, 1, n_classes), (rounds, 1))
-        directions = np.random.default_rng(0).permuted(orders, axis=1)
-        # Each class steps as if the others stood still, which for two classes doubles the step.
-        rate *= (n_classes - 1) / n_classes
-    else:
-        start = np.array([y.mean(dtype=float)])
-    shape = rounds, tree.n_leaves
-    feature, threshold = np.zeros(shape, dtype=np.uint32), np.full(shape, np.inf)
-    value = np.zeros((*shape, len(start)))
-    scores = np.repeat(start[:, None], len(y), axis=1)
-    slopes, ones = np.empty(scores.shape), np.ones(len(y))
-    for index in range(rounds):
-        if n_classes:
-            along = _class_slopes(scores, y, directions[index], slopes)
-        else:
-            along = np.subtract(y, scores[0], out=slopes[0]), ones
-        leaves = tree.grow(*along, penalty, feature[index], threshold[index])
-        _step(leaves, slopes, n_classes > 0, rate, penalty, value[index], scores)
-    return Ensemble(start=start, feature=feature, threshold=threshold, value=value)
+class Booster:
+    """Lowers the squared error or, for class codes `y`, the log loss of the scores' softmax.
 
-
-def _class_slopes(scores: Array, y: Array, direction: Array, slopes: Array) -> tuple[Array, Array]:
-    """Write the negative gradients, y − p for each class, into `slopes`, with no temporary.
-
-    Return the slope and curvature along `direction`.
+    `fitted`, of shape (n_outputs, n_rows), holds each row's prediction or probabilities so far,
+    even for a row of weight 0.
     """
-    np.exp(np.subtract(scores, scores.max(axis=0), out=slopes), out=slopes)
-    slopes *= -1 / slopes.sum(axis=0)
-    mean, mean_square = np.array([-direction, -(direction**2)]) @ slopes
-    slopes.ravel()[y * len(y) + np.arange(len(y))] += 1
-    return direction[y] - mean, abs(mean_square - mean**2)
+
+    def __init__(
+        self, bins: Bins, y: Array, n_classes: int, weights: Array, growth: Growth, seed: int
+    ) -> None:
+        self.y, self.n_classes, self.weights, self.penalty = y, n_classes, weights, growth.penalty
+        self.random = np.random.default_rng(seed)
+        self.tree = HistogramTree(bins, weights, growth, self.random.spawn(1)[0])
+        if n_classes:
+            first = np.bincount(y, weights, n_classes) / weights.sum() + _LEAST_SHARE
+        else:
+            first = np.array([np.average(y, weights=weights)])
+        self.start = np.log(first) if n_classes else first
+        self.fitted = np.repeat(first[:, None], len(y), axis=1)
+
+    def run(self, rounds: int, rate: float) -> Ensemble:
+        """Grow this many more trees, each of which adds `rate` of its Newton step."""
+        shape, n_classes = (rounds, self.tree.n_leaves), self.n_classes
+        feature, threshold = np.zeros(shape, dtype=np.uint32), np.full(shape, np.inf)
+        value = np.empty((*shape, len(self.start)))
+        y, weights, penalty, fitted = self.y, self.weights, self.penalty, self.fitted
+        (slopes, curvatures), sums = np.ones((2, len(y))), np.empty((2, shape[1]))
+        if n_classes:
+            orders = np.tile(np.linspace(0, 1, n_classes), (rounds, 1))
+            directions = self.random.permuted(orders, axis=1)
+            # Each class steps as if the others stood still, which for two classes doubles the step.
+            rate *= (n_classes - 1) / n_classes
+        for index in range(rounds):
+            if n_classes:
+                _slopes_along(directions[index], fitted, y, slopes, curvatures)
+            else:
+                np.subtract(y, fitted[0], out=slopes)
+            leaves = self.tree.grow(slopes, curvatures, feature[index], threshold[index])
+            if n_classes:
+                _step_classes(leaves, y, weights, rate, penalty, sums, value[index], fitted, slopes)
+            else:
+                _step(leaves, slopes, weights, rate, penalty, sums, value[index], fitted[0])
+        return Ensemble(start=self.start, feature=feature, threshold=threshold, value=value)
+
+
+def useful_rounds(
+    bins: Bins,
+    y: Array,
+    n_classes: int,
+    weights: Array,
+    growth: Growth,
+    seed: int,
+    *,
+    rate: float,
+    patience: int,
+    most: int,
+) -> int:
+    """How many rounds are worth growing at `rate`, up to `most`, which changes nothing below it.
+
+    A pilot run takes longer steps, so each of its rounds stands for several, and leaves out a
+    quarter of the rows to be scored on. The answer is `patience` past its best round, and a margin.
+    """
+    held = np.sort(np.random.default_rng(seed).permutation(len(y))[: len(y) // _PILOT_FOLDS])
+    if most <= patience or not len(held):
+        return most
+    kept = weights.copy()
+    kept[held] = 0
+    pilot = Booster(bins, y, n_classes, kept, growth, seed)
+    truth = y[held] == np.arange(n_classes)[:, None] if n_classes else y[held]
+    pilot_rate, done, enough, best = max(rate, _PILOT_RATE), 0, patience, np.inf
+    while done * pilot_rate / rate < enough < most:
+        rounds = 2 + done // 6
+        pilot.run(rounds, pilot_rate)
+        done += rounds
+        loss = np.square(pilot.fitted[:, held] - truth).sum(axis=0) @ weights[held]
+        if loss < best:
+            best, enough = loss, patience + math.ceil(_MARGIN * done * pilot_rate / rate)
+    return min(enough, most)
 
 
 def add_trees(ensemble: Ensemble, rounds: slice, X: Array, scores: Array) -> None:
     """Add some rounds' leaves to `scores`, of shape (n_rows, n_outputs)."""
     trees = ensemble["feature"][rounds], ensemble["threshold"][rounds], ensemble["value"][rounds]
-    _add_trees(*trees, X, scores)
+    _add_trees(*trees, X, scores, np.empty(256, np.uint32))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@entry
 def _step(
     leaves: Array,
-    slopes: Array,
-    classes: bool,
+    residuals: Array,
+    weights: Array,
     rate: float,
     penalty: float,
+    sums: Array,
     value: Array,
-    scores: Array,
+    fitted: Array,
 ) -> None:
-    """Set each leaf's `value` and add it to its rows' `scores`.
+    """Set each leaf's `value` and add it to its rows' predictions."""
+    steps, bends = sums[0], sums[1]
+    for leaf in range(len(value)):
+        steps[leaf], bends[leaf] = 0.0, penalty
+    for row in range(len(leaves)):
+        leaf, weight = leaves[row], weights[row]
+        steps[leaf] += weight * residuals[row]
+        bends[leaf] += weight
+    for leaf in range(len(value)):
+        value[leaf, 0] = steps[leaf] = rate * steps[leaf] / bends[leaf]
+    for row in range(len(leaves)):
+        fitted[row] += steps[leaves[row]]
 
-    A class's slope is -p or 1 - p, and either way its curvature is |slope| (1 - |slope|).
+
+@entry
+def _slopes_along(
+    direction: Array, shares: Array, y: Array, slopes: Array, curvatures: Array
+) -> None:
+    """The slope is the row's own class's place less the mean place; the curvature, the variance."""
+    for row in range(len(y)):
+        slopes[row] = curvatures[row] = 0.0
+    for label in range(len(shares)):
+        place = direction[label]
+        for row in range(len(y)):
+            slopes[row] += place * shares[label, row]
+            curvatures[row] += place * place * shares[label, row]
+    for row in range(len(y)):
+        curvatures[row] = abs(curvatures[row] - slopes[row] * slopes[row])
+        slopes[row] = direction[np.uint64(y[row])] - slopes[row]
+
+
+@entry
+def _step_classes(
+    leaves: Array,
+    y: Array,
+    weights: Array,
+    rate: float,
+    penalty: float,
+    sums: Array,
+    value: Array,
+    shares: Array,
+    totals: Array,
+) -> None:
+    """Set each leaf's `value` for each class, and move its rows' probabilities by it.
+
+    Adding to a score multiplies its probability, so only a leaf needs an exponential, not a row.
     """
-    steps, bends = np.empty(len(value)), np.empty(len(value))
-    for output in range(len(scores)):
+    steps, bends = sums[0], sums[1]
+    for row in range(len(y)):
+        totals[row] = 0.0
+    for label in range(len(shares)):
+        own, mirrored = shares[label], len(shares) == 2 and label == 1
         for leaf in range(len(value)):
             steps[leaf], bends[leaf] = 0.0, penalty
-        for row in range(len(leaves)):
-            slope = slopes[output, row]
-            steps[leaves[row]] += slope
-            bends[leaves[row]] += abs(slope) * (1 - abs(slope)) if classes else 1.0
+        for row in range(0 if mirrored else len(y)):
+            leaf, weight, share = leaves[row], weights[row], own[row]
+            steps[leaf] += weight * ((y[row] == label) - share)
+            bends[leaf] += weight * share * (1 - share)
         for leaf in range(len(value)):
-            bend = max(bends[leaf], abs(steps[leaf]) / _LONGEST_STEP) if classes else bends[leaf]
-            value[leaf, output] = steps[leaf] = rate * steps[leaf] / bend
-        for row in range(len(leaves)):
-            scores[output, row] += steps[leaves[row]]
+            step = rate * steps[leaf] / max(bends[leaf], abs(steps[leaf]) / _LONGEST_STEP)
+            value[leaf, label] = -value[leaf, 0] if mirrored else step
+            steps[leaf] = math.exp(value[leaf, label])
+        for row in range(len(y)):
+            own[row] = own[row] * steps[leaves[row]] + _LEAST_SHARE
+            totals[row] += own[row]
+    for label in range(len(shares)):
+        for row in range(len(y)):
+            shares[label, row] /= totals[row]
 
 
-@njit(cache=True, nogil=True)
-def _add_trees(feature: Array, threshold: Array, value: Array, X: Array, scores: Array) -> None:
-    n_leaves = np.uint64(value.shape[1])
-    for row in range(len(X)):
+@entry
+def _add_trees(
+    feature: Array, threshold: Array, value: Array, X: Array, scores: Array, nodes: Array
+) -> None:
+    """A block of rows descends a level at a time, so that no row waits for another."""
+    for first in range(0, len(X), len(nodes)):
+        block, sums = X[first : first + len(nodes)], scores[first : first + len(nodes)]
         for index in range(len(value)):
-            node = np.uint64(1)
-            while node < n_leaves:
-                node += node + np.uint64(X[row, feature[index, node]] > threshold[index, node])
+            columns, limits, width = feature[index], threshold[index], np.uint64(1)
+            for row in range(len(block)):
+                nodes[row] = 1
+            while width < len(columns):
+                width += width
+                for row in range(len(block)):
+                    node = nodes[row]
+                    nodes[row] = node + node + np.uint32(block[row, columns[node]] > limits[node])
             for output in range(value.shape[2]):
-                scores[row, output] += value[index, node - n_leaves, output]
+                for row in range(len(block)):
+                    sums[row, output] += value[index, nodes[row] - width, output]

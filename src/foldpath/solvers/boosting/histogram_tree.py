@@ -4,198 +4,301 @@ A node's best split is read off the sums of its rows' slopes and curvatures in e
 smaller child is counted; the other's sums are the parent's less those. Both numbers are rounded to
 30 bits of their total and share one 64-bit integer. So a cell costs one addition, the subtraction
 is exact, and equal splits tie exactly: the first column wins, and then the lowest threshold.
+
+On a small table the time goes on the bins, not the rows. So a tree may see only every k-th
+threshold of a column, from a random start. Its histograms are k times shorter, and the trees
+together still use every threshold.
 """
 
-import numpy as np
-from numba import njit
+from dataclasses import dataclass
 
-from foldpath.arrays import Array, at_most
+import numpy as np
+
+from foldpath.arrays import Array
+from foldpath.solvers.bins import Bins
+from foldpath.solvers.compiled import entry, inner
 
 _TOTAL = 2.0**30
-_MOST_SORTED_ROWS = 20_000
-_ROWS_PER_BIN = 3
-_BLOCK = 128
+_SHIFT = 20
+"""A product with 2**20 / k, shifted by this, divides a bin's number by k exactly."""
+_TREES_PER_DRAW = 32
+_NOISE_STARTS = 1024
+_POSITION = 2**24 - 1
+_NO_CUT = 255
+_COLUMN, _STRIDE, _OFFSET, _FACTOR = range(4)
+_NODE, _START, _END = range(3)
+
+
+@dataclass(frozen=True)
+class Growth:
+    """How each tree is grown.
+
+    Each side of a split must hold the curvature of `min_leaf` average rows, or of an eighth of all
+    the rows if that is less. A tree sees a random `row_share` of the rows, `column_share` of the
+    columns, and at most `max_thresholds` in each. In a `symmetric` tree a level has one split.
+    """
+
+    depth: int
+    min_leaf: int
+    penalty: float
+    row_share: float = 1.0
+    column_share: float = 1.0
+    max_thresholds: int = 255
+    symmetric: bool = False
+    noise: float = 0.0
 
 
 class HistogramTree:
-    """The rows of a finite matrix, binned at quantiles, for trees of at most `depth` levels.
+    """Grows one tree after another on binned rows. A row of weight 0 is only given its leaf."""
 
-    A column has at most `max_bins` bins, up to 256. Each side of a split must hold the curvature
-    of `min_leaf` average rows, or of an eighth of all the rows if that is less.
-    """
+    def __init__(
+        self, bins: Bins, weights: Array, growth: Growth, random: np.random.Generator
+    ) -> None:
+        n_rows, n_columns = bins.codes.shape
+        self.bins, self.weights, self.growth, self.random = bins, weights, growth, random
+        self.n_leaves, total = 2**growth.depth, weights.sum()
+        self.leaf_share = max(min(1, total / n_rows), min(growth.min_leaf, total // 8)) / total
+        self.grain = max(1.0, total / n_rows / 16)
+        self.sizes = np.diff(bins.starts).astype(np.int64)
+        self.strides = np.maximum(1, -((1 - self.sizes) // growth.max_thresholds))
+        self.n_drawn = max(1, round(growth.column_share * n_columns))
+        self.redraws = self.n_drawn < n_columns or self.strides.max() > 1
+        self.codes = np.empty((n_rows, self.n_drawn), np.uint8) if self.redraws else bins.codes
+        self.packed, self.lists = np.empty(n_rows, np.int64), np.empty((3, n_rows), np.uint32)
+        n_bins = np.sort(np.minimum(self.sizes, growth.max_thresholds + 1))[-self.n_drawn :].sum()
+        n_nodes = min(self.n_leaves // 2, n_rows)
+        self.space = (
+            np.empty((n_nodes, n_bins), np.int64),
+            np.zeros(n_bins),
+            np.empty((n_nodes, 3), np.int64),
+            np.empty(self.n_leaves, np.uint8),
+        )
+        self.noise = np.exp(growth.noise * random.standard_normal(n_bins + _NOISE_STARTS))
+        self.draws: list[tuple[int, Array, Array]] = []
 
-    def __init__(self, X: Array, depth: int, min_leaf: int, max_bins: int) -> None:
-        n_rows, n_columns = X.shape
-        self.n_leaves, self.min_leaf = 2**depth, max(1, min(min_leaf, n_rows // 8))
-        columns = X[at_most(np.arange(n_rows), _MOST_SORTED_ROWS, 0)].T.copy()
-        columns.sort()
-        most = min(max_bins, max(n_rows // _ROWS_PER_BIN, 8))
-        # The bins of column j are those from starts[j] up to starts[j + 1].
-        starts, edges = np.zeros(n_columns + 1, dtype=np.uint32), np.empty(n_columns * most)
-        _place_edges(columns, most, starts, edges)
-        codes = np.empty(X.shape, dtype=np.uint8)
-        _encode(np.require(X, requirements=["C", "W"]), starts, edges, codes)
-        self.bins = codes, starts, edges
-        self.packed, self.rows = np.empty(n_rows, np.int64), np.empty((3, n_rows), np.uint32)
-        self.sums = np.empty((depth + 1, starts[-1]), dtype=np.int64)
-
-    def grow(
-        self, slopes: Array, curvatures: Array, penalty: float, feature: Array, threshold: Array
-    ) -> Array:
+    def grow(self, slopes: Array, curvatures: Array, feature: Array, threshold: Array) -> Array:
         """Write the splits, by node, and return each row's leaf, which the next call overwrites.
 
-        A node that is not split keeps its threshold, which should be infinite.
+        A node that is not split keeps its column and threshold, which should be 0 and infinite.
         """
-        unit, weight = _pack(slopes, curvatures, self.packed)
-        least = max(1, weight * self.min_leaf // len(slopes))
-        space = self.packed, self.rows, self.sums
-        _grow(*self.bins, *space, least, penalty * unit, feature, threshold)
-        return self.rows[2]
+        growth, self.draws = self.growth, self.draws or self._draw()
+        seed, view, starts = self.draws.pop()
+        count, unit, weight = _pack(
+            slopes, curvatures, self.weights, self.grain, growth.row_share, seed, self.packed,
+            self.lists[0],
+        )  # fmt: skip
+        if self.redraws:
+            _coarsen(self.bins.codes, view, self.lists[0, :count], self.codes)
+        least = max(1, int(weight * self.leaf_share))
+        _grow(
+            *self.bins, view, self.codes, starts, self.packed, self.lists, count, *self.space,
+            least, growth.penalty * unit, growth.symmetric, self.noise, seed, feature, threshold,
+        )  # fmt: skip
+        return self.lists[2]
+
+    def _draw(self) -> list[tuple[int, Array, Array]]:
+        """For the next few trees: a seed, a view of the columns, and where their bins start.
+
+        The view's bin in a column is (bin + offset) // stride.
+        """
+        keys = self.random.random((2, _TREES_PER_DRAW, len(self.sizes)))
+        columns = np.sort(keys[0].argsort()[:, : self.n_drawn])
+        strides = self.strides[columns]
+        offsets = (keys[1, :, : self.n_drawn] * strides).astype(np.int64)
+        views = np.stack([columns, strides, offsets, -(-(2**_SHIFT) // strides)], axis=1)
+        starts = np.zeros((_TREES_PER_DRAW, self.n_drawn + 1), np.uint32)
+        starts[:, 1:] = ((self.sizes[columns] - 1 + offsets) // strides + 1).cumsum(axis=1)
+        seeds = self.random.integers(2**62, size=_TREES_PER_DRAW).tolist()
+        return list(zip(seeds, views.astype(np.uint32), starts, strict=True))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _place_edges(columns: Array, most: int, starts: Array, edges: Array) -> None:
-    """Bin each value by the mean of its rank among the rows and its rank among the values.
+@entry
+def _pack(
+    slopes: Array,
+    curvatures: Array,
+    weights: Array,
+    grain: float,
+    share: float,
+    seed: int,
+    packed: Array,
+    rows: Array,
+) -> tuple[int, float, int]:
+    """Quantise each row's slope and curvature into one integer, and list the drawn rows first.
 
-    So a very common value gets a bin to itself, and leaves at least half the bins to the others.
+    Return their number, the curvatures' scale, and the drawn rows' curvature. Rounding comes
+    before weighting, so that a whole weight is exactly a repeated row.
     """
-    at, n_rows = 0, columns.shape[1]
-    for column in range(len(columns)):
-        x, n_values, rank, first, last = columns[column], 1, 0, 0, 0
-        for row in range(1, n_rows):
-            n_values += x[row] > x[row - 1]
-        for end in range(1, n_rows + 1):
-            if end < n_rows and x[end] == x[first]:
-                continue
-            place = (first + end) / (4 * n_rows) + (rank + 0.5) / (2 * n_values)
-            code = rank if n_values <= most else int(most * place)
-            if first and code > last:
-                middle = x[first - 1] / 2 + x[first] / 2
-                edges[at] = middle if middle < x[first] else x[first - 1]
-                at += 1
-            rank, first, last = rank + 1, end, code
-        edges[at] = np.inf
-        starts[column + 1] = at = at + 1
-
-
-@njit(cache=True, nogil=True)
-def _encode(X: Array, starts: Array, edges: Array, codes: Array) -> None:
-    """Count the edges below each value, by binary searches that run side by side in a block."""
-    x, below = np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
-    for first in range(0, len(X), _BLOCK):
-        count = min(_BLOCK, len(X) - first)
-        for column in range(X.shape[1]):
-            own = edges[starts[column] : starts[column + 1]]
-            for row in range(count):
-                x[row], below[row] = X[first + row, column], 0
-            span = len(own)
-            while span > 1:
-                half = span // 2
-                for row in range(count):
-                    below[row] += half * (own[np.uint64(below[row] + half - 1)] < x[row])
-                span -= half
-            for row in range(count):
-                codes[first + row, column] = below[row]
-
-
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
-def _pack(slopes: Array, curvatures: Array, packed: Array) -> tuple[float, int]:
-    """Quantise gradients and Hessians into one integer. Return the Hessians' scale and sum."""
     steep = bent = 1e-290
-    for row in range(len(packed)):
-        steep += abs(slopes[row])
-        bent += curvatures[row]
-    slope_unit, unit, weight = _TOTAL / steep, _TOTAL / bent, np.int64(0)
-    for row in range(len(packed)):
-        low = np.int64(curvatures[row] * unit)
-        packed[row] = (np.int64(slopes[row] * slope_unit) << 32) + low
-        weight += low
-    return unit, int(weight)
+    for row in range(len(rows)):
+        steep += abs(slopes[row]) * weights[row]
+        bent += curvatures[row] * weights[row]
+    slope_unit, unit = _TOTAL / steep * grain, _TOTAL / bent * grain
+    for row in range(len(rows)):
+        times = weights[row] * (1 / grain)
+        low = np.int32(np.trunc(curvatures[row] * unit) * times)
+        packed[row] = (np.int64(np.int32(np.trunc(slopes[row] * slope_unit) * times)) << 32) + low
+    count, last, total = np.uint64(0), np.uint64(len(rows) - 1), 0
+    state, limit = np.uint64(seed), np.uint64(share * 2.0**32)
+    for row in range(np.uint64(len(rows))):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        drawn = (state >> np.uint64(32) < limit) & (weights[row] > 0)
+        rows[count] = rows[last + count - row] = row
+        count += np.uint64(drawn)
+        total += packed[row] * drawn
+    return int(np.int64(count)), unit / grain, total & 0xFFFFFFFF
 
 
-@njit(cache=True, nogil=True)
+@entry
+def _coarsen(codes: Array, view: Array, rows: Array, coarse: Array) -> None:
+    for at in range(view.shape[1]):
+        column, offset, factor = view[_COLUMN, at], view[_OFFSET, at], view[_FACTOR, at]
+        for row in rows:
+            coarse[row, at] = (codes[row, column] + offset) * factor >> _SHIFT
+
+
+@entry
 def _grow(
+    all_codes: Array,
+    all_starts: Array,
+    edges: Array,
+    view: Array,
     codes: Array,
     starts: Array,
-    edges: Array,
     packed: Array,
     lists: Array,
+    count: int,
     sums: Array,
+    gains: Array,
+    nodes: Array,
+    cuts: Array,
     least: int,
     penalty: float,
+    symmetric: bool,
+    noise: Array,
+    seed: int,
     feature: Array,
     threshold: Array,
 ) -> None:
-    """Grow the tree depth first. Row i of `sums` is the histogram of entry i of the stack."""
+    """Grow the tree level by level. Row i of `sums` is the histogram of row i of `nodes`."""
     rows, spare, leaves, n_leaves = lists[0], lists[1], lists[2], len(feature)
-    for row in range(len(rows)):
-        rows[row] = row
-    _count(codes, starts, packed, rows, sums[0])
-    stack, top = np.empty((len(sums), 3), np.int64), 0
-    stack[0, 0], stack[0, 1], stack[0, 2] = 1, 0, len(rows)
-    while top >= 0:
-        node, start, end = stack[top, 0], stack[top, 1], stack[top, 2]
-        column, cut = _best_split(sums[top], starts, least, penalty)
-        own, first = rows[start:end], node
-        if cut >= 0:
-            feature[node], threshold[node] = column, edges[starts[column] + cut]
-        if cut < 0 or 2 * node >= n_leaves:
-            while first < n_leaves:
-                first *= 2
-            for row in own:
-                leaves[row] = first - n_leaves + ((cut >= 0) & (codes[row, column] > cut))
-            top -= 1
-            continue
-        kept = np.uint64(0)
-        for index in range(np.uint64(len(own))):
-            # Writing to both sides avoids a branch that the processor could not predict.
-            own[kept] = spare[index - kept] = row = own[index]
-            kept += np.uint64(codes[row, column] <= cut)
-        for index in range(np.uint64(len(own)) - kept):
-            own[kept + index] = spare[index]
-        middle, left = start + np.int64(kept), top + (2 * np.int64(kept) < len(own))
-        right = 2 * top + 1 - left
-        stack[left, 0], stack[left, 1], stack[left, 2] = 2 * node, start, middle
-        stack[right, 0], stack[right, 1], stack[right, 2] = 2 * node + 1, middle, end
-        top += 1
-        larger, smaller = sums[top - 1], sums[top]
-        _count(codes, starts, packed, rows[stack[top, 1] : stack[top, 2]], smaller)
-        for at in range(len(larger)):
-            larger[at] -= smaller[at]
+    n_bins, n_nodes, width, found, at = np.int64(starts[-1]), np.int64(1), 1, -1, 0
+    _count(codes, starts, packed, rows[:count], sums[0])
+    nodes[0, _NODE], nodes[0, _START], nodes[0, _END] = 1, 0, count
+    while width < n_leaves:
+        width, n_parents = 2 * width, n_nodes
+        for slot in range(n_parents):
+            if slot == 0 or not symmetric:
+                seed = seed * 6364136223846793005 + 1442695040888963407
+                sharing = sums[slot : n_parents if symmetric else slot + 1]
+                factors = noise[(seed >> 40) & (_NOISE_STARTS - 1) :]
+                found, at = _best_split(sharing, starts, least, penalty, factors, gains)
+            node, start, end = nodes[slot, _NODE], nodes[slot, _START], nodes[slot, _END]
+            own, weight, cut = rows[start:end], np.int32(sums[slot, n_bins - 1]), _NO_CUT
+            cuts[node], nodes[slot, _NODE] = cut, 2 * node
+            if found >= 0 and least <= np.int32(sums[slot, found]) <= weight - least:
+                cut, column = found - starts[at], view[_COLUMN, at]
+                fine = (cut + 1) * np.int64(view[_STRIDE, at]) - np.int64(view[_OFFSET, at]) - 1
+                feature[node], cuts[node] = column, fine
+                threshold[node] = edges[np.int64(all_starts[column]) + fine]
+            if width == n_leaves:
+                for row in own:
+                    leaves[row] = 2 * node - n_leaves + (codes[row, np.uint64(at)] > cut)
+            elif cut != _NO_CUT:
+                kept = _partition(codes, at, cut, own, spare)
+                # The larger child keeps its parent's slot.
+                left, right = (slot, n_nodes) if 2 * kept >= len(own) else (n_nodes, slot)
+                nodes[left, _NODE], nodes[right, _NODE] = 2 * node, 2 * node + 1
+                nodes[left, _START], nodes[right, _END] = start, end
+                nodes[left, _END] = nodes[right, _START] = start + kept
+                larger, smaller = sums[slot], sums[n_nodes]
+                _count(codes, starts, packed, own[kept:] if left == slot else own[:kept], smaller)
+                for each in range(n_bins):
+                    larger[each] -= smaller[each]
+                n_nodes += 1
+    _descend(all_codes, feature, cuts, rows[count:], spare, leaves)
 
 
-@njit(cache=True, nogil=True)
+@inner
+def _partition(codes: Array, column: int, cut: int, rows: Array, spare: Array) -> int:
+    """Put first the rows in bins up to `cut`, and return their number."""
+    kept = np.uint64(0)
+    for index in range(np.uint64(len(rows))):
+        # Writing to both sides avoids a branch that the processor could not predict.
+        rows[kept] = spare[index - kept] = row = rows[index]
+        kept += np.uint64(codes[row, np.uint64(column)] <= cut)
+    for index in range(np.uint64(len(rows)) - kept):
+        rows[kept + index] = spare[index]
+    return int(np.int64(kept))
+
+
+@inner
+def _descend(
+    codes: Array, feature: Array, cuts: Array, rows: Array, nodes: Array, leaves: Array
+) -> None:
+    """Find some rows' leaves, a level at a time so that no row waits for another."""
+    for index in range(len(rows)):
+        nodes[index] = 1
+    width = 1
+    while width < len(feature):
+        width *= 2
+        for index in range(len(rows)):
+            node = nodes[index]
+            nodes[index] = node + node + np.uint32(codes[rows[index], feature[node]] > cuts[node])
+    for index in range(len(rows)):
+        leaves[rows[index]] = nodes[index] - width
+
+
+@inner
 def _count(codes: Array, starts: Array, packed: Array, rows: Array, sums: Array) -> None:
     """Build cumulative histograms: the sums over the rows in each bin or a lower one."""
-    for at in range(len(sums)):
+    for at in range(starts[-1]):
         sums[at] = 0
-    for row in rows:
-        amount = packed[row]
+    whole = len(rows) - len(rows) % 4
+    for index in range(0, whole, 4):  # four rows share the loop over columns, which is short
+        a, b, c, d = rows[index], rows[index + 1], rows[index + 2], rows[index + 3]
+        of_a, of_b, of_c, of_d = packed[a], packed[b], packed[c], packed[d]
         for column in range(codes.shape[1]):
-            sums[np.uint64(starts[column]) + np.uint64(codes[row, column])] += amount
-    for column in range(codes.shape[1]):
-        total = 0
-        for at in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
-            sums[at] = total = total + sums[at]
+            start = np.uint64(starts[column])
+            sums[start + codes[a, column]] += of_a
+            sums[start + codes[b, column]] += of_b
+            sums[start + codes[c, column]] += of_c
+            sums[start + codes[d, column]] += of_d
+    for row in rows[whole:]:
+        for column in range(codes.shape[1]):
+            sums[np.uint64(starts[column]) + codes[row, column]] += packed[row]
+    # Every column has the same total, so taking that from its first bin restarts one running sum.
+    total = 0
+    for row in rows:
+        total += packed[row]
+    for column in range(1, codes.shape[1]):
+        sums[starts[column]] -= total
+    total = 0
+    for at in range(starts[-1]):
+        sums[at] = total = total + sums[at]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _best_split(sums: Array, starts: Array, least: int, penalty: float) -> tuple[int, int]:
-    """The column and the last bin on its left, or a bin of -1 if no split gains anything.
+@inner
+def _best_split(
+    sums: Array, starts: Array, least: int, penalty: float, noise: Array, gains: Array
+) -> tuple[int, int]:
+    """The last bin on the left of the best split for some nodes together, or -1, and its column.
 
-    A gain's last bits are replaced by its position, so that one vectorised maximum finds both.
+    A node gains nothing from a split that leaves a side with less than `least`. A gain's last bits
+    are replaced by its position, so that one vectorised maximum finds both.
     """
-    slope, weight, mask = np.int32(sums[-1] >> 32), np.int32(sums[-1]), 1
-    while mask < len(sums):
-        mask = 2 * mask + 1
-    best = unsplit = np.float64(slope * (slope / (weight + penalty))).view(np.int64) | mask
-    for at in range(len(sums) if weight >= 2 * least else 0):
-        g, h = np.float64(np.int32(sums[at] >> 32)), np.float64(np.int32(sums[at]))
-        left, right = h + penalty, weight - h + penalty
-        gain = (g * g * right + (slope - g) * (slope - g) * left) / (left * right)
-        gain = gain if (h >= least) & (weight - h >= least) else np.float64(0)
-        best = max(best, (np.float64(gain).view(np.int64) | mask) - at)
-    found, column = mask - (best & mask), 0
-    while starts[column + 1] <= found:
-        column += 1
-    return column, found - starts[column] if best > unsplit else -1
+    n_bins, best = np.int64(starts[-1]), _POSITION
+    for own in sums:
+        slope, weight = np.float64(np.int32(own[n_bins - 1] >> 32)), np.int32(own[n_bins - 1])
+        unsplit = slope * slope / (weight + penalty)
+        for at in range(n_bins if weight >= 2 * least else 0):
+            g, h = np.float64(np.int32(own[at] >> 32)), np.float64(np.int32(own[at]))
+            left, right = h + penalty, weight - h + penalty
+            gain = (g * g * right + (slope - g) * (slope - g) * left) / (left * right) - unsplit
+            gains[at] += gain if (h >= least) & (weight - h >= least) else 0.0
+    for at in range(n_bins):
+        best = max(best, (int(np.float64(gains[at] * noise[at]).view(np.int64)) | _POSITION) - at)
+        gains[at] = 0
+    found, column = _POSITION - (best & _POSITION) if best > _POSITION else -1, 0
+    for start in starts[1:]:
+        column += start <= found
+    return found, column

@@ -61,7 +61,34 @@ def _boosting(boosting: Any) -> None:
     n_rounds, n_leaves, n_outputs = trees["value"].shape
     require(n_leaves.bit_count() == 1 and trees["start"].shape == (n_outputs,), "tree")
     require(trees["feature"].shape == trees["threshold"].shape == (n_rounds, n_leaves), "tree")
-    check_range(trees["feature"], boosting.n_features_in_, "tree columns")
+    check_range(trees["feature"], _split_columns(boosting), "tree columns")
+
+
+def _randomised_trees(estimator: Any) -> None:
+    forest, n_columns = estimator.forest_, _split_columns(estimator)
+    jump, starts = forest["jump"], forest["starts"]
+    check_range(jump, len(jump), "tree nodes")
+    left = np.arange(len(jump)) + jump
+    check_nodes(jump > 0, left, left + 1, forest["feature"], n_columns)
+    check_range(forest["root"], len(jump), "tree roots")
+    require(forest["cut"].shape == forest["size"].shape == jump.shape, "tree")
+    require(len(forest["root"]) and forest["value"].shape[:-1] == jump.shape, "tree")
+    check_range(starts, len(forest["edges"]) + 1, "bins")
+    require(starts.shape == (n_columns + 1,) and (starts[1:] > starts[:-1]).all(), "bins")
+
+
+def _split_columns(ensemble: Any) -> int:
+    """The number of columns that an ensemble's trees are given."""
+    columns, count = ensemble.columns_, ensemble.n_features_in_
+    if columns is None:
+        return int(count)
+    for name in ("numeric", "categorical"):
+        check_range(columns[name], count, "tree columns")
+    require(columns["fill"].shape == columns["numeric"].shape, "tree columns")
+    require(len(columns["categorical"]) == len(columns["tables"]), "categories")
+    lengths = [(len(levels) + 1,) for levels in columns["levels"]]
+    require([table.shape[:-1] for table in columns["tables"]] == lengths, "categories")
+    return len(columns["numeric"]) + sum(table.shape[1] for table in columns["tables"])
 
 
 def _neighbors(neighbors: Any) -> None:
@@ -96,4 +123,6 @@ _CHECKS: dict[str, Callable[[Any], None]] = {
     "GaussianKernelRidge": _kernel_ridge,
     "NeighborsClassifier": _neighbors,
     "NeighborsRegressor": _neighbors,
+    "RandomisedTreesClassifier": _randomised_trees,
+    "RandomisedTreesRegressor": _randomised_trees,
 }

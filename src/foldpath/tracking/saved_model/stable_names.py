@@ -13,6 +13,8 @@ _HOMES = {
     "ConstantRegressor": "estimators.stored",
     "ForestClassifier": "estimators.stored",
     "ForestRegressor": "estimators.stored",
+    "RandomisedTreesClassifier": "estimators.extra_trees",
+    "RandomisedTreesRegressor": "estimators.extra_trees",
 }
 _FORMAT_1_MODULES = {
     "foldpath.estimators.basis": ["BasisRegressor"],
