@@ -5,10 +5,11 @@ import pandas as pd
 
 from foldpath import Result
 from foldpath.progress import current_listener
-from foldpath.report.commands import next_commands
 from foldpath.report.page import render_page
 from foldpath.report.summary import print_summary
 from foldpath.report.terminal import progress_bar
+from foldpath.runs.next_steps import commands_for
+from foldpath.tracking.run_directory import RunDirectory
 
 RESULT = Result(
     "Which?",
@@ -49,8 +50,12 @@ def test_a_log_gets_no_progress():
 def test_a_shell_reads_the_commands_as_they_were_meant(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = "-it's $HOME & co"
-    predict, rerun, ui = next_commands(Result("Q", [], model=object()), tmp_path / name).values()
+    run = RunDirectory(tmp_path / name / ".replacement")
+    run.path.mkdir(parents=True)
+    (run.path / "config.yaml").write_text("{study: {trial: a.b}, tracking: true}")
+    predict, rerun, ui = commands_for(Result("Q", [], model=object()), run).values()
     script = f'foldpath() {{ printf \'%s\\n\' "$1" "$2"; }}; {predict}; {rerun}; {ui}'
     words = subprocess.check_output(["sh", "-c", script], text=True).splitlines()
     assert words == ["predict", f"./{name}", "rerun", f"./{name}", "ui", ""]
-    assert list(next_commands(RESULT, tmp_path, rerun=False, tracked=False)) == []
+    (run.path / "config.yaml").write_text("{study: {name: saved}}")
+    assert commands_for(RESULT, run) == {}

@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import shutil
+from functools import cache
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -35,13 +36,15 @@ SMALL_TEXT = """() => {
 
 
 @pytest.fixture(scope="module")
-def reports(module_folder):
-    for name, arguments in COMMANDS.items():
-        if name == "sweep":
-            module_folder.run(*arguments, f"hydra.sweep.dir={name}")
-        else:
-            module_folder.run(*arguments, "workers=1", "tracking=false", f"hydra.run.dir={name}")
-    return {name: module_folder.path / name / "report.html" for name in COMMANDS}
+def report_of(module_folder):
+    @cache
+    def run(name):
+        alone = ["workers=1", "tracking=false", f"hydra.run.dir={name}"]
+        place = [f"hydra.sweep.dir={name}"] if name == "sweep" else alone
+        module_folder.run(*COMMANDS[name], *place)
+        return module_folder.path / name / "report.html"
+
+    return run
 
 
 @pytest.fixture(scope="module")
@@ -78,9 +81,9 @@ def follow_contents(page):
 
 @pytest.mark.parametrize("width", [390, 768, 1280])
 @pytest.mark.parametrize("name", COMMANDS)
-def test_nothing_overflows_and_no_text_is_under_11_pixels(reports, page, name, width):
+def test_nothing_overflows_and_no_text_is_under_11_pixels(report_of, page, name, width):
     page.set_viewport_size({"width": width, "height": 844})
-    page.goto(reports[name].as_uri())
+    page.goto(report_of(name).as_uri())
     answer = page.locator(".findings p").first.bounding_box()
     assert answer["y"] + answer["height"] < 844 / 2
     page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
@@ -98,17 +101,17 @@ def test_nothing_overflows_and_no_text_is_under_11_pixels(reports, page, name, w
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_link_works(reports, page, name):
-    page.goto(reports[name].as_uri())
+def test_every_link_works(report_of, page, name):
+    page.goto(report_of(name).as_uri())
     follow_contents(page)
     others = page.locator("a:visible:not(nav a)").evaluate_all("all => all.map(a => a.href)")
     assert len(others) >= (4 if name == "sweep" else 0)
     for address in others:
-        assert reports[name].with_segments(url2pathname(urlsplit(address).path)).is_file()
+        assert report_of(name).with_segments(url2pathname(urlsplit(address).path)).is_file()
 
 
-def test_print_unfolds_the_detail_and_a_dark_theme_is_dark(reports, page):
-    page.goto(reports["comparison"].as_uri())
+def test_print_unfolds_the_detail_and_a_dark_theme_is_dark(report_of, page):
+    page.goto(report_of("comparison").as_uri())
     config = page.locator("details pre")
     assert not config.is_visible()
     page.emulate_media(color_scheme="dark")
@@ -120,7 +123,8 @@ def test_print_unfolds_the_detail_and_a_dark_theme_is_dark(reports, page):
     assert page.evaluate(SMALL_TEXT) == []
 
 
-def test_every_link_works_inside_mlflow(reports, module_folder, page):
+def test_every_link_works_inside_mlflow(report_of, module_folder, page):
+    report_of("sweep")
     [sweep] = module_folder.runs("sweep")
     link = module_folder.start("ui", "--port=0").stdout.readline().split()[-1]
     # MLflow's assistant would have the server look for language models on this machine.

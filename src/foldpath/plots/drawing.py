@@ -121,7 +121,8 @@ def _grid(figure: Figure, medium: Medium) -> _Grid:
     if any(panel.equal for panel in figure.panels):
         return _Grid(columns, narrow, height * narrow / width + 0.2)
     # A chosen height may be what the rows of labels need.
-    return _Grid(columns, narrow, min(height * scale, math.inf if figure.panel_size else narrow))
+    most = math.inf if figure.panel_size else max(0.8 * narrow, _LEAST_PANEL_INCHES)
+    return _Grid(columns, narrow, min(height * scale, most))
 
 
 def _make_room(canvas: matplotlib.figure.Figure, heading: Text) -> None:
@@ -199,7 +200,6 @@ def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
 def _prepare_texts(canvas: matplotlib.figure.Figure, medium: Medium) -> None:
     """Make whatever any mark wrote printable and legible, before it is measured."""
     on_axes = {text for axes in canvas.axes for text in axes.texts}
-    framed = any(axes.axison for axes in canvas.axes)
     for text in texts_of(canvas):
         formula = has_formula(text.get_text())
         text.set_text(for_matplotlib(text.get_text(), parse_math=formula))
@@ -207,7 +207,7 @@ def _prepare_texts(canvas: matplotlib.figure.Figure, medium: Medium) -> None:
             text.set_parse_math(True)
             check_formula(text)
         size = float(text.get_fontsize())
-        if medium == "phone" and framed:
+        if medium == "phone":
             text.set_fontsize(max(size, _LEAST_PHONE_POINTS))
         elif (
             medium == "paper" and text in on_axes

@@ -76,8 +76,8 @@ class Figure:
 
     @property
     def can_narrow(self) -> bool:
-        """Whether it can be drawn narrower. A diagram with no axes, such as a tree, cannot."""
-        return any(panel.frame for panel in self.panels)
+        """Whether it can be drawn narrower. A lone diagram, such as a tree, cannot."""
+        return len(self.panels) > 1 or any(panel.frame for panel in self.panels)
 
     def draw(self) -> matplotlib.figure.Figure:
         """Draw it, leaving Matplotlib's global state as it was."""

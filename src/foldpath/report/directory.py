@@ -31,7 +31,7 @@ def write_result(
     """Write `metrics.json`, `tables/`, `figures/`, `files/` and the report, and return its path.
 
     The numbers are written first, so that a figure that cannot be drawn loses none of them.
-    `links` are addresses of other files by their text, and `commands` come from `next_commands`.
+    `links` are addresses of other files by their text, and `commands` end the page.
     """
     formats = checked_formats(formats)
     directory.mkdir(parents=True, exist_ok=True)
