@@ -11,7 +11,7 @@ metric: null # mse for regression and brier for classes
 rule: min # or one_se
 
 objective: null # the metric that a sweep ranks its jobs by; a study declares its own
-direction: null # min or max; null is max for a score such as test_r2, and otherwise min
+direction: null # min or max; null takes it from the objective's name, as in cv_loss and test_r2
 
 formats: [png] # png, svg and pdf for the figures, and tex for the tables
 workers: null # processes for one job; null is one for each core that the job has

@@ -87,5 +87,5 @@ def test_run_takes_a_file_and_its_flags(line, tmp_path):
     result = foldpath.run(table, "--target", "Price (k$)", "study=tune", "--drop", "b")
     assert "Price (k$)" in result.title
     assert (result.metrics["rows"], result.metrics["features"]) == (60, 1)
-    with pytest.raises(FoldpathError, match="runs one job"):
-        foldpath.run("-m", "seed=1,2")
+    with pytest.raises(FoldpathError, match="is for the foldpath command"):
+        foldpath.run("--help")

@@ -4,6 +4,7 @@ defaults:
   - _self_
   - override /data: boston_full
   - override /split: customary
+objective: validation_mse
 study:
   name: best_subset
   description: every subset of a few attributes, chosen by validation, Cp, AIC and BIC

@@ -4,6 +4,7 @@ defaults:
   - _self_
   - override /model: kernel_ridge
   - override /split: holdout
+objective: test_loss
 study:
   name: boston_table
   description: the mean, each attribute alone, all of them and kernel ridge, on repeated splits

@@ -1,4 +1,5 @@
 # @package _global_
+objective: cv_loss
 study:
   name: compare
   description: several tuned families on shared splits, by nested cross-validation

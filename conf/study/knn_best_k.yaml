@@ -1,5 +1,6 @@
 # @package _global_
 defaults: [knn_error, _self_]
+objective: winner_error
 study:
   name: knn_best_k
   description: the best k of k-NN against the number of training points

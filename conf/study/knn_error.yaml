@@ -1,5 +1,6 @@
 # @package _global_
 defaults: [voted_centres, _self_]
+objective: test_error
 study:
   name: knn_error
   description: the test error of k-NN against k, on random voted-centre truths

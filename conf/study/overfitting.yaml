@@ -4,6 +4,7 @@ defaults:
   - override /model: polynomial
   - _self_
 
+objective: test_mse
 study:
   name: overfitting
   description: training and test error against the dimension of a polynomial or sine basis

@@ -3,6 +3,7 @@ defaults:
   - override /data: quadratic
   - _self_
 
+objective: cv_sse
 study:
   name: quadratic
   description: a polynomial's degree by R², by cross-validation and by Cp, AIC and BIC

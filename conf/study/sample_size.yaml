@@ -3,6 +3,7 @@ defaults:
   - override /data: cubic
   - _self_
 
+objective: truth_mse
 study:
   name: sample_size
   description: what more rows do to a polynomial of needlessly high degree

@@ -4,6 +4,7 @@ defaults:
   - override /model: polynomial
   - _self_
 
+objective: test_mse
 study:
   name: simulate
   description: any family against a known truth, with bias², variance and noise separated

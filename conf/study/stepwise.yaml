@@ -3,6 +3,7 @@ defaults:
   - _self_
   - override /data: boston_full
   - override /split: customary
+objective: forward_mse
 study:
   name: stepwise
   description: forward and backward search by validation error, beside the best of all subsets

@@ -1,4 +1,5 @@
 # @package _global_
+objective: cv_loss
 study:
   name: tune
   description: one family along its grid, as a curve or a heat map

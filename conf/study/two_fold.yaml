@@ -1,4 +1,5 @@
 # @package _global_
+objective: validation_error
 study:
   name: two_fold
   description: two-fold cross-validation of two given classifiers

@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 _PUBLIC = {
     "compare": "api",
     "run": "api",
+    "load": "api",
     "log_metrics": "tracking.live",
     "Result": "studies.result",
     "FoldpathError": "errors",

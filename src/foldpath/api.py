@@ -1,8 +1,14 @@
-"""Studies from Python. Nothing here writes a file or records a run."""
+"""Studies from Python: run one or a sweep, compare families on arrays, or load a stored run."""
 
-__lazy_modules__ = ["foldpath.data.load", "foldpath.data.table"]
+__lazy_modules__ = [
+    "foldpath.data.load",
+    "foldpath.data.table",
+    "foldpath.runs.embedded",
+    "foldpath.runs.loading.run",
+    "foldpath.runs.loading.sweep",
+]
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +17,7 @@ import pandas as pd
 
 from foldpath.config.arguments import parse_arguments
 from foldpath.config.binding import bind
-from foldpath.config.composer import Composer, resolved
+from foldpath.config.composer import Composer, is_sweep, resolved
 from foldpath.config.request import Request, allow_imports, compose_request
 from foldpath.data.dataset import Dataset
 from foldpath.data.load import DataSettings, dataset_from_frame
@@ -19,27 +25,68 @@ from foldpath.data.table import Table
 from foldpath.errors import FoldpathError
 from foldpath.parallel import using_workers
 from foldpath.report.notebook import displayed
+from foldpath.runs.embedded import stored_job, stored_sweep
+from foldpath.runs.environment import disable_telemetry
+from foldpath.runs.loading.run import load_run
+from foldpath.runs.loading.source import find_run, state_of
+from foldpath.runs.loading.sweep import load_sweep
 from foldpath.studies.result import Result
 
 
-def run(*arguments: str | Path, config_dir: str | Path | None = None) -> Result:
-    """Run a study as the command line would, and return its result.
+def run(
+    *arguments: str | Path, config_dir: str | Path | None = None, nested: bool = False
+) -> Result:
+    """Run a study or a sweep as the command line would, and return its result.
+
+    One job writes no file and records nothing, unless it is `nested`. A sweep is stored and
+    recorded as the command's is, and its result is that of `load`.
 
     Parameters
     ----------
     *arguments : str
-        As on the command line: `run("study=tune", "model=knn", "seed=3")`, or
-        `run("houses.csv", "--target", "price")`.
+        As on the command line: `run("study=tune", "model=knn", "seed=3")`,
+        `run("houses.csv", "--target", "price")` or `run("-m", "study=tune", "seed=range(5)")`.
     config_dir : path, optional
         A folder of your own `study/`, `model/`, `data/` and `split/` files and Python modules.
+    nested : bool
+        Write a run directory, and record it as a child of the active MLflow run.
     """
     parsed = parse_arguments([str(each) for each in arguments])
-    for flag in ("multirun", "help", "version", "cfg", "info"):
+    for flag in ("help", "version", "cfg", "info"):
         if getattr(parsed.flags, flag):
-            raise FoldpathError(f"--{flag} is for the foldpath command; run() runs one job")
+            raise FoldpathError(f"--{flag} is for the foldpath command; leave it out")
     composer = _composer(parsed.flags.config_dir or config_dir, parsed.flags.config_name)
-    composed = composer.compose(parsed.overrides(sweeping=False))
-    return _result(compose_request(composer, composed))
+    record = _child_recorder() if nested else None
+    overrides = parsed.overrides(parsed.flags.multirun)
+    composed = None if parsed.flags.multirun else composer.compose(overrides)
+    if composed is None or is_sweep(composed):
+        return displayed(stored_sweep(parsed.argv, parsed.overrides(True), composer, record))
+    request = compose_request(composer, composed)
+    if record:
+        return displayed(stored_job(request, overrides, Path(composed.hydra.run.dir), record))
+    return _result(request)
+
+
+def load(run: str | Path, *, trust: Iterable[str] = ()) -> Result:
+    """Read a stored run or sweep. None of the code that it names is run.
+
+    Parameters
+    ----------
+    run : path or str
+        Its directory, or its run id in the MLflow store.
+    trust : iterable of str
+        Classes from outside foldpath and scikit-learn that its model may hold. Without them the
+        result has no `model`, and a note says why.
+
+    Returns
+    -------
+    Result
+        A sweep's tables are its summary's, and then its jobs' tables stacked, with the swept
+        settings as their first columns.
+    """
+    state = state_of(directory := find_run(run))
+    is_job = state.kind == "job"
+    return displayed(load_run(directory, state, trust) if is_job else load_sweep(directory))
 
 
 def compare(
@@ -108,6 +155,15 @@ def compare(
     config["split"]["folds"], config["study"]["inner"]["folds"] = folds, inner_folds
     config["data"] = _dataset(X, {"target": y, "group": groups, "time": time}, task)
     return _result(Request(config, composer=composer))
+
+
+def _child_recorder() -> Callable[[Path], str]:
+    disable_telemetry()
+    # Only here, since Python 3.14 has no lazy imports and MLflow takes seconds to load.
+    from foldpath.tracking.active_run import active_run, record_as_child  # noqa: PLC0415
+
+    active_run()
+    return record_as_child
 
 
 def _result(request: Request) -> Result:

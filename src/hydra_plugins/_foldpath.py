@@ -3,8 +3,12 @@
 The underscore keeps other Hydra applications from importing them. foldpath registers them itself.
 """
 
-from foldpath.runs.sweeps import sweeper
+from foldpath.runs.sweeps import adaptive, sweeper
 
 
 class GridSweeper(sweeper.GridSweeper):
     """`hydra/sweeper=basic`."""
+
+
+class OptunaSweeper(adaptive.OptunaSweeper):
+    """`hydra/sweeper=optuna`."""

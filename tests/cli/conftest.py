@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 from filelock import FileLock
 
-from foldpath.cli.main import main
+from foldpath.cli.main import COMMANDS, main
 from foldpath.config import request
 
 PROJECT = Path(__file__).parent / "project"
@@ -53,7 +53,7 @@ class Folder:
 
     def start(self, *arguments, program="foldpath", prefix=(), **options):
         """In a group of its own, as a shell would start it."""
-        ours = program == "foldpath" and arguments[0] not in ("ui", "rerun")
+        ours = program == "foldpath" and arguments[0] not in COMMANDS
         process = subprocess.Popen(
             [
                 *prefix,
@@ -168,7 +168,7 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("ERRAND_FOLDER", str(tmp_path))
 
     def command(*arguments):
-        ours = [] if arguments[0] in ("ui", "rerun") else [f"--config-dir={PROJECT}"]
+        ours = [] if arguments[0] in COMMANDS else [f"--config-dir={PROJECT}"]
         status = main([*ours, *arguments, *([] if arguments[0] == "ui" else ["tracking=false"])])
         said = capsys.readouterr()
         return SimpleNamespace(status=status, out=said.out, err=said.err)

@@ -11,7 +11,8 @@ Usage:
   foldpath study=tune model=knn seed=7      any study, with any setting changed
   foldpath -m study=tune seed=0,1,2         a sweep: one job for each combination
   foldpath predict RUN_DIRECTORY FILE       predict new rows with a run's model
-  foldpath rerun RUN_DIRECTORY              repeat a run exactly
+  foldpath rerun RUN_DIRECTORY              repeat a run or a sweep exactly; or give its run id
+  foldpath gallery                          run every classic study, and write an index page
   foldpath ui                               browse the runs in MLflow
 
 Your table:
@@ -26,12 +27,15 @@ Settings, as key=value:
   metric=mae            the loss; by default mse, or brier for classes
   rule=one_se           the simplest candidate within a standard error; by default min
   split=loo             {splits}
-  formats=[svg,pdf]     more formats for the figures
+  objective=test_r2     the metric that a sweep ranks by, with direction=min or max
+  formats=[pdf,tex]     figures and tables for a paper; also svg
   workers=1             processes for each job
   resume=true           skip the jobs that have finished before
   tracking=false        record nothing in MLflow
+  experiment=NAME       the MLflow experiment; +tags.KEY=VALUE tags the run
   hydra.run.dir=DIR     where to write, instead of outputs/
   hydra/launcher=joblib run a sweep's jobs in parallel; also ray and submitit_slurm
+  hydra/sweeper=optuna  search ranges such as interval(0,1), for hydra.sweeper.n_trials
 
 Options:
   -m, --multirun        sweep over comma-separated values and range(start,stop)

@@ -15,23 +15,18 @@ from importlib import import_module
 from foldpath.errors import FoldpathError
 from foldpath.report.streams import shield_output
 from foldpath.report.terminal import print_error
+from foldpath.runs.environment import disable_telemetry
 from foldpath.runs.failure import INTERRUPTED, one_line
 
-COMMANDS = ("predict", "rerun", "ui")
+COMMANDS = ("gallery", "predict", "rerun", "ui")
 """Each is a module here with a `main(argv)`. Anything else is a run or a sweep."""
-
-_ENVIRONMENT = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "RAY_USAGE_STATS_ENABLED": "0",
-    # Trials run on one thread each, so a pool of BLAS threads would only spin.
-    "OPENBLAS_NUM_THREADS": "1",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, by default the process's own, and return its exit status."""
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
+    disable_telemetry()
+    # Trials run on one thread each, so a pool of BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv is not None:
         return _dispatch(list(argv))
     shield_output()

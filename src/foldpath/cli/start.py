@@ -4,11 +4,9 @@ The modules that do the work are imported where it begins. Python 3.14 ignores `
 and neither help nor a mistake should wait for the numerical libraries.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-
-from hydra.types import RunMode
-from omegaconf import DictConfig
+from typing import Any
 
 from foldpath import __version__
 from foldpath.cli.completion import complete
@@ -16,12 +14,12 @@ from foldpath.cli.help import help_text
 from foldpath.cli.main import COMMANDS
 from foldpath.config.application import run_hydra
 from foldpath.config.arguments import Arguments, parse_arguments
-from foldpath.config.composer import Composer, hydra_errors
-from foldpath.config.overrides import override_key, parse_override
+from foldpath.config.composer import Composer, hydra_errors, is_sweep
+from foldpath.config.overrides import parse_override
 from foldpath.config.request import allow_imports, compose_request
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.runs.command import Command
-from foldpath.runs.sweeps.grid import Grid
+from foldpath.runs.sweeps.composition import compose_sweep
 from foldpath.tracking.run_directory import RunDirectory
 from foldpath.tracking.tracker import tracking
 
@@ -58,13 +56,8 @@ def start(arguments: Arguments, composer: Composer, repeated: RunDirectory | Non
         return 0
     overrides = arguments.overrides(flags.multirun)
     config = None if flags.multirun else composer.compose(overrides)
-    if config is None or config.hydra.mode == RunMode.MULTIRUN:
-        overrides = arguments.overrides(sweeping=True)
-        config, grid = _compose_sweep(composer, overrides)
-        with tracking(config.get("tracking") is True) as tracker:
-            from foldpath.runs.sweeps.command import run_sweep  # noqa: PLC0415
-
-            return run_sweep(Command(arguments.argv, overrides, composer, config, tracker), grid)
+    if config is None or is_sweep(config):
+        return sweep(arguments.argv, arguments.overrides(sweeping=True), composer)
     request = compose_request(composer, config)
     request.check_file()
     with tracking(request.config.get("tracking") is True) as tracker:
@@ -74,22 +67,20 @@ def start(arguments: Arguments, composer: Composer, repeated: RunDirectory | Non
         return run_once(command, request, repeated)
 
 
-def _compose_sweep(composer: Composer, overrides: Sequence[str]) -> tuple[DictConfig, Grid | None]:
-    """The config that holds Hydra's settings, and the jobs if the sweeper tries every one."""
-    for line in overrides:
-        override, key = parse_override(line), override_key(line)
-        shared = override.is_hydra_override() or key in ("resume", "tracking")
-        if shared and override.is_sweep_override():
-            raise FoldpathError(f"{key} is the same for the whole sweep; give it one value")
-    # Each group takes its first option, which may be where the sweep's own settings are.
-    groups = [line for line in overrides if composer.names(parse_override(line).key_or_group)]
-    choices = Grid(composer.loader, None, groups)
-    composer.check_groups([line for lines in choices.axes.values() for line in lines])
-    others = [line for line in overrides if line not in groups]
-    config = composer.compose([*choices[0], *others], RunMode.MULTIRUN)
-    if config.hydra.runtime.choices.get("hydra/sweeper") != "basic":
-        return config, None
-    return config, Grid(composer.loader, config.hydra.sweeper.params, overrides)
+def sweep(
+    argv: Sequence[str],
+    overrides: Sequence[str],
+    composer: Composer,
+    labels: Sequence[Mapping[str, Any]] = (),
+    pages: Callable[..., Mapping[str, str]] | None = None,
+) -> int:
+    """Run a sweep, and return the exit status. `labels` and `pages` are those of `run_sweep`."""
+    config, grid = compose_sweep(composer, overrides)
+    with tracking(config.get("tracking") is True) as tracker:
+        from foldpath.runs.sweeps.command import run_sweep  # noqa: PLC0415
+
+        command = Command(argv, overrides, composer, config, tracker)
+        return run_sweep(command, grid, labels, pages).status
 
 
 def _refuse_stray_word(words: Sequence[str], composer: Composer) -> None:
@@ -111,7 +102,7 @@ def _ask_hydra(composer: Composer, arguments: Arguments) -> None:
     flags = arguments.flags
     argv = arguments.overrides(flags.multirun)
     if flags.multirun:
-        grid = _compose_sweep(composer, argv)[1]
+        grid = compose_sweep(composer, argv)[1]
         argv = grid[0] if grid else [a for a in argv if not parse_override(a).is_sweep_override()]
     composer.compose(argv)
     named = {"cfg": flags.cfg, "package": flags.package} if flags.cfg else {"info": flags.info}

@@ -123,6 +123,11 @@ class Composer:
             raise unknown_name("setting", key, keys if key.startswith("hydra") else own)
 
 
+def is_sweep(config: DictConfig) -> bool:
+    """Whether a config asks to be swept, as `-m` would."""
+    return config.hydra.mode == RunMode.MULTIRUN
+
+
 def resolved(config: DictConfig) -> Config:
     """A config without Hydra's own part, as plain data."""
     with hydra_errors():

@@ -1,6 +1,7 @@
 """A run directory's config, read as data: nothing in it is resolved, and Hydra obeys none of it."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,12 @@ import yaml
 from hydra.core.config_store import ConfigStore
 
 from foldpath.config.composer import Composer, Config, hydra_errors, literal
-from foldpath.config.overrides import unescaped
+from foldpath.config.overrides import NO_EFFECT, unescaped
 from foldpath.config.trust import places_of
 from foldpath.errors import FoldpathError
 
 _NAME = "foldpath_stored_run"
+_JOBS = "stored_job"
 _FOR_HYDRA = ("hydra", "defaults")
 _SINCE_FORMAT_2: Config = {"objective": None, "direction": None, "experiment": None, "tags": {}}
 _FORMAT_1_TRIAL = re.compile(r"foldpath\.(?:studies|proofs)\.(\w+)\.\1")
@@ -36,13 +38,27 @@ def read_config(file: Path) -> Config:
 
 def composer_of(config: Config, run: Path, config_dir: Path | None) -> Composer:
     """A composer that starts from a stored config. A table that moved with the run is followed."""
+    ConfigStore.instance().store(_NAME, literal(as_of_now(config, run)))
+    return Composer(config_dir, _NAME)
+
+
+def composer_of_jobs(configs: Sequence[Config], config_dir: Path | None) -> tuple[Composer, str]:
+    """A composer over configs from `as_of_now`, and the override that sweeps over them."""
+    store, names = ConfigStore.instance(), [f"job{number}" for number in range(len(configs))]
+    # Hydra composes the sweep's own config without any job's.
+    store.store(_NAME, literal({key: configs[0].get(key) for key in NO_EFFECT}))
+    for name, config in zip(names, configs, strict=True):
+        store.store(name, literal(config), group=_JOBS, package="_global_")
+    return Composer(config_dir, _NAME), f"+{_JOBS}={','.join(names)}"
+
+
+def as_of_now(config: Config, run: Path) -> Config:
+    """A stored config with today's top-level settings, and its table where that is now."""
     data = config.get("data")
     if isinstance(data, dict) and data.get("path") and not (path := Path(data["path"])).exists():
         moved = next((place for place in places_of(path, run) if place.is_file()), path)
         config = config | {"data": data | {"path": str(moved)}}
-    missing = {key: value for key, value in _SINCE_FORMAT_2.items() if key not in config}
-    ConfigStore.instance().store(_NAME, literal(config | missing))
-    return Composer(config_dir, _NAME)
+    return config | {key: value for key, value in _SINCE_FORMAT_2.items() if key not in config}
 
 
 def _as_written(value: Any) -> Any:

@@ -40,7 +40,7 @@ def render_page(
     """The report's HTML. Without `whole_page` it is an element to place in a notebook."""
     main = result.main_table
     return (
-        _templates()
+        templates()
         .get_template("page.html" if whole_page else "report.html")
         .render(
             result=result,
@@ -76,7 +76,7 @@ def _data_address(image: Image) -> str:
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("foldpath.report"),
         autoescape=True,

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
+from foldpath.runs.loading.description import description_of
 from foldpath.runs.params import flatten
 from foldpath.studies.result import Result
 
@@ -27,6 +28,7 @@ def details_of(result: Result) -> dict[str, Any]:
     }
     return {
         "findings": list(result.findings),
+        "description": description_of(result),
         "curves": _curves(result.curves),
         "children": children,
         "not_finite": [name for name, value in result.metrics.items() if not math.isfinite(value)],

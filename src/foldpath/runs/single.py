@@ -19,6 +19,7 @@ from foldpath.runs.failure import INTERRUPTED, one_line, shown
 from foldpath.runs.job import Job, execute
 from foldpath.runs.replacement import complete_replacement, install, locked, working_directory
 from foldpath.runs.resume import finished_jobs, record_late, stored_runs
+from foldpath.runs.sweeps.objective import returned
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import ERROR, REPORT, RunDirectory
 
@@ -36,7 +37,7 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
             f"the data has changed since {repeated.path} ran, so it cannot be repeated exactly; "
             f"to run its settings on the data as it is now: foldpath --config-dir {repeated.path}"
         )
-    job = Job(_name(trial, command.overrides), trial.config, trial.digest, command.overrides)
+    job = Job(run_name(trial, command.overrides), trial.config, trial.digest, command.overrides)
     tracker.tell("connect", [job.experiment])
     if not tracker.address.file:
         tracker.wait()
@@ -83,13 +84,14 @@ def _through_hydra(
     results: list[Result] = []
     with ExitStack() as afterwards:
 
-        def task(_: DictConfig) -> None:
+        def task(_: DictConfig) -> float | None:
             try:
                 with progress_bar():
                     results.append(execute(directory, trial, trial.config))
             except Exception:
                 afterwards.enter_context(without_failure_notice())
                 raise
+            return returned(trial.config, results[0].metrics)
 
         command.run_hydra(task, [f"hydra.run.dir={quoted(str(home.path))}"])
     return results[0]
@@ -106,7 +108,7 @@ def _has_finished(command: Command, job: Job) -> bool:
     return finished is not None
 
 
-def _name(trial: Trial, overrides: Sequence[str]) -> str:
+def run_name(trial: Trial, overrides: Sequence[str]) -> str:
     """The run's name: the study, and the overrides that change its results."""
     changes = [bare for line in overrides if not (bare := line.lstrip("+")).startswith(_UNNAMED)]
     path = str((trial.config.get("data") or {}).get("path"))

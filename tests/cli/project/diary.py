@@ -15,3 +15,9 @@ class Diary(Callback):
     def note(self, config, word):
         with Path(config.hydra.runtime.cwd, "diary").open("a") as diary:
             diary.write(word + "\n")
+
+
+class Values(Callback):
+    def on_job_end(self, config, job_return, **_):
+        with Path(config.hydra.runtime.cwd, "values").open("a") as file:
+            file.write(f"{job_return.return_value}\n")

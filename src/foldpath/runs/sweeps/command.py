@@ -9,35 +9,35 @@ from pathlib import Path
 from hydra.core.plugins import Plugins
 from omegaconf import DictConfig
 
-from foldpath.config.composer import as_yaml
+from foldpath.config.composer import Config, as_yaml
 from foldpath.config.overrides import quoted
 from foldpath.config.request import imports_allowed
 from foldpath.errors import FoldpathError
-from foldpath.report.csv_file import write_csv
-from foldpath.report.summary import print_summary
-from foldpath.report.terminal import print_error, progress_bar
+from foldpath.report.terminal import progress_bar
 from foldpath.runs.command import Command
-from foldpath.runs.failure import INTERRUPTED, one_line, shown
-from foldpath.runs.job import write_outputs
-from foldpath.runs.replacement import install, locked, working_directory
+from foldpath.runs.failure import one_line
+from foldpath.runs.job import origin
+from foldpath.runs.replacement import locked, working_directory
 from foldpath.runs.resume import FinishedJob, finished_jobs, stored_runs
-from foldpath.runs.sweeps.grid import Grid, job_name, swept_values
-from foldpath.runs.sweeps.journal import Entry, Journal
+from foldpath.runs.sweeps.conclusion import Outcome, Pages, conclude
+from foldpath.runs.sweeps.grid import Grid
+from foldpath.runs.sweeps.journal import Journal
 from foldpath.runs.sweeps.monitor import Monitor
-from foldpath.runs.sweeps.plan import Plan, plan_sweep
-from foldpath.runs.sweeps.summary import Row, links_to, summarise
+from foldpath.runs.sweeps.plan import Labels, Plan, plan_sweep
 from foldpath.runs.sweeps.task import SweepTask
-from foldpath.tracking.run_directory import METRICS, REPORT, SUMMARY, RunDirectory, State, Status
-from hydra_plugins._foldpath import GridSweeper
+from foldpath.tracking.run_directory import RunDirectory, State
+from hydra_plugins._foldpath import GridSweeper, OptunaSweeper
 
 _JOURNAL = ".journal-"
 
 
-def run_sweep(command: Command, grid: Grid | None) -> int:
-    """Run every job that is still to do, summarise them all, and return the exit status."""
+def run_sweep(
+    command: Command, grid: Grid | None, labels: Labels = (), pages: Pages | None = None
+) -> Outcome:
+    """Run every job that is still to do, and summarise them all."""
     tracker, resume = command.tracker, command.config.get("resume") is True
-    plan = plan_sweep(command, grid)
-    tracker.ask("connect", plan.studies)
+    plan = plan_sweep(command, grid, labels)
+    tracker.ask("connect", [name] if (name := plan.config.get("experiment")) else plan.studies)
     runs = stored_runs(command.config, "sweep") if resume else []
     same = [found for found, state in runs if state.fingerprint == plan.fingerprint]
     home = RunDirectory(
@@ -47,19 +47,37 @@ def run_sweep(command: Command, grid: Grid | None) -> int:
         tracker.ask("claim", home.path)
         sweep, before = _directory(home, plan, resume, same[-1] if same else None)
         identity = before.id if before else uuid.uuid4().hex
-        state = State(identity, "sweep", plan.name, plan.studies[0], plan.fingerprint)
-        sweep.prepare(state, as_yaml({"overrides": list(command.overrides)}))
+        state = State(
+            identity, "sweep", plan.name, plan.studies[0], plan.fingerprint, **origin(plan.config)
+        )
+        sweep.prepare(state, as_yaml(_config(command, plan)))
         sweep.mark("running")
         tracker.tell("watch", [(sweep.path, before is not None)])
         runs = _runs_to_reuse(command.config, sweep) if resume else []
         finished = _to_reuse(finished_jobs(runs, tracker), sweep) if resume else {}
         with _journal(sweep, finished) as journal:
             task = SweepTask(
-                sweep, identity, journal, plan.fixed, command.composer.config_dir, imports_allowed()
+                sweep,
+                identity,
+                journal,
+                plan.fixed,
+                command.composer.config_dir,
+                imports_allowed(),
+                plan.objective,
+                before is not None,
+                labels,
             )
-            monitor = Monitor(journal, tracker, runs, grid.size if grid else None)
+            monitor = Monitor(journal, tracker, runs, plan.total)
             interrupted, failure = _launch(command, task, monitor)
-        return _conclude(command, plan, sweep, monitor, interrupted, failure)
+        return conclude(command, plan, sweep, monitor, interrupted, failure, pages)
+
+
+def _config(command: Command, plan: Plan) -> Config:
+    """The sweep's own `config.yaml`."""
+    config: Config = {"overrides": list(command.overrides)}
+    if plan.objective:
+        config |= {"objective": plan.objective.name, "direction": plan.objective.direction}
+    return config
 
 
 def _directory(
@@ -104,7 +122,8 @@ def _journal(sweep: RunDirectory, finished: Mapping[str, FinishedJob]) -> Iterat
 
 def _launch(command: Command, task: SweepTask, monitor: Monitor) -> tuple[bool, str]:
     """Run the jobs. Return whether Ctrl-C stopped them, and any other error that did."""
-    Plugins.instance().register(GridSweeper)
+    for sweeper in (GridSweeper, OptunaSweeper):
+        Plugins.instance().register(sweeper)
     place = f"hydra.sweep.dir={quoted(str(task.directory.final_path))}"
     try:
         with progress_bar(), monitor.following():
@@ -139,72 +158,3 @@ def _ray_defaults(launcher: DictConfig) -> list[str]:
         for (part, key), value in defaults.items()
         if "ray" in launcher and key not in launcher.ray[part]
     ]
-
-
-def _conclude(
-    command: Command,
-    plan: Plan,
-    sweep: RunDirectory,
-    monitor: Monitor,
-    interrupted: bool,
-    failure: str,
-) -> int:
-    results = None
-    try:
-        rows = _rows(plan, monitor.entries)
-        if failed := sum(row.status == "failed" for row in rows):
-            failure = failure or f"{failed} of {len(rows)} jobs failed"
-        if skipped := sum(entry.reused is not None for entry in monitor.entries.values()):
-            print(f"Skipped {skipped} of {len(rows)} jobs, which have finished before.")
-        params = {"swept": ", ".join(plan.swept)}
-        if not (interrupted or failure):  # MLflow lets no parameter change on resuming
-            params |= monitor.common_params | {"jobs": str(len(rows))}
-        result = summarise(plan.name, rows, sweep.path)
-        with sweep.writing() as draft:
-            write_csv(result.tables["jobs"], draft / SUMMARY)
-            write_outputs(result, draft, sweep, command.config.formats, links_to(rows, sweep.path))
-        status: Status = "killed" if interrupted else "failed" if failure else "finished"
-        sweep.mark(status, error=failure, params=params)
-        directory = install(sweep)
-        places = {"Summary": directory.path / SUMMARY, "Report": directory.path / REPORT}
-        print_summary(result, {name: shown(path) for name, path in places.items()})
-        if any(row.status == "finished" for row in rows):
-            results = directory
-    except (FoldpathError, OSError) as error:
-        failure = one_line(error)
-    advice = "To go on" if interrupted else "To run only what has not finished" if failure else ""
-    if advice:
-        kept = f"; the earlier run in {shown(sweep.final_path)} is kept" if sweep.is_stage else ""
-        cause = "interrupted; unfinished jobs are marked as killed" if interrupted else failure
-        print_error(f"{cause}{kept}")
-    unrecorded = command.conclude(results, advice)
-    return INTERRUPTED if interrupted else int(bool(failure or unrecorded))
-
-
-def _rows(plan: Plan, entries: Mapping[int, Entry]) -> list[Row]:
-    """A row for each job, those that never began included."""
-    if plan.grid is None:
-        return [_row(entries[number]) for number in sorted(entries)]
-    return [
-        _row(entries.get(number) or Entry(number, swept_values(plan.grid[number], plan.fixed)))
-        for number in range(plan.grid.size)
-    ]
-
-
-def _row(entry: Entry) -> Row:
-    name = job_name(entry.swept) or f"job {entry.number}"
-    if reused := entry.reused:
-        path = Path(reused.directory) if reused.directory else None
-        return Row(name, entry.swept, "finished", reused.metrics, path)
-    if not entry.directory:
-        return Row(name, entry.swept, "failed" if entry.error else "waiting", {}, None, entry.error)
-    directory = RunDirectory(Path(entry.directory))
-    # A job whose lock is still held is at work on a cluster, and will mark itself.
-    if not entry.has_ended():
-        with directory.locked("work", 0) as free:
-            if free and not entry.has_ended():
-                directory.mark("killed")
-    state = directory.state()
-    status, error = (state.status, state.error) if state else ("failed", "its folder is gone")
-    metrics = directory.read(METRICS) if status == "finished" else {}
-    return Row(name, entry.swept, status, metrics, directory.path, error)

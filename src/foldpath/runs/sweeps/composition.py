@@ -6,14 +6,37 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hydra.core.config_loader import ConfigLoader
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from foldpath.config.composer import Composer
 from foldpath.config.overrides import override_key, parse_override
+from foldpath.errors import FoldpathError
+from foldpath.runs.sweeps.grid import Grid
 
 _MOST_KEPT = 64
+_SHARED = ("resume", "tracking", "objective", "direction", "experiment")
 
 _composed: deque[tuple[object, list[str], DictConfig]] = deque(maxlen=_MOST_KEPT)
 """The sweep, overrides and config of recent jobs. It outlasts a loader that is pickled for each."""
+
+
+def compose_sweep(composer: Composer, overrides: Sequence[str]) -> tuple[DictConfig, Grid | None]:
+    """The config that holds Hydra's settings, and the jobs if the sweeper tries every one."""
+    for line in overrides:
+        override, key = parse_override(line), override_key(line)
+        shared = override.is_hydra_override() or key in _SHARED
+        if shared and override.is_sweep_override():
+            raise FoldpathError(f"{key} is the same for the whole sweep; give it one value")
+    # Each group takes its first option, which may be where the sweep's own settings are.
+    groups = [line for line in overrides if composer.names(parse_override(line).key_or_group)]
+    choices = Grid(composer.loader, None, groups)
+    composer.check_groups([line for lines in choices.axes.values() for line in lines])
+    others = [line for line in overrides if line not in groups]
+    config = composer.compose([*choices[0], *others], RunMode.MULTIRUN)
+    if config.hydra.runtime.choices.get("hydra/sweeper") != "basic":
+        return config, None
+    return config, Grid(composer.loader, config.hydra.sweeper.params, overrides)
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,8 @@ class Grid:
     def __init__(
         self, loader: ConfigLoader, params: Mapping[str, Any] | None, overrides: Sequence[str]
     ) -> None:
-        """`params` are those of `hydra.sweeper`, which an override of the same key replaces."""
-        listed = [f"{key}={values}" for key, values in (params or {}).items()]
-        lines = [*normalise(listed, sweeping=True), *overrides]
-        self.axes = {override_key(line): _values(loader, line) for line in lines}
+        lines = lines_by_key(params, overrides)
+        self.axes = {key: values_of(loader, line) for key, line in lines.items()}
         self.size = math.prod(map(len, self.axes.values()))
         if self.size > MOST_VALUES:
             raise FoldpathError(f"the sweep has {self.size:,} jobs; the limit is {MOST_VALUES:,}")
@@ -34,9 +32,15 @@ class Grid:
         return lines[::-1]
 
 
+def lines_by_key(params: Mapping[str, Any] | None, overrides: Sequence[str]) -> dict[str, str]:
+    """The `params` of `hydra.sweeper` as overrides, unless one is given for the same key."""
+    listed = [f"{key}={values}" for key, values in (params or {}).items()]
+    return {override_key(line): line for line in [*normalise(listed, sweeping=True), *overrides]}
+
+
 def swept_values(overrides: Sequence[str], fixed: Collection[str]) -> dict[str, Any]:
     """What a job's overrides give the keys that are not `fixed` for the whole sweep."""
-    return {key: _value(line) for line in overrides if (key := override_key(line)) not in fixed}
+    return {k: override_value(line) for line in overrides if (k := override_key(line)) not in fixed}
 
 
 def job_name(swept: Mapping[str, Any]) -> str:
@@ -46,19 +50,23 @@ def job_name(swept: Mapping[str, Any]) -> str:
     return " ".join(f"{last[k] if uses[last[k]] == 1 else k}={v}" for k, v in swept.items())
 
 
-def _values(loader: ConfigLoader, line: str) -> list[str]:
+def values_of(loader: ConfigLoader, line: str) -> list[str]:
+    """An override for each value that `line` sweeps over."""
     override = parse_override(line)
     if not override.is_sweep_override():
         return [line]
     if not override.is_discrete_sweep():
-        raise FoldpathError(f"{line} has no end of values; list them, or use range(start,stop)")
+        raise FoldpathError(
+            f"{line} has no end of values; list them, use range(start,stop), "
+            "or search it with hydra/sweeper=optuna"
+        )
     values = list(replace(override, config_loader=loader).sweep_string_iterator())
     if not values:
         raise FoldpathError(f"{line} matches nothing")
     return [f"{override.get_key_element()}={value}" for value in values]
 
 
-def _value(line: str) -> Any:
+def override_value(line: str) -> Any:
     """A number or a word as it is, and anything else as it was typed."""
     override = parse_override(line)
     value = override.value()

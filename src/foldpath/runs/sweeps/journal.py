@@ -45,6 +45,13 @@ class Entry:
         """The state of the job's run directory, if it has one."""
         return RunDirectory(Path(self.directory)).state() if self.directory else None
 
+    def metrics(self) -> dict[str, float]:
+        """Those of the job, or of the one used in its place. Empty unless it has finished."""
+        if self.reused:
+            return self.reused.metrics
+        has_finished = (state := self.state()) and state.status == "finished"
+        return RunDirectory(Path(self.directory)).metrics() if has_finished else {}
+
     def has_ended(self) -> bool:
         """Whether the job was skipped, or has finished, failed or been killed."""
         if self.reused or self.error or not self.directory:

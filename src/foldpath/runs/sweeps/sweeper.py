@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobReturn
+from hydra.core.utils import JobReturn, JobStatus
 from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
@@ -32,14 +32,23 @@ _DIED = "its process died, as one does that runs out of memory"
 
 
 class RetryingSweeper(Sweeper):
-    """Launches batches of jobs until each has ended. One whose process dies is tried once more."""
+    """Launches batches of jobs until each has ended. One whose process dies is tried once more.
+
+    Attributes
+    ----------
+    entries : dict of int to Entry
+        The jobs of the last batch, by number.
+    without_objective : set of int
+        The jobs that finished with no metric of the objective's name, not even NaN.
+    """
 
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
     ) -> None:
         assert isinstance(task_function, SweepTask)
         self.config, self.hydra_context = config, hydra_context
-        self.journal = task_function.journal
+        self.task, self.journal = task_function, task_function.journal
+        self.without_objective: set[int] = set()
         self._reader = Reader(self.journal)
         loader = SharedComposition(hydra_context.config_loader, self.journal)
         context = dataclasses.replace(hydra_context, config_loader=cast(ConfigLoader, loader))
@@ -47,9 +56,9 @@ class RetryingSweeper(Sweeper):
 
     def run_batch(self, jobs: Mapping[int, Sequence[str]]) -> None:
         """Run the jobs, which are given by number with their overrides."""
-        self._entries: dict[int, Entry] = {}
+        self.entries: dict[int, Entry] = {}
         while waiting := [
-            n for n in jobs if not (n in self._entries and self._entries[n].has_ended())
+            n for n in jobs if not (n in self.entries and self.entries[n].has_ended())
         ]:
             # One process that dies takes its neighbours with it, so each suspect is tried alone.
             for suspect in self._launch(jobs, next(_consecutive(waiting))):
@@ -67,19 +76,21 @@ class RetryingSweeper(Sweeper):
             returns = self.launcher.launch([jobs[n] for n in numbers], initial_job_idx=numbers[0])
         except Exception as error:
             self._catch_up()
-            begun = [self._entries[n] for n in numbers if n in self._entries]
+            begun = [self.entries[n] for n in numbers if n in self.entries]
             if died := [entry for entry in begun if _has_died(entry)]:
                 return died
             raise FoldpathError(f"the launcher failed: {one_line(error)[:400]}") from error
         self._catch_up()
         for number, returned in zip(numbers, returns, strict=True):
             # It could not even record its failure, as on a full disk, so nor could the rest.
-            if not (number in self._entries and self._entries[number].has_ended()):
+            if not (number in self.entries and self.entries[number].has_ended()):
                 raise _error_of(returned)
+            if returned.status is JobStatus.COMPLETED and returned.return_value is None:
+                self.without_objective.add(number)
         return []
 
     def _catch_up(self) -> None:
-        self._entries |= {entry.number: entry for entry in self._reader.read_new()}
+        self.entries |= {entry.number: entry for entry in self._reader.read_new()}
 
 
 class GridSweeper(RetryingSweeper):

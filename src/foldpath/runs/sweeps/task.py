@@ -1,8 +1,9 @@
 """The task function of a sweep: one job, wherever a launcher has put it."""
 
+import math
 import os
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -24,6 +25,7 @@ from foldpath.runs.failure import one_line
 from foldpath.runs.job import Job, execute, fingerprint_of
 from foldpath.runs.sweeps.grid import job_name, swept_values
 from foldpath.runs.sweeps.journal import Entry, Journal
+from foldpath.runs.sweeps.objective import Objective, returned
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import RunDirectory, State
 
@@ -40,6 +42,10 @@ class SweepTask:
         The sweep's id, which resuming keeps.
     fixed : sequence of str
         The keys of the overrides that are not swept.
+    continued : bool
+        Whether the directory holds an earlier try at this same sweep.
+    labels : sequence of mapping
+        In a rerun, the values that were swept to make each job.
     """
 
     directory: RunDirectory
@@ -48,36 +54,41 @@ class SweepTask:
     fixed: Sequence[str]
     config_dir: Path | None
     imports: Sequence[str]
+    objective: Objective | None
+    continued: bool
+    labels: Sequence[Mapping[str, Any]]
 
-    def __call__(self, config: DictConfig) -> None:
-        """Run the job, or find that it has finished before."""
+    def __call__(self, config: DictConfig) -> float | None:
+        """Run the job, or find that it has finished before, and return its objective."""
         shield_output()
         allow_imports(self.imports)
         try:
             with listening(lambda *_: None):
-                self._run(config)
+                return self._run(config)
         except (Exception, SystemExit) as error:
             if _survives_launcher(error):
                 raise
             raise FoldpathError(one_line(error)) from error
 
-    def _run(self, config: DictConfig) -> None:
+    def _run(self, config: DictConfig) -> float | None:
         hydra = HydraConfig.get()
-        entry = Entry(hydra.job.num, swept_values(task_overrides(), self.fixed))
+        number = hydra.job.num
+        swept = self.labels[number] if self.labels else swept_values(task_overrides(), self.fixed)
+        entry = Entry(number, dict(swept))
         self.journal.write(entry)
         job, work = self._bind(config, job_name(entry.swept))
         entry, output = replace(entry, params=job.params), Path(hydra.runtime.output_dir)
         if reused := self.journal.finished(job.fingerprint):
             self.journal.write(replace(entry, reused=reused))
             _remove_if_empty(output)
-            return
+            return returned(job.config, reused.metrics, math.nan)
         folder = Path(os.path.relpath(output, self.directory.final_path)).as_posix()
         launch = f"{self.journal.folder.name}/{entry.number}"
         with self._claim(job, folder, launch) as (directory, old):
             if directory.path != output:
                 _remove_if_empty(output)
             # A job that was cut short goes on as the same run. A failure stays on record.
-            same = old if old and old.fingerprint == job.fingerprint else None
+            same = old if old and job.matches(old) else None
             ended = same and (
                 same.status == "finished" or (same.launch, same.status) == (launch, "failed")
             )
@@ -97,8 +108,10 @@ class SweepTask:
             # A launcher may send a job twice, and a worker may outlive the command that sent it.
             if same and ended and same.error:
                 raise FoldpathError(same.error)
-            if not ended:
-                execute(directory, work, job.config, _cores(hydra.launcher))
+            if ended:
+                return returned(job.config, directory.metrics(), math.nan)
+            result = execute(directory, work, job.config, _cores(hydra.launcher))
+            return returned(job.config, result.metrics)
 
     def _bind(self, config: DictConfig, name: str) -> tuple[Job, Callable[[], Result]]:
         """The job and its trial. If the settings are invalid, the trial raises that error."""

@@ -1,0 +1,1 @@
+"""Stored runs and sweeps, read back as results."""
