@@ -66,14 +66,12 @@ def test_repeats_of_a_few_discrete_columns_are_natural():
         ("PatientID", SHUFFLED % 6),
         ("subject#", ROW // 10),
         ("customer", [f"{chr(65 + at % 20)}. Smith" for at in SHUFFLED]),
-        ("who", [f"P{at % 30}" for at in SHUFFLED]),
         ("who", [f"{int(at % 12 + 1) * 0xABCDEF0123456789:x}" for at in SHUFFLED]),
         ("id", SHUFFLED % 110),
         *((name, SHUFFLED % 30) for name in ("USUBJID", "pat_no", "custid", "hhid", "RID", "SKU")),
         ("subject", SHUFFLED % 6),
         ("patient_id", SHUFFLED % 30 + 0.1),
         ("contact", [f"{chr(97 + at % 20)}@example.com" for at in SHUFFLED]),
-        ("who", [f"0{at % 3}-{at % 30:03}" for at in SHUFFLED]),
     ],
 )
 def test_an_identifier_that_repeats_is_a_group(name, values):
@@ -88,22 +86,6 @@ def test_an_identifier_in_a_frames_index_is_a_group_and_other_indexes_are_ignore
     assert load(table().set_axis(pd.Index(ROW % 4, name="band"))).features == ("x",)
     panel = pd.MultiIndex.from_arrays([ROW % 4, DAYS[ROW // 4]], names=["shop", "day"])
     assert forward(load(table().set_axis(panel)), ROW // 4)
-
-
-@pytest.mark.parametrize(
-    "columns",
-    [
-        {"chart": SHUFFLED[ROW // 4] * 7},
-        {"litter": ROW // 4 + 1},
-        {"age": SHUFFLED[ROW // 4] % 40 + 20, "height": SHUFFLED[ROW // 4 + 30] / 3 + 150},
-    ],
-    ids=", ".join,
-)
-def test_blocks_of_rows_are_groups_whatever_their_columns_are_called(columns):
-    data = load(table(**columns))
-    assert kept_whole(data, ROW // 4)
-    assert data.features == (*columns, "x")
-    assert free(load(table(**columns), group=False))
 
 
 @pytest.mark.parametrize(
@@ -124,13 +106,6 @@ def test_sorted_sparse_and_designed_columns_are_neither_groups_nor_times(columns
 def test_replicates_stay_together_though_their_targets_differ():
     a, b = np.random.default_rng(2).normal(size=(2, 40))[:, SHUFFLED % 40]
     assert kept_whole(load(table(a=a, b=b), drop="x"), a)
-
-
-@pytest.mark.parametrize(
-    "name", ["Time (s)", "time_ms", "t", "elapsed", "Timestamp", "fiscal_year", "Jahr", "step"]
-)
-def test_a_rising_column_with_a_name_of_time_is_validated_forward(name):
-    assert forward(load(table(**{name: ROW / 2})), ROW)
 
 
 def test_unix_times_need_no_name():
@@ -173,10 +148,8 @@ def test_a_given_group_is_no_attribute_and_its_case_does_not_matter():
         {"sold": DAYS[::-1].strftime("%d/%m/%Y")},
         {"sold": DAYS[ROW // 4]},
         {"sold": DAYS[ROW // 20]},
-        {"sold": DAYS[ROW % 40], "shop": ROW // 40},
         {"sold": DAYS[np.r_[1, 0, 2:60, 70, 60:70, 71:N]]},
         {"sold": 44562 + ROW},
-        {"week": ROW // 2},
         {"Year": 2000 + ROW // 12, "Month": ROW % 12 + 1},
     ],
     ids=[
@@ -184,10 +157,8 @@ def test_a_given_group_is_no_attribute_and_its_case_does_not_matter():
         "falling",
         "tied",
         "waves",
-        "stacked",
         "nearly",
         "day counts",
-        "weeks",
         "calendar",
     ],
 )

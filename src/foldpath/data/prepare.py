@@ -17,10 +17,9 @@ from foldpath.data.columns.names import names_an_identifier
 from foldpath.data.columns.schema import Column, Schema
 from foldpath.data.dataset import Dataset
 from foldpath.data.options import DataSettings
-from foldpath.data.roles import structure
 from foldpath.data.roles.assignment import Roles
 from foldpath.data.roles.identifiers import COUNTER, FEWEST_GROUPS, ROW_NUMBER, why_identifier
-from foldpath.data.roles.structure import Structure
+from foldpath.data.roles.structure import find_dependence
 from foldpath.data.roles.target import check_strays, read_target
 from foldpath.data.roles.totals import total_row, without_footer, without_row
 from foldpath.data.roles.trends import is_swept
@@ -56,6 +55,13 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         raise FoldpathError(
             f"{table.name} has no column to predict {quote(roles.target)} from{why}"
         )
+    found = find_dependence(parsed, roles, reasons, rows, target)
+    if group := found.group_column:
+        used.remove(group)
+        reasons[group], parsed[group] = (
+            "it names groups",
+            parsed[group].with_parser(kind="identifier"),
+        )
     schema = Schema(
         columns=tuple(_final(parsed[name], rows) for name in used),
         target=roles.target,
@@ -69,8 +75,9 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     X = schema.matrix([parsed[name].values[slice(None) if everything else rows] for name in used])
     features = [(*each, column.name) for column in schema.columns for each in column.features]
     categories = {at: labels for at, (_, labels, _) in enumerate(features) if labels is not None}
-    problem = Problem(X, target.y, len(target.classes), tuple(categories))
-    problem, split_notes = _structured(problem, parsed, roles, rows)
+    problem = Problem(
+        X, target.y, len(target.classes), tuple(categories), found.groups, found.times
+    )
     if settings.shuffle is not None:
         order = np.random.RandomState(settings.shuffle).permutation(len(rows))
         problem, rows = problem.take(order), rows[order]
@@ -86,7 +93,7 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         categories=categories,
         row_numbers=pd.Index(table.frame.index.to_numpy()[rows] + 1),
         columns=_column_table(table, parsed, roles, reasons, settings),
-        notes=(*notes, *_column_notes(parsed, reasons), *split_notes),
+        notes=(*notes, *_column_notes(parsed, reasons), *found.notes),
         schema=schema,
         digest=_digest(problem, repr((features, roles.target, target.classes))),
     )
@@ -160,47 +167,6 @@ def _final(column: ParsedColumn, rows: Array) -> Column:
     else:
         facts["span"] = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     return column.parser.model_copy(update=facts)
-
-
-def _structured(
-    problem: Problem, parsed: Mapping[str, ParsedColumn], roles: Roles, rows: Array
-) -> tuple[Problem, list[str]]:
-    """The problem with its groups and times, given or inferred."""
-    groups: Structure | None = None
-    times: Structure | None = None
-    if roles.group:
-        groups = structure.given_groups(roles.group, parsed[roles.group].values[rows])
-    elif roles.group is None:
-        named = [name for name, each in parsed.items() if each.parser.kind == "identifier"]
-        groups = structure.repeated_identifier({n: parsed[n].values[rows] for n in named})
-    attributes = {name: parsed[name] for name in roles.attributes}
-    if roles.time:
-        times = structure.given_times(roles.time, parsed[roles.time].values[rows])
-    elif roles.time is None:
-        times = structure.date_order(attributes, rows, runs=groups is None)
-    if roles.group is None and times is None:
-        groups = groups or structure.blocks(attributes, rows)
-    notes = []
-    both_given = roles.group and roles.time
-    if (
-        groups
-        and times
-        and not both_given
-        and not structure.compatible(groups.values, times.values)
-    ):
-        cause = f"The same values of {quote(groups.column)} recur as {quote(times.column)} goes on"
-        if roles.group:
-            times, cure = None, "the time order is not used"
-        else:
-            groups, cure = None, "the error is for later rows of those, and --group is for new ones"
-        notes.append(f"{cause}, so {cure}.")
-    codes = groups.values if groups else None
-    if roles.group is None and times is None:
-        joined, note = structure.duplicates(problem.X, problem.y, groups)
-        codes = codes if joined is None else joined
-        notes += [note] if note else []
-    problem = replace(problem, groups=codes, times=times.values if times else None)
-    return problem, [each.note for each in (groups, times) if each] + notes
 
 
 def _column_table(

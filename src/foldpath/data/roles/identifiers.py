@@ -5,22 +5,17 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import LETTER, matches, sample, to_floats
+from foldpath.data.columns.cells import LETTER, matches, sample
 from foldpath.data.columns.inference import ParsedColumn
-from foldpath.data.columns.names import (
-    names_a_person,
-    names_an_identifier,
-    names_an_owner,
-    words_of,
-)
+from foldpath.data.columns.names import names_an_identifier, names_an_owner, words_of
 
 FEWEST_GROUPS = 10
 """With fewer values than this, even a column called `store_id` is an ordinary category."""
-FEWEST_OWNERS = 5
+_FEWEST_OWNERS = 5
 """The same for `patient_id`, since a new row is nearly always a new patient's."""
+_NAMED = "its name marks an identifier"
 ROW_NUMBER = "it numbers the rows"
 COUNTER = "it counts the rows"
 """The reason for a column that may as well be a setting that was swept, as a dose is."""
@@ -31,6 +26,8 @@ _PATTERNS = {
     "hashes": r"[[:xdigit:]-]{16,}",
     "e-mail addresses": r"[^@ ]+@[^@ ]+\.[^@ ]+",
 }
+KEYS = (_NAMED, *(f"its labels are {what}" for what in _PATTERNS))
+"""The reasons that leave no doubt that a value stands for one thing or person."""
 
 
 def why_identifier(column: ParsedColumn, *, headed: bool) -> str:
@@ -44,13 +41,13 @@ def why_identifier(column: ParsedColumn, *, headed: bool) -> str:
     values = values[~np.isnan(values)]
     distinct = len(pd.unique(values)) if labels is None else len(labels)
     unique = distinct == len(values) > 2
-    fewest = FEWEST_OWNERS if names_a_person(name) else FEWEST_GROUPS
+    fewest = _FEWEST_OWNERS if names_an_owner(name) else FEWEST_GROUPS
     if names_an_identifier(name) and (unique or distinct >= fewest):
-        return "its name marks an identifier"
+        return _NAMED
     if names_an_owner(name) and distinct >= fewest:
         coded = labels is None or matches(labels[:FEWEST_GROUPS], r".*\d").all()
         if coded or distinct >= FEWEST_GROUPS:  # a few subjects may be history and physics
-            return "its name marks an identifier"
+            return _NAMED
     if labels is None:
         complete = unique and len(values) == len(column.values)
         return _why_numbers(words_of(name), values, headed) if complete else ""
@@ -65,20 +62,9 @@ def _why_labels(labels: pa.Array, n_rows: int) -> str:
     for what, pattern in _PATTERNS.items():
         if distinct >= FEWEST_GROUPS and matches(probe, pattern).all():
             return f"its labels are {what}"
-    serial = distinct >= 20 and matches(probe, _SERIAL).all() and _are_serial(labels, n_rows)
+    # Codes with more rows each may be postal codes, and their rows decide.
+    serial = distinct >= 20 and n_rows < 4 * distinct and matches(probe, _SERIAL).all()
     return "its labels are serial numbers" if serial else ""
-
-
-def _are_serial(labels: pa.Array, n_rows: int) -> bool:
-    """Whether codes were handed out in turn, as P1 and 01-001 are and postal codes are not.
-
-    Serial numbers share a few stems and leave few numbers out, or else each has only a few rows.
-    """
-    found = pc.extract_regex(labels, r"^(?P<stem>.*?)(?P<number>\d+)$").drop_null()
-    stems, numbers = pc.unique(found.field("stem")), np.unique(to_floats(found.field("number")))
-    if len(stems) > (len(labels) / 5 if matches(stems, r".*\d-").all() else 1):
-        return False
-    return bool(2 * len(numbers) > np.ptp(numbers) or n_rows < 4 * len(labels))
 
 
 def _whole(values: Array) -> bool:

@@ -1,48 +1,94 @@
 """The groups and the time order that a split must respect if it is not to flatter a model."""
 
-__lazy_modules__ = ["scipy.sparse"]
-
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import coo_array, csgraph
 
 from foldpath.arrays import Array
-from foldpath.data.columns.dates import DAY, RECENT_DAY_COUNTS
 from foldpath.data.columns.inference import ParsedColumn
-from foldpath.data.columns.names import names_a_time, names_an_identifier
-from foldpath.data.roles.identifiers import FEWEST_GROUPS, FEWEST_OWNERS
+from foldpath.data.roles.assignment import Roles
+from foldpath.data.roles.duplicates import duplicates, near_duplicates
+from foldpath.data.roles.groups import OTHER_GROUPS, find_groups
+from foldpath.data.roles.identifiers import COUNTER, KEYS, ROW_NUMBER
+from foldpath.data.roles.partitions import Structure, can_be_split, group_codes, joined
+from foldpath.data.roles.probe import Probe
+from foldpath.data.roles.target import Target
+from foldpath.data.roles.times import find_times
 from foldpath.data.table import listed, quote
 from foldpath.errors import FoldpathError
-from foldpath.words import counted
+from foldpath.parallel import single_threaded
 
-FEWEST_TIMES = 12
-_FEWEST_WAVES = 5
-"""Fewer dates will do if no row is out of place."""
-_RECENT = (RECENT_DAY_COUNTS, *((6.3e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)))
-"""The years 1990 to 2040, as a spreadsheet's day counts and as Unix times."""
-_OTHER_GROUPS = "Name another column with --group, or set data.group=false."
-_MOST_CHANGES = 0.7
-"""From row to row, in a column that is constant within groups."""
-_MOST_LINKED = 0.15
-"""The share of the rows that duplicates may join into one group."""
-_BY_CHANCE = 0.25
-"""Repeats are natural if shuffling each column apart leaves this share of them."""
+_FEWEST_ROWS = 20
+_PERIODS = 12
 
 
 @dataclass(frozen=True)
-class Structure:
-    """Codes of groups, or times, with the column that they came from and a sentence on them."""
+class Dependence:
+    """The groups and times of the usable rows, notes, and any attribute that became the group."""
 
-    values: Array
-    column: str
-    note: str
+    groups: Array | None
+    times: Array | None
+    notes: list[str]
+    group_column: str | None
 
 
-def given_groups(name: str, values: Array) -> Structure:
-    codes = _group_codes(values)
+@single_threaded()
+def find_dependence(
+    parsed: Mapping[str, ParsedColumn],
+    roles: Roles,
+    reasons: Mapping[str, str],
+    rows: Array,
+    target: Target,
+) -> Dependence:
+    """Take groups and times as given, or measure them. `reasons` are why columns are left out."""
+    columns = {
+        name: each if len(rows) == len(each.values) else replace(each, values=each.values[rows])
+        for name, each in parsed.items()
+    }
+    used = [columns[name] for name in roles.attributes if name not in reasons]
+    probe = Probe(used, target.y, bool(target.classes))
+    groups = _given_groups(roles.group, columns[roles.group].values) if roles.group else None
+    times = _given_times(roles.time, columns[roles.time].values) if roles.time else None
+    keys = [n for n in reasons if columns[n].parser.kind == "identifier"]
+    keys = [n for n in keys if reasons[n] != ROW_NUMBER]
+    repeating = [columns[n] for n in keys if reasons[n] != COUNTER]
+    notes, enough = [], len(rows) >= _FEWEST_ROWS
+    if roles.time is None and enough:
+        counters = [columns[n] for n in keys if reasons[n] == COUNTER]
+        series = [*([columns[roles.group]] if roles.group else []), *repeating]
+        times = find_times(probe, [*used, *counters], series)
+    if roles.group is None:
+        if enough:
+            # Under a measured time order, a category that recurs is a series, and is learned from.
+            timed = bool(times and not times.assumed)
+            free = [] if timed else [c for c in used if c.parser.name not in roles.insisted]
+            groups, doubt = find_groups(probe, [*repeating, *free])
+            groups = groups or (None if timed else near_duplicates(probe))
+            notes.append(doubt)
+        if groups and times and times.assumed and not _compatible(groups.values, times.values):
+            times = None
+        groups = _with_named(groups, [columns[n] for n in keys if reasons[n] in KEYS])
+    both_given = roles.group and roles.time
+    if groups and times and not both_given and not _compatible(groups.values, times.values):
+        cause = f"The same values of {quote(groups.column)} recur as {quote(times.column)} goes on"
+        if roles.group:
+            times, cure = None, "the time order is not used"
+        else:
+            groups, cure = None, "the error is for later rows of those, and --group is for new ones"
+        notes.append(f"{cause}, so {cure}.")
+    codes = groups.values if groups else None
+    taken = groups.column if groups and groups.takes_column else None
+    if roles.group is None and times is None:
+        both, note = duplicates([c.values for c in used if c.parser.name != taken], target.y, codes)
+        codes = codes if both is None else both
+        notes.append(note)
+    notes = [*(each.note for each in (groups, times) if each), *filter(None, notes)]
+    return Dependence(codes, times.values if times else None, notes, taken)
+
+
+def _given_groups(name: str, values: Array) -> Structure:
+    codes = group_codes(values)
     if codes.max() == 0:
         raise FoldpathError(f"the group column {quote(name)} has one value; choose another")
     note = f"Rows with the same {quote(name)} stay together in every split"
@@ -50,223 +96,44 @@ def given_groups(name: str, values: Array) -> Structure:
     return Structure(codes, name, f"{note} ({codes.max() + 1:,} groups){alone}.")
 
 
-def given_times(name: str, values: Array) -> Structure:
+def _given_times(name: str, values: Array) -> Structure:
     if np.ptp(values) == 0:
         raise FoldpathError(f"the time column {quote(name)} has one value; choose another")
     return Structure(values, name, f"Each model is validated on rows with a later {quote(name)}.")
 
 
-def repeated_identifier(identifiers: Mapping[str, Array]) -> Structure | None:
-    """Groups that keep whole the rows of every identifier that repeats, as far as any can."""
-    found = {name: _group_codes(values) for name, values in identifiers.items()}
-    repeating = [name for name, codes in found.items() if codes.max() + 1 < len(codes)]
-    # Those that repeat as a rule come first, and among them the finest.
-    repeating.sort(key=lambda n: (1.5 * found[n].max() >= len(found[n]), -found[n].max()))
-    groups: Array | None = None
-    names: list[str] = []
-    for name in repeating:
-        joined = found[name] if groups is None else _joined(groups, found[name])
-        if _can_be_split(joined):
-            groups, names = joined, [*names, name]
-    if groups is None:
-        return None
-    repeat = "identifier {} repeats" if len(names) == 1 else "identifiers {} repeat"
-    note = (
-        f"The {repeat.format(listed(names))}, so rows that share one stay together in every split "
-        f"({groups.max() + 1:,} groups). {_OTHER_GROUPS}"
-    )
-    return Structure(groups, names[0], note)
-
-
-def blocks(parsed: Mapping[str, ParsedColumn], rows: Array) -> Structure | None:
-    """Groups of neighbouring rows that share numbers which other rows seldom have.
-
-    Such numbers are an identifier under an unknown name, or stand for one, as a patient's age,
-    height and weight do in a table of visits.
-    """
-    steady = {n: each.values[rows] for n, each in parsed.items() if _is_steady(each, rows)}
-    if not steady:
-        return None
-    codes = _row_codes(list(steady.values()))
-    n_blocks, n_groups = 1 + np.count_nonzero(np.diff(codes)), codes.max() + 1
-    apart = n_groups >= (0.9 if len(steady) > 1 else 1) * n_blocks
-    if not apart or n_groups > _MOST_CHANGES * len(rows):
-        return None
-    note = (
-        f"The rows come in blocks with the same {listed(list(steady))}, so each block stays "
-        f"together in every split ({n_groups:,} groups). {_OTHER_GROUPS}"
-    )
-    return Structure(codes, next(iter(steady)), note)
-
-
-def _is_steady(column: ParsedColumn, rows: Array) -> bool:
-    """Whether many numbers each fill a run of rows, and not just because the rows are sorted."""
-    head = column.values[rows[:200]]
-    if column.parser.kind != "number" or np.count_nonzero(head[1:] == head[:-1]) < len(head) / 4:
-        return False
-    values = column.values[rows]
-    values = values[~np.isnan(values)]
-    steps = np.diff(values)
-    steps = steps[steps != 0]
-    if not FEWEST_GROUPS - 1 <= len(steps) <= _MOST_CHANGES * len(values):
-        return False
-    counts = np.bincount(pd.factorize(values)[0])
-    counting = values[0] in (0, 1) and len(counts) >= 2 * FEWEST_GROUPS and (steps == 1).all()
-    unsorted = 0.2 < (steps > 0).mean() < 0.8
-    varied = len(counts) >= FEWEST_GROUPS and 5 * counts.max() <= len(values)
-    return bool(varied and (unsorted or (counting and not names_a_time(column.parser.name))))
-
-
-def date_order(parsed: Mapping[str, ParsedColumn], rows: Array, *, runs: bool) -> Structure | None:
-    """The first dates that the rows follow, either way, but for a few that are out of place.
-
-    With `runs`, the dates may start again, as when several series are stacked.
-    """
-    dated = {n: each.values[rows] for n, each in parsed.items() if each.parser.kind == "date"}
-    dated |= _calendar(parsed, rows)
-    counters = {n: each.values[rows] for n, each in parsed.items() if _may_count_time(each)}
-    for name, times in [*dated.items(), *counters.items()]:
-        known = np.flatnonzero(~np.isnan(times))
-        if len(known) < 0.95 * len(times):
-            continue
-        steps = np.diff(times[known])
-        rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
-        against = min(rises, falls) / max(1, rises + falls)
-        waves = name in dated and not against and rises + falls + 1 >= _FEWEST_WAVES
-        if not waves and len(pd.unique(times[known])) < FEWEST_TIMES:
-            continue
-        if name in dated and against <= 0.1 and _are_clock_times(parsed[name]):
-            # Times of day alone start again each day.
-            way = np.sign(rises - falls)
-            times[known[1:]] += way * DAY * np.cumsum(steps * way < 0)
-        some = known[:: 1 + len(known) // 10_000]
-        ordered = abs(np.corrcoef(pd.Series(times[some]).rank(), some)[0, 1]) > 0.98
-        if waves or ordered or (runs and name in dated and against <= 0.1):
-            note = (
-                f"The rows are in order of {quote(name)}, so each model is validated only on later "
-                "rows. Name another column with --time, or set data.time=false."
-            )
-            return Structure(pd.Series(times).ffill().bfill().to_numpy(), name, note)
-    return None
-
-
-def compatible(groups: Array, times: Array) -> bool:
+def _compatible(groups: Array, times: Array) -> bool:
     """Whether most later rows belong to new groups, so that one split can respect both."""
     order = np.argsort(times, kind="stable")
     period = np.empty(len(times), dtype=np.intp)
-    period[order] = np.arange(len(times)) * FEWEST_TIMES // len(times)
-    first = np.full(groups.max() + 1, FEWEST_TIMES)
+    period[order] = np.arange(len(times)) * _PERIODS // len(times)
+    first = np.full(groups.max() + 1, _PERIODS)
     np.minimum.at(first, groups, period)
     return bool((first[groups] == period)[period > 0].mean() >= 0.5)
 
 
-def duplicates(X: Array, y: Array, groups: Structure | None) -> tuple[Array | None, str]:
-    """Groups that also keep identical rows together, or None, and a sentence on those rows.
+def _with_named(found: Structure | None, named: Sequence[ParsedColumn]) -> Structure | None:
+    """Also keep together the rows of columns that are plainly keys, as far as any split can.
 
-    Rows that differ only in the target are replicates, and give each other away as copies do.
+    They are not learned from, so that costs nothing even where their rows are unrelated.
     """
-    codes = _row_codes(list(X.T))
-    if codes.max() + 1 == len(y):
-        return None, ""
-    copies = _row_codes([codes, y])
-    what = "an earlier one" if copies.max() == codes.max() else "an earlier one but for the target"
-    rare = codes.max() >= 0.99 * (len(y) - 1)
-    if rare or not _can_be_split(codes) or _natural(list(X.T), codes):
-        codes, what = copies, "an earlier one"
-    if not (repeats := len(y) - codes.max() - 1):
-        return None, ""
-    found = f"{counted(repeats, 'row')} repeat{'s' if repeats == 1 else ''} {what}"
-    if codes is copies and _natural([y, *X.T], codes):
-        return (
-            None,
-            f"{found}, as is natural with so few distinct values, so they are split freely.",
-        )
-    but = ""
-    if groups is not None:
-        joined = _joined(groups.values, codes)
-        # Common rows can link group after group, into one that no fold has room for.
-        most = max(_MOST_LINKED * len(y), float(np.bincount(groups.values).max()))
-        linked = np.bincount(joined)[joined] > most
-        codes = pd.factorize(np.where(linked, -1 - groups.values, joined))[0]
-        if linked.all() or not _can_be_split(codes):
-            return None, f"{found}, across so many groups that they cannot also be kept together."
-        but = ", except those that would link too many groups" if linked.any() else ""
-    return codes, (
-        f"{found}, so duplicate rows stay together in every split{but}. Set data.group=false to "
-        "split them freely."
+    codes = {each.parser.name: group_codes(each.values) for each in named}
+    repeating = [name for name, each in codes.items() if each.max() + 1 < len(each)]
+    # Those that repeat as a rule come first, and among them the finest.
+    repeating.sort(key=lambda n: (1.5 * codes[n].max() >= len(codes[n]), -codes[n].max()))
+    groups = found.values if found else None
+    names: list[str] = []
+    for name in repeating:
+        both = codes[name] if groups is None else joined(groups, codes[name])
+        if can_be_split(both) and (groups is None or both.max() < groups.max()):
+            groups, names = both, [*names, name]
+    if groups is None or not names:
+        return found
+    repeat = "identifier {} repeats" if len(names) == 1 else "identifiers {} repeat"
+    note = (
+        f"The {repeat.format(listed(names))}, so rows that share one stay together in every split "
+        f"({groups.max() + 1:,} groups)."
     )
-
-
-def _natural(columns: list[Array], codes: Array) -> bool:
-    """Whether the repeats among the rows' `codes` are what so few values would give by chance."""
-    by_chance = len(codes) - _row_codes(columns, np.random.default_rng(0)).max() - 1
-    repeats = len(codes) - codes.max() - 1
-    return bool(by_chance >= _BY_CHANCE * repeats or codes.max() + 1 < FEWEST_GROUPS)
-
-
-def _are_clock_times(column: ParsedColumn) -> bool:
-    return column.parser.kind == "date" and bool(np.nanmax(np.abs(column.values)) < DAY)
-
-
-def _can_be_split(codes: Array) -> bool:
-    sizes = np.bincount(codes)
-    return bool(len(sizes) >= FEWEST_OWNERS and 2 * sizes.max() <= len(codes))
-
-
-def _may_count_time(column: ParsedColumn) -> bool:
-    """Whether numbers are named as time is, or are recent dates as programs count them."""
-    name, values = column.parser.name, column.values
-    if column.labels is not None or column.parser.kind == "date":
-        return False
-    if names_a_time(name):
-        return True
-    for low, high in _RECENT:
-        if not (values[0] < low or (values < low).any() or (values > high).any()):
-            return not names_an_identifier(name)
-    return False
-
-
-def _group_codes(values: Array) -> Array:
-    codes, distinct = pd.factorize(values)
-    codes[codes < 0] = len(distinct) + np.arange((codes < 0).sum())
-    return codes
-
-
-def _calendar(parsed: Mapping[str, ParsedColumn], rows: Array) -> dict[str, Array]:
-    """The dates that columns called year, month and day spell between them."""
-    named = {n.lower(): n for n, each in parsed.items() if each.parser.kind == "number"}
-    if "year" not in named:
-        return {}
-    times = np.zeros(len(rows))
-    for part in ("year", "month", "day"):
-        if part not in named:
-            break
-        times = 100 * times + parsed[named[part]].values[rows]
-    return {named["year"]: times}
-
-
-def _row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> Array:
-    """The same code for identical rows, after shuffling each column apart if `rng` is given.
-
-    Each column refines the classes of those before it, and a row that is alone drops out.
-    """
-    n_rows = len(columns[0])
-    rows, classes = np.arange(n_rows), np.zeros(n_rows, dtype=np.intp)
-    for column in columns:
-        drawn = rows if rng is None else rng.choice(n_rows, len(rows), replace=False)
-        codes, distinct = pd.factorize(column[drawn], use_na_sentinel=False)
-        classes = pd.factorize(classes * len(distinct) + codes)[0]
-        shared = np.bincount(classes)[classes] > 1
-        rows, classes = rows[shared], classes[shared]
-        if not len(rows):
-            return np.arange(n_rows)
-    codes = np.arange(n_rows)
-    codes[rows] = n_rows + classes
-    return pd.factorize(codes)[0]
-
-
-def _joined(left: Array, right: Array) -> Array:
-    """The finest groups that keep together whatever either grouping does."""
-    size = left.max() + right.max() + 2
-    links = coo_array((np.ones(len(left)), (left, left.max() + 1 + right)), shape=(size, size))
-    return csgraph.connected_components(links, directed=False)[1][left].astype(np.intp)
+    if found:
+        return replace(found, values=groups, note=f"{found.note} {note}")
+    return Structure(groups, names[0], f"{note} {OTHER_GROUPS}")

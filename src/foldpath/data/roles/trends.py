@@ -12,10 +12,9 @@ from numpy.polynomial.chebyshev import chebvander
 
 from foldpath.arrays import Array
 from foldpath.data.columns.inference import ParsedColumn
+from foldpath.data.roles.probe import MOST_LABELS, design
 
 _MOST_ROWS = 2_000
-_MOST_COLUMNS = 100
-_MOST_LABELS = 10
 
 
 def target_scale(
@@ -32,7 +31,7 @@ def target_scale(
         The rank of each row's target among the distinct values.
     """
     some = _some(len(rows))
-    X = _design(attributes, rows[some])
+    X = design(attributes, rows[some])
     _, codes, counts = np.unique(codes[some], return_inverse=True, return_counts=True)
     X, k = pd.DataFrame(X).rank().to_numpy(), len(counts)
     if not X.shape[1] or k < 4:
@@ -65,28 +64,28 @@ def is_swept(
     """
     rows = rows[np.argsort(counter[rows])]
     y = target.values[rows]
-    if len(rows) < 8 or np.ptp(y) == 0 or _is_sorted(y):
+    if len(rows) < 8 or np.ptp(y) == 0 or is_sorted(y):
         return False
     rows = rows[_some(len(rows))]
     x, y = counter[rows], target.values[rows]
     if target.labels is not None:
         y = (y == np.bincount(y.astype(int)).argmax()).astype(float)
     y = (y - y.mean()) / (np.ptp(y) or 1)
-    base = np.column_stack([np.ones(len(x)), _design(others, rows)[:, : len(x) // 4]])
+    base = np.column_stack([np.ones(len(x)), design(others, rows)[:, : len(x) // 4]])
     x = 2 * (x - x.min()) / np.ptp(x) - 1
     without = _residuals(base, y)
     for degree in (2, int(np.clip(len(x) // 8, 3, 20))):
-        design = np.column_stack([base, chebvander(x, degree)[:, 1:]])
-        errors = _residuals(design, y)
+        full = np.column_stack([base, chebvander(x, degree)[:, 1:]])
+        errors = _residuals(full, y)
         left, gain = errors @ errors, without @ without - errors @ errors
-        freedom = len(x) - design.shape[1]
+        freedom = len(x) - full.shape[1]
         independent = errors[1:] @ errors[:-1] < 0.35 * left or left < 0.005 * gain
         if independent and _is_significant(freedom * gain / max(left, 1e-12), degree):
             return True
     return False
 
 
-def _is_sorted(y: Array) -> bool:
+def is_sorted(y: Array) -> bool:
     """Whether values were sorted, perhaps within a few blocks, and do not merely rise.
 
     Sorted classes hardly ever change. The steps between sorted numbers never go back a little, and
@@ -94,7 +93,7 @@ def _is_sorted(y: Array) -> bool:
     """
     steps = np.diff(y)
     moves = steps[steps != 0]
-    if (distinct := len(np.unique(y))) <= _MOST_LABELS and len(moves) < 2 * distinct:
+    if (distinct := len(np.unique(y))) <= MOST_LABELS and len(moves) < 2 * distinct:
         return True
     moves, steps = (each * (np.sign(np.median(moves)) or 1) for each in (moves, steps))
     back = -moves[moves < 0]
@@ -116,22 +115,5 @@ def _some(n_rows: int) -> Array:
     return np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
 
 
-def _design(columns: Sequence[ParsedColumn], rows: Array) -> Array:
-    """Centred numbers, with 0 for a gap, and indicators of each category's commonest labels."""
-    features = []
-    for column in columns[:: 1 + len(columns) // _MOST_COLUMNS]:
-        values = column.values[rows]
-        known = values[~np.isnan(values)]
-        if not len(known) or np.ptp(known) == 0:
-            continue
-        if column.labels is None:
-            scaled = (values - known.min()) / np.ptp(known)
-            features.append(np.nan_to_num(scaled - np.nanmean(scaled)))
-        else:
-            labels, counts = np.unique(known, return_counts=True)
-            features += [values == label for label in labels[np.argsort(-counts)[:_MOST_LABELS]]]
-    return np.array(features, dtype=float).reshape(-1, len(rows)).T
-
-
-def _residuals(design: Array, y: Array) -> Array:
-    return y - design @ np.linalg.lstsq(design, y)[0]
+def _residuals(X: Array, y: Array) -> Array:
+    return y - X @ np.linalg.lstsq(X, y)[0]

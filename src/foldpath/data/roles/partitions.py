@@ -1,0 +1,66 @@
+"""Partitions of the rows into groups, as integer codes from 0."""
+
+__lazy_modules__ = ["scipy.sparse"]
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, csgraph
+
+from foldpath.arrays import Array
+
+_FEWEST_TO_SPLIT = 5
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Codes of groups, or times, with the column that they came from and a note on them.
+
+    With `takes_column`, that column only names the groups and must not be learned from.
+    `assumed` says that it comes from the order of the rows, and not from a measurement.
+    """
+
+    values: Array
+    column: str
+    note: str
+    takes_column: bool = False
+    assumed: bool = False
+
+
+def group_codes(values: Array) -> Array:
+    codes, distinct = pd.factorize(values)
+    codes[codes < 0] = len(distinct) + np.arange((codes < 0).sum())
+    return codes
+
+
+def row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> Array:
+    """The same code for identical rows, after shuffling each column apart if `rng` is given.
+
+    Each column refines the classes of those before it, and a row that is alone drops out.
+    """
+    n_rows = len(columns[0])
+    rows, classes = np.arange(n_rows), np.zeros(n_rows, dtype=np.intp)
+    for column in columns:
+        drawn = rows if rng is None else rng.choice(n_rows, len(rows), replace=False)
+        codes, distinct = pd.factorize(column[drawn], use_na_sentinel=False)
+        classes = pd.factorize(classes * len(distinct) + codes)[0]
+        shared = np.bincount(classes)[classes] > 1
+        rows, classes = rows[shared], classes[shared]
+        if not len(rows):
+            return np.arange(n_rows)
+    codes = np.arange(n_rows)
+    codes[rows] = n_rows + classes
+    return pd.factorize(codes)[0]
+
+
+def can_be_split(codes: Array) -> bool:
+    sizes = np.bincount(codes)
+    return bool(len(sizes) >= _FEWEST_TO_SPLIT and 2 * sizes.max() <= len(codes))
+
+
+def joined(left: Array, right: Array) -> Array:
+    """The finest groups that keep together whatever either grouping does."""
+    size = left.max() + right.max() + 2
+    links = coo_array((np.ones(len(left)), (left, left.max() + 1 + right)), shape=(size, size))
+    return pd.factorize(csgraph.connected_components(links, directed=False)[1][left])[0]
