@@ -46,7 +46,7 @@ def near_duplicates(probe: Probe) -> Structure | None:
     if (flattery := probe.by_group(codes)).ratio < MATERIAL**2:
         return None
     note = (
-        f"{counted(len(rows) - codes.max() - 1, 'row')} nearly repeat another, so such rows stay "
+        f"{len(rows) - codes.max() - 1:,} rows nearly repeat another, so such rows stay "
         f"together in every split ({codes.max() + 1:,} groups). "
         f"{flattery.sentence('on new groups')} Set data.group=false to split them freely."
     )

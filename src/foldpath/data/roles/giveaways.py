@@ -40,7 +40,7 @@ def giveaways(data: Dataset) -> list[str]:
         return []
     probe = Probe(others, problem.y, bool(problem.n_classes))
     rest = probe.shuffled_loss(np.arange(min(len(problem), PROBED_ROWS)))
-    return names if rest > (0.05 if problem.n_classes else 10 * left.min() + 1e-4) else []
+    return names if rest > (0.2 if problem.n_classes else 2 * left.min() + 1e-4) else []
 
 
 def _unexplained(problem: Problem) -> Array:

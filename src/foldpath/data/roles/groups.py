@@ -55,7 +55,7 @@ def find_groups(probe: Probe, columns: Sequence[ParsedColumn]) -> tuple[Structur
         names = listed([each.parser.name for each in candidate.columns])
         others = [c for c in probe.columns if c is not column]
         needed = _needed_ratio(candidate, codes, others, some)
-        doubtful = not probed and _levels(codes) >= 14 and (kind == "category" or needed < np.inf)
+        doubtful = not probed and _levels(codes) >= 10 and (kind == "category" or needed < np.inf)
         if not can_be_split(codes) or not (needed < np.inf or doubtful):
             continue
         if (probed := probed + 1) > _MOST_PROBES:
@@ -180,7 +180,7 @@ def _needed_ratio(
         return np.inf
     # Subjects are measured about equally often, while places differ much in size.
     uneven = codes.max() + 1 > 1.3 * levels
-    return 2 if uneven and (candidate.kind == "number" or np.median(alike) < 0.3) else MATERIAL
+    return 2 if uneven and (candidate.kind == "number" or np.median(alike) < 0.5) else MATERIAL
 
 
 def _is_code(column: ParsedColumn, without: Probe, codes: Array, loss: float) -> bool:

@@ -53,13 +53,13 @@ def find_dependence(
     keys = [n for n in reasons if columns[n].parser.kind == "identifier"]
     keys = [n for n in keys if reasons[n] != ROW_NUMBER]
     repeating = [columns[n] for n in keys if reasons[n] != COUNTER]
-    notes, enough = [], len(rows) >= _FEWEST_ROWS
-    if roles.time is None and enough:
+    notes = []
+    if roles.time is None:
         counters = [columns[n] for n in keys if reasons[n] == COUNTER]
         series = [*([columns[roles.group]] if roles.group else []), *repeating]
         times = find_times(probe, [*used, *counters], series)
     if roles.group is None:
-        if enough:
+        if len(rows) >= _FEWEST_ROWS:
             # Under a measured time order, a category that recurs is a series, and is learned from.
             timed = bool(times and not times.assumed)
             free = [] if timed else [c for c in used if c.parser.name not in roles.insisted]
