@@ -109,7 +109,7 @@ def test_two_settings_give_a_heat_map_of_the_means_over_seeds():
     [heat] = result.figures["sweep"].panels[0].marks
     assert (heat.rows, heat.columns, heat.marked) == (["2", "1"], ["x", "yyy"], (1, 0))
     assert heat.values.tolist() == [[22, 24], [12, 14]]
-    assert result.figures["sweep"].caption == "Each cell is the mean over 2 seeds."
+    assert result.figures["sweep"].caption.startswith("Each cell is the mean over 2 seeds.")
 
 
 def test_a_metric_that_repeats_another_or_that_some_jobs_lack_is_not_drawn():

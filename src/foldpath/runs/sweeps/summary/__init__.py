@@ -66,7 +66,7 @@ def summarise(
         tables["settings"] = settings_table(rankings)
         if all(len(ranking.keys) > 1 and ranking.is_grid for _, ranking in rankings):
             tables["factors"] = factors_table(rankings)
-        summary, caption = _shown(tables["settings"], objective.name), "settings"
+        summary, caption = _shown(tables["settings"], axes, objective.name), "settings"
         figures = _figures(rows, rankings, by_factor="factors" in tables)
         metrics["diverged"] = int(tables["settings"]["diverged"].sum())
         if len(rankings) == 1 and (ranked := rankings[0][1].ranked):
@@ -133,8 +133,9 @@ def _side_by_side(rows: Sequence[Row], names: Sequence[str]) -> Figure | None:
     return sweep_figure(title, drawn, ringed=False) if drawn else None
 
 
-def _shown(settings: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Without the columns that say nothing in this sweep."""
+def _shown(settings: pd.DataFrame, keys: Sequence[str], name: str) -> pd.DataFrame:
+    """With the settings unrounded, and without the columns that say nothing in this sweep."""
+    settings = settings.astype(dict.fromkeys(keys, "str"))
     empty = [key for key in ("diverged", "failed") if not settings[key].any()]
     shown = settings.drop(columns=empty if len(empty) < 2 else [*empty, "jobs"])
     blank = shown.columns[shown.isna().all() & (shown.columns != f"{name}_mean")]

@@ -30,6 +30,8 @@ def sweep_figure(
         drawn, caption = _panels(ranking, ringed, by_factor)
         panels += [replace(each, title=job_name(problem) or each.title) for each in drawn]
         captions.append(caption)
+        if ringed and len(ranking.ranked) > 1:
+            captions.append("The marked value is optimistic, since it was picked as the best.")
         if ranking.unranked:
             captions.append("A value is left out if any of its jobs gave no finite number.")
     panels = panels[:_MOST_PANELS]
