@@ -231,7 +231,7 @@ from importlib.resources import files
 flowers = pandas.read_csv(files("foldpath.data") / "bundled/iris.csv")
 answer = mlflow.pyfunc.load_model("runs:/{run.id}/model").predict(flowers.iloc[:1, :-1])
 assert flowers.iloc[0, -1] in str(answer), answer
-assert len(mlflow.MlflowClient().get_metric_history("{run.id}", "split_loss")) == 3
+assert len(mlflow.MlflowClient().get_metric_history("{run.id}", "curve_end/split_loss")) == 3
 """
     subprocess.run([sys.executable, "-c", script], cwd=folder.path, check=True)
 

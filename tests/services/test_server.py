@@ -66,7 +66,7 @@ def test_a_sweep_and_its_files_reach_the_server(experiment, server, folder, pass
     assert run.info.artifact_uri.startswith("mlflow-artifacts:")
     figure = Path(download(run.info.run_id, "figures/curve.png", str(tmp_path))).read_bytes()
     assert figure == Path(run.data.tags["foldpath.directory"], "figures/curve.png").read_bytes()
-    curve = experiment.client.get_metric_history(run.info.run_id, "loss")
+    curve = experiment.client.get_metric_history(run.info.run_id, "curve_end/loss")
     assert sorted((point.step, point.value) for point in curve) == [(1, 1.5), (2, 0.75)]
     assert f"{server.url}/#/experiments/{parent.info.experiment_id}/runs?" in folder.run("ui")
 

@@ -66,7 +66,7 @@ def test_the_link_lands_on_runs_that_can_be_compared_and_opened(module_folder, p
     assert sorted(row.get_by_role("cell").all_inner_texts()) == ["2", "3"]
     comparison = page.url
 
-    page.get_by_role("link", name="loss", exact=True).click()
+    page.get_by_role("link", name="curve_end/loss", exact=True).click()
     page.locator(".scatterlayer path.js-line").nth(1).wait_for(state="attached")
 
     page.goto(comparison)

@@ -1,6 +1,7 @@
 """The recorder in this process, on a real SQLite store that MLflow's own client reads back."""
 
 import json
+import math
 import os
 import shutil
 import sys
@@ -11,6 +12,7 @@ from unittest import mock
 import pandas as pd
 import pytest
 
+from foldpath import log_metrics
 from foldpath.cli.main import main
 from foldpath.runs.job import Job, execute
 from foldpath.studies.result import Child, Result
@@ -55,13 +57,13 @@ def recorder(store, tmp_path, monkeypatch, request):
         yield recorder
 
 
-def record(recorder):
+def record(recorder, trial=lambda: RESULT):
     [study], seed = recorder.logger.experiments, next(seeds)
     config = {"study": {"name": study}, "seed": seed, "formats": "png", "workers": 1}
     directory = RunDirectory(recorder.owner.path / str(seed))
     with directory.locked("work"):
         Job("job", config, "digest").prepare(directory)
-        execute(directory, lambda: RESULT, config)
+        execute(directory, trial, config)
     recorder.watch([(str(directory.path), False)])
 
 
@@ -78,6 +80,31 @@ def test_a_curve_and_a_metric_of_one_name_are_both_kept(recorder):
     assert [(point.step, point.value) for point in curve] == [(1, 0.5), (2, 0.25), (3, 0.75)]
     assert job.data.tags["mlflow.note.content"] == r"It \*falls\*."
     assert (part.data.params, part.data.metrics) == ({"size": "2"}, {"loss": 3})
+
+
+def history(recorder, name):
+    points = recorder.logger.client.get_metric_history(runs(recorder)[0].info.run_id, name)
+    return sorted((point.step, point.value) for point in points)
+
+
+def test_a_curve_over_floats_keeps_every_point_and_its_positions(recorder):
+    curves = {"a": pd.Series({0.5: 7, 0.001: 9, 0.1: 8}), "b": pd.Series({"low": 2, "high": 1})}
+    record(recorder, lambda: Result("Floats", [], curves=curves))
+    assert history(recorder, "curve_end/a") == [(0, 9), (1, 8), (2, 7)]
+    assert history(recorder, "curve_end/a.x") == [(0, 0.001), (1, 0.1), (2, 0.5)]
+    assert history(recorder, "curve_end/b") == [(0, 2), (1, 1)]
+
+
+def test_a_live_curve_never_stands_in_for_the_results_own_metric(recorder):
+    def trial():
+        for step in (1, 2):
+            log_metrics({"best": 10 * step, "diverged": step, "train/loss": -step}, step)
+        return Result("Live", [], {"best": 10, "diverged": math.nan})
+
+    record(recorder, trial)
+    shown = runs(recorder)[0].data.metrics
+    assert shown == pytest.approx({"best": 10, "diverged": math.nan, "train/loss": -2}, nan_ok=True)
+    assert history(recorder, "train/loss") == [(1, -1), (2, -2)]
 
 
 def test_a_job_that_could_not_be_recorded_leaves_nothing_and_is_recorded_later(recorder):
@@ -117,14 +144,18 @@ def test_a_record_of_format_1_is_found_by_resume(recorder):
     run = client.create_run(experiment, tags=stored["tags"]).info.run_id
     for name, value in stored["metrics"].items():
         client.log_metric(run, name, value)
+    client.log_param(run, "study.trial", "foldpath.studies.tune.tune")
     client.set_terminated(run)
+    metrics = json.loads((FORMAT_1 / "run/metrics.json").read_text())
+    metrics |= {"cv_loss": metrics["cv_mse"], "test_loss": metrics["test_mse"]}
+    assert RunDirectory(FORMAT_1 / "run").metrics() == metrics
     state = RunDirectory(FORMAT_1 / "run").state()
     assert recorder.finished(state.fingerprint) == {
         state.fingerprint: [
             {
                 "id": state.id,
                 "directory": "/runs/run",
-                "metrics": json.loads((FORMAT_1 / "run/metrics.json").read_text()),
+                "metrics": metrics,
                 "modules": {},
             }
         ]

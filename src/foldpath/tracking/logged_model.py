@@ -58,7 +58,7 @@ def dataset_input(state: State, table: Mapping[str, Any]) -> DatasetInput:
     is_file = Path(state.data).is_absolute()
     kind, source = ("local", {"uri": state.data}) if is_file else ("code", {})
     # MLflow keeps the first record of a name and digest, so a bare one has a longer digest.
-    digest = state.data_digest[: 16 if table else 32]
+    digest = "+".join(each[: 8 if table else None] for each in state.data_digest.split("+"))[:32]
     name = Path(state.data).name[:LONGEST_KEY]
     dataset = Dataset(name, digest, kind, json.dumps(source), schema, profile)
     return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
