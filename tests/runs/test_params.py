@@ -27,6 +27,7 @@ def test_numbers_are_numbers_and_small_ones_sort_as_text():
     ]
     assert [*map(float, texts)] == [2**-40, 2**-31, 1e-5, 1e-3, 2 / 3]
     assert texts == sorted(texts)
+    assert params_of({"g": "2**-31"}, [])["g.log2"] == "-31"
 
 
 def test_text_stays_text():

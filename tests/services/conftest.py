@@ -1,20 +1,24 @@
 """Real services, each started on loopback by a test and stopped after it."""
 
+import json
 import os
+import re
 import runpy
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import urllib.request
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 
 Folder = runpy.run_path(str(Path(__file__).parents[1] / "cli" / "conftest.py"))["Folder"]
 PASSWORD = "tiger-lily-77"
+PATIENCE_MS = 120_000
 
 
 def free_port():
@@ -38,6 +42,13 @@ class Server(Folder):
             with (self.path / "server.log").open("a") as log:
                 self.start(*self.arguments, program="mlflow", stdout=log)
             self.until(self.answers)
+
+    def post(self, path, body):
+        request = urllib.request.Request(
+            self.url + path, body, {"Content-Type": "application/json"}
+        )
+        with urllib.request.urlopen(request, timeout=60) as answer:
+            return json.load(answer)
 
     def answers(self):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -63,6 +74,22 @@ def folder(tmp_path):
 def module_folder(tmp_path_factory):
     with Folder(tmp_path_factory.mktemp("shared")) as folder:
         yield folder
+
+
+@pytest.fixture
+def model_server(tmp_path):
+    """Serves a model's URI from a tracking server, in this environment."""
+    with ExitStack() as stack:
+
+        def start(uri, tracking):
+            server = Server(tmp_path, "models", "serve", "-m", uri, "--env-manager=local")
+            # It starts its web server through a shell.
+            path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+            server.environment |= {"PATH": path, "MLFLOW_TRACKING_URI": tracking.url}
+            stack.enter_context(server).serve()
+            return server
+
+        yield start
 
 
 @pytest.fixture
@@ -108,3 +135,20 @@ def server(_server):
     """An MLflow server on PostgreSQL that also serves the artifacts."""
     _server.serve()
     return _server
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "install Chromium, such as Debian's package chromium"
+    with sync_playwright() as playwright:
+        loopback_alone = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=chromium, args=[loopback_alone])
+        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        page.set_default_timeout(PATIENCE_MS)
+        # MLflow's assistant would have the server look for language models on this machine.
+        page.route(re.compile("/mlflow/assistant/"), lambda route: route.abort())
+        yield page
+        browser.close()

@@ -1,7 +1,6 @@
 """MLflow's UI in a real browser."""
 
 import re
-import shutil
 import signal
 import socket
 from urllib.parse import urlsplit
@@ -10,30 +9,12 @@ import pytest
 
 pytestmark = pytest.mark.services
 
-PATIENCE_MS = 120_000
 JOBS = ["x=1", "x=2", "x=3"]
 
 
 @pytest.fixture(scope="module", autouse=True)
 def sweep(module_folder):
     module_folder.run("-m", "study=errand", "study.x=1,2,3", "study.drawn=true")
-
-
-@pytest.fixture
-def page():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium")
-    assert chromium, "install Chromium, such as Debian's package chromium"
-    with sync_playwright() as playwright:
-        loopback_alone = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[loopback_alone])
-        page = browser.new_page(viewport={"width": 1600, "height": 1000})
-        page.set_default_timeout(PATIENCE_MS)
-        # MLflow's assistant would have the server look for language models on this machine.
-        page.route(re.compile("/mlflow/assistant/"), lambda route: route.abort())
-        yield page
-        browser.close()
 
 
 def listens(link):

@@ -1,6 +1,7 @@
 """A run's MLflow params: the settings that a person would compare runs on, and what it chose."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -30,6 +31,7 @@ _ABOUT_BUILT_IN = {
     "foldpath.trials.compare": ("study.for_regression", "study.for_classes", "study.sizes"),
     "foldpath.trials.tune": ("study.names", "study.written_for"),
 }
+_POWER = re.compile(r"(2|10)\*\*(-?\d+(?:\.\d+)?)")
 _UNUSED_BY_SPLIT = {"kfold": "train", "holdout": "folds"}
 _NAMES = ("name", "path", "target", "positive", "group", "time", "weight", "sheet")
 """Keys of `data` whose values are text, even if they look like `1/2`."""
@@ -54,7 +56,13 @@ def params_of(settings: Config, overrides: Sequence[str]) -> dict[str, str]:
         if key.partition(".")[0] in settings and key != "formats" and not override.is_delete():
             # What is no single setting is a config group, as in `model=knn`, or a mapping.
             params[key] = leaves[key] if key in leaves else override.get_value_element_as_str()
-    return {key: _as_text(key, value) for key, value in params.items()}
+    # MLflow's parallel coordinates have a linear axis, on which they label 2**-31 as 0.00000.
+    exponents = {
+        f"{key}.log{power[1]}": power[2]
+        for key, value in params.items()
+        if isinstance(value, str) and (power := _POWER.fullmatch(value))
+    }
+    return {key: _as_text(key, value) for key, value in params.items()} | exponents
 
 
 def flatten(values: Mapping[str, Any]) -> dict[str, str]:

@@ -174,15 +174,15 @@ class RunLogger:
             links = {"dataset_name": table.dataset.name, "dataset_digest": table.dataset.digest}
         model = [name for name in files if name.startswith(f"{MODEL}/")]
         if state.status == "finished" and {f"{MODEL}/MLmodel", f"{MODEL}/table.json"} <= {*model}:
-            links["model_id"] = self._log_model(handle, directory, model, params)
+            links["model_id"] = self._log_model(state, directory, model, params)
             files = [name for name in files if name not in model]
         # The points' times are the run's own, so a second try adds no copies.
         when = _milliseconds(state.ended or state.started) or 0
         live = live_points(read_points(directory.path / STEPS)[0]) if STEPS in files else []
         points = [
+            *final_points(metrics, when, live, details.get("not_finite", ()), **links),
             *(live_points(read_points(directory.path / STEPS, offset)[0]) if offset else live),
             *curve_points(details.get("curves", {}), when),
-            *final_points(metrics, when, live, details.get("not_finite", ()), **links),
         ]
         self._log(handle, points, params, tags)
         self._upload(handle, directory, [name for name in files if self._is_sent(directory, name)])
@@ -196,15 +196,16 @@ class RunLogger:
         return name != LOG or (directory.path / name).stat().st_size > 0
 
     def _log_model(
-        self, run: Handle, directory: RunDirectory, names: Sequence[str], params: Mapping[str, str]
+        self, state: State, directory: RunDirectory, names: Sequence[str], params: Mapping[str, str]
     ) -> str:
         """Log the run's model, where `runs:/ID/model` finds it, and return the model's id."""
+        run = self.handles[state.id]
         if run.model_id:
             model = self.client.get_logged_model(run.model_id)
         else:
             chosen = {key_of(k): v[:_LONGEST_VALUE] for k, v in params.items() if "chosen." in k}
             model = self.client.create_logged_model(
-                run.experiment_id, MODEL, run.run_id, params=chosen
+                run.experiment_id, MODEL, run.run_id, _origin_tags(state), chosen
             )
             self.client.log_outputs(run.run_id, [LoggedModelOutput(model.model_id, 0)])
         place = writable_location(self.client, model)
@@ -235,7 +236,7 @@ class RunLogger:
     ) -> None:
         tags = {PARENT: self.handles[state.id].run_id, "foldpath.kind": "part"}
         handle = self._create(state, name, _origin_tags(state) | tags)
-        points = [*curve_points(part["curves"], when), *final_points(part["metrics"], when)]
+        points = [*final_points(part["metrics"], when), *curve_points(part["curves"], when)]
         self._log(handle, points, part["params"])
         images = {f"figures/{figure}.png" for figure in part["figures"]}
         self._upload(handle, directory, images.intersection(directory.files()))

@@ -68,4 +68,6 @@ def final_points(
     when = max([when, *(point.timestamp + 1 for point in live)])
     values = {key: math.nan for key in map(key_of, not_finite) if key in steps}
     values |= {key_of(name): value for name, value in metrics.items()}
-    return [Metric(key, value, when, steps.get(key, 0), **links) for key, value in values.items()]
+    # A comparison in the UI opens on the metric that was logged first.
+    keys = sorted(values, key=lambda key: not key.endswith("_loss"))
+    return [Metric(key, values[key], when, steps.get(key, 0), **links) for key in keys]
