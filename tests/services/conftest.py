@@ -84,7 +84,7 @@ def model_server(tmp_path):
         def start(uri, tracking):
             server = Server(tmp_path, "models", "serve", "-m", uri, "--env-manager=local")
             # It starts its web server through a shell.
-            path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+            path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
             server.environment |= {"PATH": path, "MLFLOW_TRACKING_URI": tracking.url}
             stack.enter_context(server).serve()
             return server

@@ -1,4 +1,4 @@
-"""Real studies on a tracking server that proxies their files, as a browser and a client see them."""
+"""Studies on a tracking server that proxies their files, as a browser and a client see them."""
 
 import json
 import re
@@ -15,6 +15,12 @@ pytestmark = pytest.mark.services
 
 GRID = ("model.grid.gamma=2**-31,2**-27,2**-35", "model.grid.sigma=2**7,2**10")
 FAMILIES = ["tree", "logistic", "knn"]
+_ASCENDING = """metric => {
+    const cells = [...document.querySelectorAll(`[role=gridcell][col-id$="${metric}"]`)];
+    const top = cell => cell.getBoundingClientRect().top;
+    const [parent, ...values] = cells.sort((a, b) => top(a) - top(b)).map(cell => +cell.innerText);
+    return values.length > 1 && values.every((value, at) => !at || values[at - 1] <= value);
+}"""
 FLOWERS = pd.DataFrame(
     [[5, 3.5, 1, 0.2], [6, 2.7, 4, 1.2], [7, 3.0, 6, 2.2]],
     columns=["sepal_length", "sepal_width", "petal_length", "petal_width"],
@@ -51,14 +57,14 @@ def open_children(page, server, run):
 
 
 def sorted_column(page, metric, names):
-    """Sort the table by a metric, and return the value that it shows for each name, from the top."""
+    """Sort the table by a metric, and return the value shown for each name, from the top."""
     page.get_by_role("button", name=re.compile("^Sort")).click()
     page.get_by_role("menuitemcheckbox", name=metric, exact=True).click()
     page.get_by_role("button", name=f"Sort: {metric}").click()
     with page.expect_response(re.compile("runs/search")):
         page.get_by_role("button", name="Sort ascending").click()
     page.keyboard.press("Escape")
-    page.wait_for_load_state("networkidle")
+    page.wait_for_function(_ASCENDING, arg=metric)
     shown = {}
     for name in names:
         row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name, exact=True))
