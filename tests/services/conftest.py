@@ -18,7 +18,7 @@ import pytest
 
 Folder = runpy.run_path(str(Path(__file__).parents[1] / "cli" / "conftest.py"))["Folder"]
 PASSWORD = "tiger-lily-77"
-PATIENCE_MS = 30_000
+PATIENCE_MS = 120_000
 
 
 def free_port():

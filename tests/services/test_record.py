@@ -16,9 +16,10 @@ pytestmark = pytest.mark.services
 GRID = ("model.grid.gamma=2**-31,2**-27,2**-35", "model.grid.sigma=2**7,2**10")
 FAMILIES = ["tree", "logistic", "knn"]
 _ASCENDING = """metric => {
-    const cells = [...document.querySelectorAll(`[role=gridcell][col-id$="${metric}"]`)];
+    const cells = [...document.querySelectorAll(`[role=gridcell][col-id*="${metric}"]`)];
     const top = cell => cell.getBoundingClientRect().top;
-    const [parent, ...values] = cells.sort((a, b) => top(a) - top(b)).map(cell => +cell.innerText);
+    cells.sort((a, b) => top(a) - top(b));
+    const values = cells.map(cell => +cell.innerText).filter(Number.isFinite);
     return values.length > 1 && values.every((value, at) => !at || values[at - 1] <= value);
 }"""
 FLOWERS = pd.DataFrame(
@@ -69,9 +70,8 @@ def sorted_column(page, metric, names):
     for name in names:
         row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name, exact=True))
         index = row.get_attribute("row-index")
-        cell = page.locator(f'[row-index="{index}"] [col-id$="{metric}"]')
+        cell = page.locator(f'[row-index="{index}"] [col-id="metrics.`{metric}`"]')
         shown[int(index)] = name, float(cell.inner_text())
-    page.screenshot(path=f"/tmp/rec/sorted_{metric}.png")  # SHOT
     return dict(shown[index] for index in sorted(shown))
 
 
@@ -120,7 +120,6 @@ def test_parallel_coordinates_take_gamma_and_sigma_as_numbers(client, server, pa
         page.get_by_title(name, exact=True).last.click()
         page.keyboard.press("Escape")
     page.locator(".parcoords .axis-title").nth(3).wait_for(state="attached")
-    page.screenshot(path="/tmp/rec/parallel.png")  # SHOT
     drawn = page.locator(".js-plotly-plot").first.evaluate("plot => plot.data[0].dimensions")
     values = {axis["label"]: {*axis["values"]} for axis in drawn}
     assert values["model.grid.gamma"] == {2**-35, 2**-31, 2**-27}
