@@ -102,7 +102,7 @@ class BoostingRegressor(_Boosting, EnsembleRegressor):
     Parameters
     ----------
     n_estimators : int
-        The number of rounds. Each adds one tree.
+        The most rounds. Each adds one tree.
     learning_rate : float
         The share of each tree that is added.
     max_depth : int
@@ -113,11 +113,28 @@ class BoostingRegressor(_Boosting, EnsembleRegressor):
         Shrinks each leaf as if it held this many more rows with no residual.
     max_bins : int
         A column is split only between bins, which hold about equal numbers of rows. At most 256.
+    subsample, max_features : float
+        The shares of the rows and of the columns, drawn for each tree, that choose its splits. All
+        the rows then set its leaves.
+    max_thresholds : int
+        A tree sees at most this many of a column's thresholds, evenly spaced from a random start.
+    split_noise : float
+        Each split's gain is multiplied by a random factor, whose logarithm has this deviation.
+    symmetric : bool
+        All the nodes at one depth share a split. One that it would leave too small stays whole.
+    patience : int or None
+        Stop well after the best round of a quick trial on the training rows: at 1.5 times that
+        round, and this many more.
+    categorical : sequence of int
+        The columns that hold category codes, from 0.
+    random_state : int, RandomState or None
 
     Attributes
     ----------
     ensemble_ : dict of arrays
         `start`, and each round's `feature`, `threshold` and `value`.
+    columns_ : dict of arrays
+        How categories and gaps become the columns that the trees split.
     """
 
 
@@ -131,5 +148,5 @@ class BoostingClassifier(_Boosting, EnsembleClassifier):
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
-    ensemble_ : dict of arrays
+    ensemble_, columns_ : dicts of arrays
     """
