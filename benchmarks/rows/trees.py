@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.datasets import load_digits, make_friedman1
 from sklearn.ensemble import (
+    ExtraTreesRegressor,
     GradientBoostingRegressor,
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
@@ -17,6 +18,7 @@ import foldpath
 from benchmarks.race import Answer, Peer, Race, row
 from benchmarks.searches import search_race, shuffled_folds
 from foldpath.arrays import Array
+from foldpath.estimators.extra_trees import RandomisedTreesRegressor
 
 _SIZES = list(range(10, 101, 10))
 
@@ -64,6 +66,43 @@ def boosting_fit_classes() -> Race:
     theirs = HistGradientBoostingClassifier(learning_rate=0.15, max_depth=5)
     # One tree a round is a different model from one for each class. The tests compare their errors.
     return _fit(foldpath.BoostingClassifier(), theirs, *load_digits(return_X_y=True), None)
+
+
+@row("Boosting, 200 rounds of depth 6, 2,000 × 20")
+def boosting_small() -> Race:
+    return _against_lightgbm(2000, 20)
+
+
+@row("Boosting, 200 rounds of depth 6, 200,000 × 50")
+def boosting_large() -> Race:
+    return _against_lightgbm(200_000, 50)
+
+
+@row("`RandomisedTreesRegressor`, one fit to 4,000 × 20, 100 trees")
+def extra_trees_fit() -> Race:
+    X, y = make_friedman1(5000, 20, noise=1, random_state=0)
+    theirs = ExtraTreesRegressor(min_samples_split=5, max_features=0.5, random_state=0)
+    return _fit(RandomisedTreesRegressor(), theirs, X, y, 0.05)
+
+
+def _against_lightgbm(n_rows: int, n_columns: int) -> Race:
+    """Both subsample the rows and columns. The trees differ, so the errors are not compared."""
+    X, y = make_friedman1(n_rows, n_columns, noise=1, random_state=0)
+    shared: dict[str, Any] = {"learning_rate": 0.1, "max_depth": 6, "subsample": 0.8}
+
+    def ours() -> Answer:
+        shape: dict[str, Any] = {"max_bins": 255, "max_thresholds": 16, "symmetric": True}
+        foldpath.BoostingRegressor(200, max_features=0.8, **shape, **shared).fit(X, y)
+        return Answer()
+
+    def theirs() -> Answer:
+        from lightgbm import LGBMRegressor
+
+        shape = {"num_leaves": 64, "subsample_freq": 1, "colsample_bytree": 0.8}
+        LGBMRegressor(n_estimators=200, n_jobs=1, verbose=-1, **shape, **shared).fit(X, y)
+        return Answer()
+
+    return Race(ours, [Peer("LightGBM", theirs, 2, None)])
 
 
 def _sizes(estimator: Any, name: str) -> Race:

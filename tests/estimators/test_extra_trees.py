@@ -37,5 +37,7 @@ def test_full_trees_return_the_training_targets_in_any_unit(unit):
 
 
 def test_a_root_that_is_too_small_gives_the_weighted_shares():
-    model = RandomisedTreesClassifier(2, min_samples_split=11).fit(np.eye(3), list("aab"), [1, 2, 7])
+    model = RandomisedTreesClassifier(2, min_samples_split=11).fit(
+        np.eye(3), list("aab"), [1, 2, 7]
+    )
     np.testing.assert_allclose(model.predict_proba(np.eye(3)[:1]), [[0.3, 0.7]], rtol=1e-6)

@@ -67,9 +67,12 @@ def test_a_missing_category_is_a_level_and_an_unseen_one_is_middling(model, rng)
 def test_a_level_for_every_few_rows_does_not_leak_the_target(model, rng):
     X = np.c_[rng.integers(0, 1000, 3000), rng.normal(size=3000)]
     y = X[:, 1] + rng.normal(size=3000)
-    predictions = with_categories(model, 0).fit(X[:2000], y[:2000]).predict(X[2000:])
-    # The noise costs 1, and ignoring the number, as a leak would make the trees do, costs 1 more.
-    assert np.square(predictions - y[2000:]).mean() < 1.25
+    as_levels, as_numbers = (
+        np.square(each.fit(X[:2000], y[:2000]).predict(X[2000:]) - y[2000:]).mean()
+        for each in (with_categories(model, 0), model)
+    )
+    # As a number, the useless column cannot leak.
+    assert as_levels < 1.05 * as_numbers
 
 
 @each_regressor

@@ -174,3 +174,14 @@ def test_a_fold_that_a_path_refuses_to_answer_is_refitted(monkeypatch):
     found = candidates.validate(problem, folds, METRICS["mse"], train=True)
     assert found.fold_losses.tolist() == found.train_losses.tolist() == [[1] * 3, [9] * 3]
     assert candidates.predict(problem.X, problem.y, problem.X).tolist() == [[1] * 6, [3] * 6]
+
+
+def test_native_encoding_passes_on_codes_and_gaps_and_caps_the_clock():
+    X = np.c_[np.arange(21.0), np.arange(21) % 3, np.r_[np.nan, np.ones(20)]]
+    problem = Problem(X, X[:, 1], categorical=(1,), times=np.arange(21))
+    native = {"encoding": "native", "extrapolates": False}
+    pipeline = family("foldpath.BoostingRegressor", {}, **native).pipeline(problem, 0)
+    np.testing.assert_array_equal(pipeline[0].fit_transform(X), np.minimum(X, 19))
+    assert pipeline[-1].categorical == (1,)
+    with pytest.raises(FoldpathError, match="use encoding: unscaled"):
+        family("foldpath.Ridge", {}, **native).pipeline(problem, 0)

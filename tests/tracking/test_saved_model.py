@@ -26,6 +26,7 @@ from foldpath.data.load import DataSettings, dataset_from_frame
 from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.estimators.extra_trees import RandomisedTreesRegressor
 from foldpath.estimators.stored import stored_form
 from foldpath.tracking.saved_model import FORMAT, load_model, save_model
 
@@ -173,6 +174,13 @@ def test_a_forest_that_splits_on_categories_is_not_taken_for_a_numeric_one(tmp_p
         (foldpath.BoostingRegressor(2), "ensemble_.feature", 99),
         (foldpath.BoostingClassifier(2), "ensemble_.threshold", None),
         (foldpath.BoostingClassifier(2), "ensemble_.start", None),
+        (foldpath.BoostingRegressor(2), "columns_.numeric", 99),
+        (foldpath.BoostingRegressor(2, categorical=[0]), "columns_.tables.0", None),
+        (RandomisedTreesRegressor(2), "forest_.jump", 10**6),
+        (RandomisedTreesRegressor(2), "forest_.feature", 99),
+        (RandomisedTreesRegressor(2), "forest_.root", 10**6),
+        (RandomisedTreesRegressor(2), "forest_.edges", None),
+        (RandomisedTreesRegressor(2), "forest_.value", None),
         (foldpath.NeighborsClassifier(), "y_", 2),
         (foldpath.NeighborsRegressor(), "y_", None),
         (foldpath.BasisRegressor(), "polynomials_.0.3", None),

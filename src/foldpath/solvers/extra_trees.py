@@ -1,8 +1,8 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006) on binned columns.
 
 A node draws some columns, draws one cut in each between its rows' lowest and highest bins, and
-keeps the cut that most lowers the squared error. Classes are placed at random on a line for each
-node, which for two classes is the Gini impurity, and for more is that on average.
+keeps the cut that most lowers the squared error. For classes that is the error of their indicators,
+or the Gini impurity.
 
 A node's random numbers come from its parent's alone. So the forest that stops at nodes of m rows is
 any finer forest cut there, and one descent predicts for every m.
@@ -17,6 +17,8 @@ from foldpath.solvers.bins import Bins, encode
 from foldpath.solvers.compiled import entry, inner
 
 _NODE, _START, _END, _SEED = range(4)
+_TIE = 1e-10
+"""Gains this close are equal, so that rounding does not choose between two columns."""
 
 
 class Forest(TypedDict):
@@ -66,8 +68,8 @@ def grow_forest(
     space = (
         np.empty((n_rows + 1, 4), np.int64),
         np.empty((2, n_rows), np.uint32),
-        np.empty((2, n_rows)),
-        np.empty((2, max(1, n_classes))),
+        np.empty((3, n_rows)),
+        np.zeros((2, max(1, n_classes))),
         np.empty((2, n_columns), np.uint32),
     )
     trees = []
@@ -135,7 +137,7 @@ def _grow(
     value: Array,
 ) -> int:
     """Write one tree's nodes, and return their number. `codes` has a row for each column."""
-    rows, spare, totals, places = lists[0], lists[1], by_class[0], by_class[1]
+    rows, spare, totals = lists[0], lists[1], by_class[0]
     for row in range(len(rows)):
         rows[row] = row
     for column in range(len(codes)):
@@ -145,17 +147,14 @@ def _grow(
     while top >= 0:
         node, start, end = stack[top, _NODE], stack[top, _START], stack[top, _END]
         own, state = rows[start:end], stack[top, _SEED]
-        for label in range(n_classes):
-            state = _next(state)
-            places[label] = (state >> 11) * 2.0**-52
-        total, weight, mixed = _gather(own, y, weights, places[:n_classes], amounts, totals)
+        total, weight, mixed = _gather(own, y, weights, amounts, totals[:n_classes])
         for output in range(len(totals)):
             value[node, output] = (totals[output] if n_classes else total) / weight
         size[node], jump[node], feature[node], cut[node] = weight, 0, 0, 0
         column = -1
         if mixed and size[node] >= min_split:
             column, last, state = _draw_split(
-                codes, own, amounts, total, weight, n_tried, state, columns, spare
+                codes, own, amounts, by_class, total, weight, n_tried, state, columns, spare
             )
         if column < 0:
             top -= 1
@@ -178,22 +177,21 @@ def _grow(
 
 @inner
 def _gather(
-    rows: Array, y: Array, weights: Array, places: Array, amounts: Array, totals: Array
+    rows: Array, y: Array, weights: Array, amounts: Array, totals: Array
 ) -> tuple[float, float, bool]:
-    """Copy a node's weighted targets and weights to `amounts`, and each class's weight to `totals`.
+    """Copy a node's weighted targets, weights and targets to `amounts`, and total each class.
 
-    Return the two sums, and whether the targets differ.
+    Return the sums of the first two, and whether the targets differ.
     """
     total, weight, mixed = 0.0, 0.0, False
-    for label in range(len(places)):
+    for label in range(len(totals)):
         totals[label] = 0.0
     for index in range(len(rows)):
         target, share = y[rows[index]], weights[rows[index]]
         mixed |= target != y[rows[0]]
-        if len(places):
+        if len(totals):
             totals[np.uint32(target)] += share
-            target = places[np.uint32(target)]
-        amounts[0, index], amounts[1, index] = share * target, share
+        amounts[0, index], amounts[1, index], amounts[2, index] = share * target, share, target
         total, weight = total + share * target, weight + share
     return total, weight, mixed
 
@@ -203,6 +201,7 @@ def _draw_split(
     codes: Array,
     rows: Array,
     amounts: Array,
+    by_class: Array,
     total: float,
     weight: float,
     n_tried: int,
@@ -229,9 +228,17 @@ def _draw_split(
         for index in range(len(rows)):
             left += amounts[0, index] * (bins[index] <= limit)
             share += amounts[1, index] * (bins[index] <= limit)
-        gain = (left * weight - total * share) ** 2 / max(share * (weight - share), 1e-300)
+        gain = (left * weight - total * share) ** 2
+        if by_class.shape[1] > 2:  # with two, the target is itself an indicator
+            gain, lefts = 0.0, by_class[1]
+            for index in range(len(rows)):
+                lefts[np.uint32(amounts[2, index])] += amounts[1, index] * (bins[index] <= limit)
+            for label in range(len(lefts)):
+                gain += (lefts[label] * weight - by_class[0, label] * share) ** 2
+                lefts[label] = 0.0
+        gain /= max(share * (weight - share), 1e-300)
         if gain > best:
-            best, found, last = gain, column, limit
+            best, found, last = gain * (1 + _TIE) + (_TIE * weight) ** 2, column, limit
     for index in range(drawn - 1, -1, -1):  # so that no node's draws depend on another's
         order[index], order[swaps[index]] = order[swaps[index]], order[index]
     return found, last, state

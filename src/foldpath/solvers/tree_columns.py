@@ -121,7 +121,7 @@ def _describe_levels(
         table = np.column_stack([np.lexsort((first, each)).argsort() for each in means]) * 1.0
         return table, table[codes]
     commonest = np.lexsort((first, -counts))[:_FEW_LEVELS]
-    indicators = np.arange(len(counts))[:, None] == commonest[counts[commonest] > 1]
+    indicators = np.arange(len(counts))[:, None] == commonest[counts[commonest] >= _COMMON_ROWS]
     # Common levels stay apart even where a design gives them all the same count.
     table = np.column_stack([indicators, np.where(counts < _COMMON_ROWS, counts, counts + first)])
     rows = order[np.argsort(codes[order], kind="stable")]
