@@ -42,7 +42,7 @@ class TreeEnsemble(Estimator):
                 f"categorical must hold positions of columns, from 0 to {X.shape[1] - 1}, "
                 f"and is {self.categorical}"
             )
-        n_classes = 0
+        self.n_features_in_, n_classes = X.shape[1], 0
         if is_classifier(self):
             self.classes_, y = np.unique(y, return_inverse=True)
             n_classes = len(self.classes_)

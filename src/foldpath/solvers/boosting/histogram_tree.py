@@ -6,8 +6,8 @@ smaller child is counted; the other's sums are the parent's less those. Both num
 is exact, and equal splits tie exactly: the first column wins, and then the lowest threshold.
 
 On a small table the time goes on the bins, not the rows. So a tree may see only every k-th
-threshold of a column, from a random start, with k a power of 2. Its histograms are k times shorter, and the trees
-together still use every threshold.
+threshold of a column, from a random start, with k a power of 2. Its histograms are k times shorter,
+and the trees together still use every threshold.
 """
 
 from dataclasses import dataclass
@@ -264,7 +264,7 @@ def _count(codes: Array, view: Array, packed: Array, rows: Array, sums: Array) -
 def _best_split(
     sums: Array, view: Array, least: int, penalty: float, noise: Array, gains: Array
 ) -> tuple[int, int]:
-    """The last bin on the left of the best split for some nodes together, or -1, and its view's row.
+    """The last bin left of the best split for some nodes together, or -1, and its view's row.
 
     A node gains nothing from a split that leaves a side with less than `least`. A gain's last bits
     are replaced by its position, so that one vectorised maximum finds both.
