@@ -14,7 +14,7 @@ objective: null # the metric that a sweep ranks its jobs by; a study declares it
 direction: null # min or max; null takes it from the objective's name, as in cv_loss and test_r2
 
 formats: [png] # png, svg and pdf for the figures, and tex for the tables
-workers: null # processes for one job; null is one for each core that the job has
+workers: null # processes for one job; null is one for each of its cores, and ray a cluster's
 resume: false # skip each job that has finished with the same settings, data and version
 tracking: true # record the run in MLflow
 experiment: null # in MLflow; null is the study's name

@@ -26,8 +26,18 @@ BOUNDED_BY_THE_DATA = {
     "ScatterSettings.most_points",
     "RegionSettings.k",
     "KnnVoteSettings.k",
+    "SearchSettings.n_jobs",  # a batch holds no more than the trials that are left
 }
-THRESHOLDS_AND_LABELS = {"Limit.rows", "Limit.columns", "Limit.classes", "Size.rows"}
+THRESHOLDS_AND_LABELS = {
+    "Limit.rows",
+    "Limit.columns",
+    "Limit.classes",
+    "Size.rows",
+    "Column.last_year",
+    "RegionSettings.positive",
+    "SearchSettings.n_startup_trials",
+    "SearchSettings.seed",
+}
 BOUNDED_BY_ANOTHER_SETTING = {
     "VotedCentres.votes": "voted_centres",
     "PolynomialOrderSettings.train_rows": "polynomial_order",
@@ -85,7 +95,7 @@ def test_a_count_that_another_setting_bounds_is_refused(setting, study):
 def test_repeats_and_the_rows_that_all_folds_list_are_limited():
     with pytest.raises(FoldpathError, match=r"split\.repeats: .* 1000, not 100000000"):
         Split.parse({"repeats": 10**8}, "split")
-    rows = np.arange(20_000.0)
+    rows = np.arange(23_000.0)  # a time order tests only the later half
     for times in (None, rows):
         with pytest.raises(FoldpathError, match="limit is 250,000,000; use fewer folds"):
             Split(kind="loo").divide(Problem(rows[:, None], rows, times=times), 0)

@@ -54,7 +54,7 @@ class Options(Settings):
     formats: Annotated[
         tuple[Literal["png", "svg", "pdf", "tex"], ...], BeforeValidator(read_values)
     ]
-    workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | None
+    workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | Literal["ray"] | None
     resume: bool
     tracking: bool
     objective: _Name | None = None
