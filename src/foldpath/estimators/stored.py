@@ -17,6 +17,7 @@ from sklearn.utils.validation import validate_data
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.estimators.blend import BlendClassifier, BlendRegressor
 from foldpath.solvers.forest import Trees, mean_of_leaves
 
 
@@ -85,6 +86,9 @@ def stored_form(estimator: Any) -> Any:
     stored: _Stored
     if kind is Pipeline:
         return Pipeline([(name, stored_form(step)) for name, step in estimator.steps])
+    if kind in (BlendRegressor, BlendClassifier):
+        members = [stored_form(each) for each in estimator.estimators_]
+        return kind(weights=estimator.weights).holding(members)
     if getattr(estimator, "n_outputs_", None) != 1:
         return estimator
     if kind is DummyRegressor:

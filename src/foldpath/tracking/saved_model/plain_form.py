@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array
@@ -36,13 +37,14 @@ def describe(estimator: Any, parts: Parts, path: str = "estimator") -> Any:
         steps = estimator.steps
         return {"steps": [[name, describe(step, parts, f"{path}.{name}")] for name, step in steps]}
     if name := stable_name(kind.__module__, kind.__name__):
-        arrays: dict[str, Array] = {}
+        own = Parts(foreign=[*parts.foreign])
         try:
-            attributes = _plain(estimator.__getstate__(), arrays, path)
+            attributes = _plain(estimator.__getstate__(), own, path)
         except _NotPlain:  # such as a basis that is the user's function
             pass
         else:
-            parts.arrays |= arrays
+            parts.arrays |= own.arrays
+            parts.foreign = own.foreign
             return {"class": name, "attributes": attributes}
     parts.foreign.append(estimator)
     return {"foreign": len(parts.foreign) - 1}
@@ -85,16 +87,18 @@ def read_arrays(file: Path) -> dict[str, Array]:
         return dict(np.load(stream, allow_pickle=False))
 
 
-def _plain(value: Any, arrays: dict[str, Array], path: str) -> Any:
+def _plain(value: Any, parts: Parts, path: str) -> Any:
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value
     if (kind is np.ndarray or isinstance(value, np.generic)) and not value.dtype.hasobject:
-        arrays[path] = np.asarray(value)
+        parts.arrays[path] = np.asarray(value)
         return {"array": path}
     if kind in (list, tuple):
-        items = [_plain(each, arrays, f"{path}.{at}") for at, each in enumerate(value)]
+        items = [_plain(each, parts, f"{path}.{at}") for at, each in enumerate(value)]
         return items if kind is list else {"tuple": items}
     if kind is dict and all(type(key) is str for key in value):
-        return {"dict": {key: _plain(each, arrays, f"{path}.{key}") for key, each in value.items()}}
+        return {"dict": {key: _plain(each, parts, f"{path}.{key}") for key, each in value.items()}}
+    if isinstance(value, BaseEstimator):  # such as a member of a blend
+        return describe(value, parts, path)
     raise _NotPlain
