@@ -21,7 +21,7 @@ from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.intervals import loss_interval, too_few
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Split
-from foldpath.studies.compare import run_comparison
+from foldpath.studies.compare.comparison import run_comparison
 
 FRESH_ROWS = 1_500
 """They measure only the distance from the true mean. The noise's part of the loss is known."""
@@ -75,7 +75,7 @@ def by_compare(problem, fresh, seed, default_families):
     settings = settings_for(problem.n_classes > 0, default_families)
     data = replace(settings.data, problem=problem)
     nested, _ = run_comparison(settings.model_copy(update={"data": data}), seed)
-    metric, model = nested.procedure.metric, nested.refitted[nested.best_family].model
+    metric, model = nested.procedure.metric, nested.fit(nested.delivered)
     outputs = Predictions.of(model, fresh, problem.n_classes, metric).scored_by(metric)
     return nested.held_out(), outputs[:, 1] if problem.n_classes else outputs
 

@@ -20,7 +20,9 @@ def test_compare_on_arrays_writes_nothing_and_gives_a_model(line, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     X, y = line
     grids = {"knn": {"n_neighbors": range(1, 4)}}
-    result = foldpath.compare(X, y, **QUICK | {"models": ["linear", "knn"]}, grids=grids)
+    result = foldpath.compare(
+        X, y, **QUICK | {"models": ["linear", "knn"]}, grids=grids, blend=False
+    )
     assert result.tables["models"]["model"].tolist() == ["baseline", "linear", "knn"]
     assert result.tables["grid_knn"]["n_neighbors"].sort_values().tolist() == [1, 2, 3]
     assert 0.005 < result.metrics["test_loss"] < 0.02

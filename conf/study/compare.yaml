@@ -5,16 +5,20 @@ study:
   description: several tuned families on shared splits, by nested cross-validation
   trial: foldpath.trials.compare
   models: null # from simplest to most complex; null takes the list for the table's task
-  for_regression: [linear, ridge, lasso, subset, kernel_ridge, knn, tree, boosting]
-  for_classes: [logistic, knn, tree, boosting]
+  for_regression: [linear, ridge, lasso, subset, kernel_ridge, knn, tree, extra_trees, boosting]
+  for_classes: [logistic, knn, tree, extra_trees, boosting]
   baseline: baseline
   grids: {} # by family and parameter, such as {knn: {n_neighbors: 1..49}}
   inner: {kind: kfold, folds: null, train: 0.8, repeats: 1, shuffle: true, stratify: null}
   # Where split.folds or inner.folds is null, the last of these that the table exceeds applies.
+  # With shared, and no change to inner above, five or more outer folds share their inner fits.
   sizes:
-    - {rows: 0, outer: {folds: 10}, inner: {folds: 5}}
-    - {rows: 20000, outer: {folds: 5}, inner: {folds: 3}}
+    - {rows: 0, outer: {folds: 10}, inner: {folds: 5}, shared: true}
+    - {rows: 2000, outer: {folds: 5}, inner: {folds: 5}, shared: true}
+    - {rows: 20000, outer: {folds: 5}, inner: {folds: 3}, shared: true}
     - {rows: 200000, outer: {kind: holdout, train: 0.9}, inner: {kind: holdout, train: 0.9}}
-  explain: true # permutation importance and a learning curve for the chosen family
+  blend: true # a weighted mix of the families competes with them; false delivers one family
+  explain: true # permutation importance and a learning curve for the chosen model
+budget: null # the seconds of wall time that the comparison may take; null sets no limit
 split:
   folds: null

@@ -10,7 +10,7 @@ __lazy_modules__ = [
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -103,8 +103,10 @@ def compare(
     task: str | None = None,
     folds: int | None = None,
     inner_folds: int | None = None,
+    blend: bool = True,
+    budget: float | None = None,
     explain: bool = True,
-    workers: int | None = None,
+    workers: int | Literal["ray"] | None = None,
     config_dir: str | Path | None = None,
 ) -> Result:
     """Compare tuned model families by nested cross-validation, as the `foldpath` command does.
@@ -131,11 +133,15 @@ def compare(
     task : {"regression", "classification"}, optional
         By default it is inferred from `y`.
     folds, inner_folds : int, optional
-        By default 10 and 5, and fewer on a large table.
+        By default 10 outer folds, or fewer on a large table, which share their inner fits.
+    blend : bool
+        Whether a weighted mix of the families competes with them.
+    budget : float, optional
+        The seconds of wall time that the comparison may take. The notes say what that left out.
     explain : bool
         Whether to add permutation importance and a learning curve.
-    workers : int, optional
-        Processes to use. By default, one for each core.
+    workers : int or "ray", optional
+        Processes to use. By default, one for each core. "ray" uses a running Ray cluster.
     config_dir : path, optional
         A folder of your own `model/` files.
 
@@ -146,10 +152,11 @@ def compare(
     """
     composer = _composer(config_dir)
     config = resolved(composer.compose(["study=compare"]))
-    config |= {"seed": seed, "metric": metric, "rule": rule, "workers": workers}
+    config |= {"seed": seed, "metric": metric, "rule": rule, "budget": budget, "workers": workers}
     config["study"] |= {
         "models": models if models is None or isinstance(models, str) else list(models),
         "grids": grids or {},
+        "blend": blend,
         "explain": explain,
     }
     config["split"]["folds"], config["study"]["inner"]["folds"] = folds, inner_folds

@@ -68,6 +68,11 @@ def single_threaded() -> Iterator[None]:
         yield
 
 
+def worker_count() -> int:
+    """The most processes that `map_tasks` would use if it were called now."""
+    return 1 if _in_task.get() else _choose_backend()[1]
+
+
 def map_tasks[Item, Outcome](
     function: Callable[[Item], Outcome], items: Iterable[Item], label: str
 ) -> list[Outcome]:

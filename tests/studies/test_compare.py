@@ -1,6 +1,9 @@
+from importlib.resources import files
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
@@ -36,7 +39,7 @@ def test_on_boston_kernel_ridge_beats_linear_which_beats_the_baseline(boston):
         "test_low",
         "test_high",
     ]
-    assert models["test_mean"].sort_values().index.tolist() == [
+    assert models["test_mean"].drop("blend").sort_values().index.tolist() == [
         "kernel_ridge",
         "linear",
         "baseline",
@@ -44,7 +47,7 @@ def test_on_boston_kernel_ridge_beats_linear_which_beats_the_baseline(boston):
     assert boston.metrics["baseline_loss"] == pytest.approx(84.4196, rel=0.02)  # MEDV's variance
     assert [boston.metrics[name] for name in ("rows", "features", "classes")] == [506, 12, 0]
     assert boston.metrics["test_low"] < boston.metrics["test_loss"] < boston.metrics["test_high"]
-    assert list(boston.children) == ["baseline", "linear", "kernel_ridge"]
+    assert list(boston.children) == ["baseline", "linear", "kernel_ridge", "blend"]
 
 
 def test_the_seed_alone_fixes_the_numbers_on_any_number_of_workers(monkeypatch):
@@ -91,7 +94,7 @@ def test_no_group_is_on_both_sides_of_any_split_inner_or_outer(monkeypatch):
     monkeypatch.setattr(Split, "divide", watched)
     subjects = np.arange(120) // 4
     with parallel.single_threaded():
-        foldpath.compare(X.assign(c=np.sqrt(subjects)), y, groups=subjects, **QUICK)
+        foldpath.compare(X.assign(c=np.sqrt(subjects)), y, groups=subjects, inner_folds=3, **QUICK)
     assert set(sizes) == {120, 96}
 
 
@@ -101,7 +104,11 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
     assert noise.findings[0].startswith("No model clearly beats the baseline")
     assert not said(noise, "leans")
     level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5)
-    assert level.tables["differences"]["verdict"].tolist() == ["best", "about as good", "worse"]
+    assert level.tables["differences"]["verdict"].tolist() == [
+        "best",
+        *["about as good"] * 2,
+        "worse",
+    ]
     assert not said(level, "beats the baseline")
     assert not said(level, "gives away")
 
@@ -122,7 +129,7 @@ def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
     assert list(probabilities) == ["probability_high", "probability_low", "probability_odd"]
     assert probabilities.sum(axis=1).to_numpy() == pytest.approx(1)
     assert probabilities["probability_odd"][7] == 0
-    assert len(result.tables["models"]) == 4
+    assert len(result.tables["models"]) == 5
     assert said(result, '"odd" (1 row) is too rare to judge')
 
 
@@ -203,7 +210,10 @@ def test_settings_that_cannot_work_are_refused(setting, cause):
 def test_every_default_family_copes_with_twenty_rows(shape, classes):
     X = np.random.default_rng(0).normal(size=shape)
     result = foldpath.compare(X, np.arange(20) < 2 if classes else X[:, 0] + X[:, 1] ** 2)
-    assert len(result.tables["models"]) == (5 if classes else 9)
+    study = yaml.safe_load((files("foldpath.conf") / "study" / "compare.yaml").read_text())["study"]
+    default = study["for_classes" if classes else "for_regression"]
+    assert len(result.tables["models"]) == 2 + len(default)
+    assert not any("left out" in note for note in result.notes)
     assert np.isfinite(result.tables["models"]["test_mean"]).all()
 
 

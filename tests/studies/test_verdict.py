@@ -62,7 +62,7 @@ def test_every_sentence_agrees_with_the_table(comparison):
         if row["verdict"] == "about as good":
             assert means[name] <= 1.05 * means[best]
 
-    standing, *others = ranking_findings(table, best, metric)
+    standing, *others = ranking_findings(table, metric)
     assert standing.startswith(f"On held-out rows {best} has the least")
     for verdict, opening in OPENINGS.items():
         sentence = "".join(re.findall(rf"\. {opening}[^.]*", standing))

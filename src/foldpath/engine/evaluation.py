@@ -20,12 +20,12 @@ _REFUSALS = ValueError | UnsupportedData
 
 
 @dataclass(slots=True)
-class FoldResult:
+class FoldResult[Sums = Array]:
     """One group's sums on one fold, or the `error` that stopped it.
 
     Attributes
     ----------
-    sums : list of arrays
+    sums : list
         What `score` gave for the held-out rows and, if asked, for the training rows.
     predictions : array of shape (n_candidates, n_held_out, ...), if asked for
     seconds : the time taken to fit, and to score
@@ -33,26 +33,26 @@ class FoldResult:
 
     group: Group
     fold: int
-    sums: Sequence[Array] = ()
+    sums: Sequence[Sums] = ()
     predictions: Array | None = None
     error: Exception | None = None
     seconds: tuple[float, float] = (0, 0)
 
 
-def evaluate(
+def evaluate[Sums](
     groups: Sequence[Group],
     X: Any,
     y: Array,
     trains: Sequence[Array],
     tests: Sequence[Array],
-    score: Callable[[PathPredictions], Array],
+    score: Callable[[PathPredictions], Sums],
     *,
     weights: Array | None = None,
     train: bool = False,
     keep: str | None = None,
     n_classes: int = 0,
     fall_back: bool = True,
-) -> Iterator[FoldResult]:
+) -> Iterator[FoldResult[Sums]]:
     """Yield a result for each group on each fold, holding one fit at a time.
 
     Parameters
@@ -83,7 +83,7 @@ def evaluate(
         raw = fall_back and bool(fit.head)
         return PathPredictions(fit, fit.path, rows, X_rows, n_targets, n_classes, raw, is_train)
 
-    def scored(fit: Fit) -> FoldResult:
+    def scored(fit: Fit) -> FoldResult[Sums]:
         if fit.error is not None:
             return FoldResult(fit.group, fit.fold, error=fit.error)
         try:
@@ -126,14 +126,14 @@ def _ready(fit: Fit, X: Any, rows: Array, shared: dict[bool, Any], is_train: boo
     return as_matrix(shared[is_train], fit.path.accepts)
 
 
-def _refit(
-    failed: FoldResult,
-    scored: Callable[[Fit], FoldResult],
+def _refit[Sums](
+    failed: FoldResult[Sums],
+    scored: Callable[[Fit], FoldResult[Sums]],
     X: Array,
     y: Array,
     rows: Array,
     weights: Array | None,
-) -> Iterator[FoldResult]:
+) -> Iterator[FoldResult[Sums]]:
     """Ordinary fits in place of a path. If they all succeed, a built-in path's bug is raised."""
     group, error = failed.group, failed.error
     assert error is not None

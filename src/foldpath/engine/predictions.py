@@ -1,8 +1,8 @@
 """A fitted path's predictions for some rows, computed on demand and within bounded memory."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -38,6 +38,10 @@ class PathPredictions:
     raw: bool
     train: bool
     _whole: dict[str, Array] = field(default_factory=dict)
+
+    def for_rows(self, rows: Array, X: Any) -> Self:
+        """The same fit's predictions for other rows, whose `X` is as raw or as ready as this."""
+        return replace(self, rows=rows, X=X, _whole={})
 
     def whole(self, method: str) -> Array:
         """The output of `method`, of shape (n_candidates, n_rows, ...)."""

@@ -18,6 +18,7 @@ from foldpath.selection.knob import Facts, are_numbers
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold
+from foldpath.selection.validation import Validation
 
 MOST_SCORED_ROWS = 20_000
 """A training loss, or a loss in one inner fold, is measured on at most this many rows."""
@@ -50,6 +51,11 @@ class Tuned:
     @property
     def candidates(self) -> list[dict[str, Any]]:
         return candidates_of(self.axes)
+
+    @property
+    def loss(self) -> float:
+        """The chosen candidate's validation loss."""
+        return float(self.losses[self.index])
 
     @property
     def choice(self) -> dict[str, Any]:
@@ -103,40 +109,60 @@ def tune_family(
     With `train`, also record each candidate's mean loss on the folds' own training rows.
     """
     folds = [(family.sampled(rows, seed), held) for rows, held in folds]
-    facts = facts_of(problem, min(len(rows) for rows, _ in folds))
-    extensions = dict.fromkeys(family.adaptive, (0, 0))
-    axes = default = family.axes(facts)
-    scores: dict[str, Array] = {}
-    failure = ""
-    for attempt in range(_MOST_EXTENSIONS + 1):
-        candidates = {repr(each): each for each in candidates_of(axes)}
-        new = {key: each for key, each in candidates.items() if key not in scores}
-        found = family.plan(problem, seed, [*new.values()]).validate(
-            problem, folds, metric, train=train
-        )
-        own = found.losses if found.train_losses is None else found.train_losses.mean(axis=1)
-        scores.update(zip(new, np.column_stack([found.losses, found.errors, own]), strict=True))
-        losses, errors, own = np.array([scores[key] for key in candidates]).T
-        failure = failure or found.failure
+    search = GridSearch(family, facts_of(problem, min(len(rows) for rows, _ in folds)), metric)
+    while search.pending:
+        plan = family.plan(problem, seed, search.pending)
+        search.record(plan.validate(problem, folds, metric, train=train))
+    return search.tuned(rule)
+
+
+class GridSearch:
+    """A family's grid, which grows while its edge is best. The caller validates the `pending`."""
+
+    def __init__(self, family: Family, facts: Facts, metric: Metric) -> None:
+        self.family, self.facts, self.metric = family, facts, metric
+        self.axes = self._default = family.axes(facts)
+        self.pending = candidates_of(self.axes)
+        self._extensions = dict.fromkeys(family.adaptive, (0, 0))
+        self._scores: dict[str, Array] = {}
+        self._attempts, self._failure = 0, ""
+
+    def record(self, found: Validation) -> None:
+        """Take the scores of the pending candidates, and extend the grid if they call for it."""
+        own = [] if found.train_losses is None else [found.train_losses.mean(axis=1)]
+        scores = np.column_stack([found.losses, found.errors, *own])
+        self._scores.update(zip(map(repr, self.pending), scores, strict=True))
+        self._failure, self.pending = self._failure or found.failure, []
+        losses, errors, *_ = self._table()
         if not np.isfinite(losses).any():
-            cause = failure or f"its {metric.label} is not finite"
-            raise FoldpathError(f"no candidate of {family.name} could be scored: {cause}")
-        upper = _falling_edges(axes, losses, _WORTH_EXTENDING * errors)
+            cause = self._failure or f"its {self.metric.label} is not finite"
+            raise FoldpathError(f"no candidate of {self.family.name} could be scored: {cause}")
+        upper = _falling_edges(self.axes, losses, _WORTH_EXTENDING * errors)
         wider = {
             name: (below + (upper.get(name) is False), above + (upper.get(name) is True))
-            for name, (below, above) in extensions.items()
+            for name, (below, above) in self._extensions.items()
         }
-        if wider == extensions or attempt == _MOST_EXTENSIONS or family.axes(facts, wider) == axes:
-            break
-        extensions, axes = wider, family.axes(facts, wider)
-    extended = tuple(name for name in axes if axes[name] != default[name])
-    at_edge = tuple(
-        name
-        for name, upper in _falling_edges(axes, losses, _WORTH_TELLING * errors).items()
-        if name in family.knobs and family.knobs[name].goes_beyond(axes[name], upper, facts)
-    )
-    index, training = choose(losses, rule, errors), own if train else None
-    return Tuned(family, axes, losses, errors, index, extended, at_edge, failure, training)
+        if wider != self._extensions and self._attempts < _MOST_EXTENSIONS:
+            self._extensions, self.axes = wider, self.family.axes(self.facts, wider)
+            self.pending = [c for c in candidates_of(self.axes) if repr(c) not in self._scores]
+            self._attempts += 1
+
+    def tuned(self, rule: Rule) -> Tuned:
+        """The finished search, with the candidate that the rule chooses."""
+        family, axes = self.family, self.axes
+        losses, errors, *own = self._table()
+        extended = tuple(name for name in axes if axes[name] != self._default[name])
+        at_edge = tuple(
+            name
+            for name, upper in _falling_edges(axes, losses, _WORTH_TELLING * errors).items()
+            if name in family.knobs
+            and family.knobs[name].goes_beyond(axes[name], upper, self.facts)
+        )
+        index = choose(losses, rule, errors)
+        return Tuned(family, axes, losses, errors, index, extended, at_edge, self._failure, *own)
+
+    def _table(self) -> Array:
+        return np.array([self._scores[repr(each)] for each in candidates_of(self.axes)]).T
 
 
 def _falling_edges(axes: dict[str, list[Any]], losses: Array, margins: Array) -> dict[str, bool]:

@@ -18,7 +18,7 @@ from foldpath.metrics.metric import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
 
-_NO_ROWS = np.empty(0, dtype=np.intp)
+NO_ROWS = np.empty(0, dtype=np.intp)
 _QUIET = np.errstate(over="ignore", invalid="ignore")
 
 
@@ -79,7 +79,7 @@ class Candidates:
             return respond(found.path, found.fit.transform(X_test), n_classes, probabilities)
 
         parts, order = [], []
-        for each in evaluate(self.groups, X, y, [np.arange(len(y))], [_NO_ROWS], predict):
+        for each in evaluate(self.groups, X, y, [np.arange(len(y))], [NO_ROWS], predict):
             if each.error is not None:
                 raise FoldpathError(first_line(each.error)) from each.error
             parts.append(each.sums[0])
@@ -97,26 +97,14 @@ class Candidates:
     ) -> Validation:
         """Score the held-out rows and, with `train`, the training rows. May `keep` predictions."""
         weights = held_out_weights(problem, folds, metric)
-        sizes = np.array([each.sum() for each in weights])
-        used = sizes > 0
-        alone = np.count_nonzero(used) == 1
+        alone = sum(each.any() for each in weights) == 1
         n_sums = 3 if alone else 1
 
-        @_QUIET
         def score(found: PathPredictions) -> Array:
-            """The sum of the weighted losses and, for a lone fold, two for their variance."""
-            y, own = problem.y[found.rows], problem.weights_of(found.rows)
-            shares = metric.weights(y, own) if found.train else weights[found.fit.fold]
-            sums = np.zeros((n_sums, len(found.path.candidates)))
-            if metric.ranks:
-                found.whole(metric.method)  # which makes the rows one block
-            for block, values in found.blocks(metric.method):
-                losses = metric.row_losses(y[block], values, own) * shares[block]
-                total = losses.sum(axis=1)
-                sums[0] += total
-                if alone:
-                    sums[1] += np.einsum("cr,cr->c", losses, losses)
-                    sums[2] += total if own is None else losses @ own[block]
+            shares = weights[found.fit.fold]
+            if found.train:
+                shares = metric.weights(problem.y[found.rows], problem.weights_of(found.rows))
+            sums = loss_sums(found, problem, metric, shares, spread=alone)
             return sums / shares.sum() if found.train else sums
 
         trains, tests = zip(*folds, strict=True)
@@ -145,18 +133,43 @@ class Candidates:
                 kept[each.group.indices, starts[each.fold] : starts[each.fold + 1]] = (
                     each.predictions
                 )
-        with np.errstate(all="ignore"):
-            fold_losses = sums[0, 0].T / sizes
-            if alone:
-                fold = int(used.argmax())
-                losses, own = fold_losses[:, fold], problem.weights_of(tests[fold])
-                errors = _row_errors(sums[0, :, fold], float(sizes[fold]), len(tests[fold]), own)
-            else:
-                losses = sums[0, 0].T[:, used].sum(axis=1) / sizes.sum()
-                errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
-        return Validation(
-            losses, errors, fold_losses, sums[1, 0].T if train else None, failure, kept
-        )
+        pooled = pool(sums[0], weights, problem, folds)
+        return Validation(*pooled, sums[1, 0].T if train else None, failure, kept)
+
+
+@_QUIET
+def loss_sums(
+    found: PathPredictions, problem: Problem, metric: Metric, shares: Array, *, spread: bool
+) -> Array:
+    """Each candidate's sum of losses times `shares` and, with `spread`, two for their variance."""
+    y, own = problem.y[found.rows], problem.weights_of(found.rows)
+    sums = np.zeros((3 if spread else 1, len(found.path.candidates)))
+    if metric.ranks:
+        found.whole(metric.method)  # which makes the rows one block
+    for block, values in found.blocks(metric.method):
+        losses = metric.row_losses(y[block], values, own) * shares[block]
+        total = losses.sum(axis=1)
+        sums[0] += total
+        if spread:
+            sums[1] += np.einsum("cr,cr->c", losses, losses)
+            sums[2] += total if own is None else losses @ own[block]
+    return sums
+
+
+@np.errstate(all="ignore")
+def pool(
+    sums: Array, weights: Sequence[Array], problem: Problem, folds: Sequence[Fold]
+) -> tuple[Array, Array, Array]:
+    """A `Validation`'s first three fields, from `loss_sums` of shape (n_sums, n_folds, ...)."""
+    sizes = np.array([each.sum() for each in weights])
+    used, fold_losses = sizes > 0, sums[0].T / sizes
+    if np.count_nonzero(used) == 1:
+        fold = int(used.argmax())
+        held = folds[fold][1]
+        errors = _row_errors(sums[:, fold], float(sizes[fold]), len(held), problem.weights_of(held))
+        return fold_losses[:, fold], errors, fold_losses
+    errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
+    return sums[0].T[:, used].sum(axis=1) / sizes.sum(), errors, fold_losses
 
 
 def _row_errors(sums: Array, size: float, n_rows: int, weights: Array | None) -> Array:

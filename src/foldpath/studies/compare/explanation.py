@@ -1,16 +1,19 @@
 """The chosen model's permutation importance and learning curve, and linear coefficients."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from foldpath.arrays import at_most
 from foldpath.data.dataset import Dataset
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Estimates, Line, Rule
-from foldpath.selection.diagnostics import Diagnostics, diagnose
 from foldpath.selection.nested import Nested
+from foldpath.selection.nested.diagnostics import Diagnostics, diagnose, rows_used
 from foldpath.selection.paired import compare_losses
 from foldpath.studies.held_out import quoted_interval
 from foldpath.words import listing
@@ -31,7 +34,7 @@ class Explanation:
 
 
 def explain(data: Dataset, nested: Nested, family: str) -> Explanation:
-    """The permutation importance and the learning curve of one family."""
+    """The permutation importance and the learning curve of one family, or of the blend."""
     columns: dict[str, list[int]] = {}
     for position, source in enumerate(data.sources):
         columns.setdefault(source, []).append(position)
@@ -45,10 +48,20 @@ def explain(data: Dataset, nested: Nested, family: str) -> Explanation:
     )
 
 
-def coefficient_table(data: Dataset, nested: Nested, ranking: list[str]) -> pd.DataFrame | None:
+def fits_to_explain(nested: Nested) -> float:
+    """About how many times the final fit `explain` costs. Its predictions count as one a choice."""
+    choices = {id(each.tuned) for each in nested.models[nested.delivered]}
+    return len(choices) * (2 + sum(_SHARES))
+
+
+def coefficient_table(
+    data: Dataset, nested: Nested, ranking: list[str], fit: Callable[[str], Any]
+) -> pd.DataFrame | None:
     """The coefficients of the best linear family in `ranking`, in the columns' own units."""
     for name in ranking:
-        model = nested.refitted[name].model
+        if name not in nested.tuned or not _linear_on_a_sample(nested, name):
+            continue
+        model = fit(name)
         encoder, last = model[0], model[-1]
         if encoder is last or not hasattr(last, "coef_") or not hasattr(last, "intercept_"):
             continue
@@ -70,6 +83,18 @@ def coefficient_table(data: Dataset, nested: Nested, ranking: list[str]) -> pd.D
             table.insert(1, "class", [label for label in labels for _ in terms])
         return table
     return None
+
+
+def _linear_on_a_sample(nested: Nested, family: str) -> bool:
+    """Whether a family has coefficients. Only a fit shows that, and a small one will do."""
+    problem, seed = nested.problem, nested.procedure.seed
+    try:
+        model = nested.tuned[family].fit(
+            problem.take(at_most(np.arange(len(problem)), 50, 0)), seed
+        )
+    except ValueError:  # too few rows to tell
+        return True
+    return hasattr(model[-1], "coef_")
 
 
 def _importance(
@@ -107,8 +132,7 @@ def _learning_curve(diagnostics: Diagnostics, nested: Nested, family: str) -> Ex
             [f"There is no learning curve: the chosen {family} needs over half the rows."]
         )
     metric, whole = nested.procedure.metric, nested.held_out(family)
-    sample = nested.refitted[family].tuned.family.sample or np.inf
-    size = np.mean([min(len(rows), sample) for rows, _ in nested.folds])
+    size = np.mean([rows_used(nested, family, fold) for fold in range(len(nested.folds))])
     by_share = {**diagnostics.smaller, 1: whole}
     losses = {share: each.losses(metric) for share, each in by_share.items()}
     ends = [quoted_interval(each, metric) for each in by_share.values()]

@@ -14,6 +14,7 @@ from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
 from foldpath.selection.held_out import HeldOut, Losses
 from foldpath.selection.intervals import Interval
 from foldpath.selection.nested import Nested
+from foldpath.selection.nested.blending import Blend
 from foldpath.selection.paired import Verdict, against_best
 from foldpath.studies.held_out import loss_metrics, quoted_interval
 
@@ -21,7 +22,7 @@ from foldpath.studies.held_out import loss_metrics, quoted_interval
 def models_table(nested: Nested) -> pd.DataFrame:
     """Each family's training and test error. The standard deviations are between outer splits."""
     metric, rows = nested.procedure.metric, []
-    for name, outcomes in nested.outcomes.items():
+    for name, outcomes in nested.models.items():
         held_out = nested.held_out(name)
         losses = held_out.losses(metric)
         train = nested.problem.quote(metric, np.array([each.train_loss for each in outcomes]))
@@ -65,10 +66,12 @@ def differences_table(losses: Mapping[str, Losses], metric: Metric) -> pd.DataFr
 
 
 def choices_table(nested: Nested) -> pd.DataFrame:
-    """What each outer split chose: its family, and every family's candidate."""
+    """What each outer split chose: its model, every family's candidate and the blend's weights."""
     table = pd.DataFrame({"split": np.arange(len(nested.folds)) + 1, "model": nested.best_by_split})
-    for name, outcomes in nested.outcomes.items():
+    for name, outcomes in nested.models.items():
         candidates = pd.DataFrame([each.tuned.choice for each in outcomes])
+        if isinstance(outcomes[0].tuned, Blend):
+            candidates = candidates.reindex(columns=list(nested.outcomes)).fillna(0)
         table = table.join(candidates.add_prefix(f"{name}."))
     return table
 

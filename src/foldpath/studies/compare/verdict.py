@@ -9,11 +9,13 @@ from foldpath.data.dataset import Dataset
 from foldpath.metrics.metric import Metric
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.validation import choice_phrase
-from foldpath.selection.diagnostics import explained_alone
 from foldpath.selection.held_out import Losses
 from foldpath.selection.intervals import Interval, too_few
 from foldpath.selection.nested import Nested
+from foldpath.selection.nested.blending import BLEND
+from foldpath.selection.nested.diagnostics import explained_alone
 from foldpath.selection.paired import MARGIN, Verdict, compare_losses
+from foldpath.studies.compare.blend import weights_phrase
 from foldpath.words import counted, listing
 
 BASELINE = "baseline"
@@ -25,19 +27,50 @@ _LEAST_TO_JUDGE = 5
 """The fewest rows of a class from which anything can be said about it."""
 
 
-def choice_finding(nested: Nested) -> str:
-    """The delivered model, and how many outer splits chose its family."""
-    chosen, by_split = nested.best_family, nested.best_by_split
-    tuned = nested.refitted[chosen].tuned
-    setting = f" ({choice_phrase(tuned)})" if tuned.axes else ""
-    sentence = f"The chosen model is {chosen}{setting}."
+def choice_findings(nested: Nested) -> list[str]:
+    """The delivered model, how many outer splits chose it, and the best family if it is a blend."""
+    chosen, by_split, tuned = (
+        nested.delivered,
+        nested.best_by_split,
+        nested.tuned[nested.best_family],
+    )
+    family = nested.best_family + (f" ({choice_phrase(tuned)})" if tuned.axes else "")
+    if nested.blend and chosen == BLEND:
+        sentence = f"The chosen model is a blend of {weights_phrase(nested.blend)}."
+        kind, tuning = "a blend", ", each weighing it afresh"
+        single = [f"The best single family is {family}; study.blend=false delivers it."]
+    else:
+        sentence, single = f"The chosen model is {family}.", []
+        kind, tuning = "that family", ", each tuning it afresh" if tuned.axes else ""
     if len(by_split) < 2:
-        return sentence
+        return [sentence, *single]
     usual = max([chosen, *by_split], key=by_split.count)
     rival = "" if usual == chosen else f", and {by_split.count(usual)} chose {usual}"
-    tuning = ", each tuning it afresh" if tuned.axes and chosen in by_split else ""
     votes = f"{by_split.count(chosen)} of {len(by_split)} outer splits"
-    return f"{sentence} {votes} chose that family{tuning}{rival}."
+    return [
+        f"{sentence} {votes} chose {kind}{tuning if chosen in by_split else ''}{rival}.",
+        *single,
+    ]
+
+
+def surprise_findings(nested: Nested, ranking: list[str]) -> list[str]:
+    """Why the delivered model is not the table's top row, or the best family not its top family."""
+    top, first_family = ranking[0], next(name for name in ranking if name in nested.tuned)
+    if top == nested.delivered:
+        if first_family == nested.best_family:
+            return []
+        return [
+            f"{first_family} is the table's first single family, but {nested.best_family} does "
+            "better in the validation on all the rows, which makes the choice."
+        ]
+    if nested.procedure.rule == "one_se":
+        why = "rule=one_se takes the simplest single family within a standard error of the best"
+    else:
+        why = (
+            "the choice follows the validation that tuned them, as it did in every outer split. "
+            "Picking the top row instead would be a choice whose error was never measured"
+        )
+    return [f"{top} tops the table, but {nested.delivered} is delivered: {why}."]
 
 
 def baseline_finding(
@@ -64,7 +97,7 @@ def baseline_finding(
     )
 
 
-def ranking_findings(differences: pd.DataFrame, chosen: str, metric: Metric) -> list[str]:
+def ranking_findings(differences: pd.DataFrame, metric: Metric) -> list[str]:
     """The column of verdicts in `differences`, as sentences."""
     best, rest = differences["model"].iloc[0], differences.iloc[1:]
     named = {each: rest["model"][rest["verdict"] == each].tolist() for each in Verdict}
@@ -82,11 +115,6 @@ def ranking_findings(differences: pd.DataFrame, chosen: str, metric: Metric) -> 
             f"{names[0]} trails {best} steadily from row to row. The gap is no smaller for "
             f"{listing(unsteady)}, but too uneven to rule out chance."
         )
-    if best != chosen:
-        findings.append(
-            f"{best} did best on the outer splits, but the choice is left to the inner folds, "
-            "since that is the procedure whose error was measured."
-        )
     return findings
 
 
@@ -101,7 +129,7 @@ def error_findings(
     findings = [
         f"On {rows}, expect {metric.label} {number_label(test.value)} ({kind} "
         f"{interval_phrase(test.low, test.high)}; {beside}), against {number_label(baseline)} for "
-        "the baseline. That is the error of the whole procedure, the choice of family included."
+        "the baseline. That is the error of the whole procedure, the choice of model included."
     ]
     if too_few(nested.held_out(), metric):
         findings.append(

@@ -8,18 +8,22 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array, at_most, row_blocks
 from foldpath.parallel import map_tasks
 from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.nested import Nested
+from foldpath.selection.nested.blending import Blend
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import held_out_weights
 
 _MOST_SHUFFLED_CELLS = 200_000
 """Rows times column sets that are predicted for the importances, over all the folds."""
 _MOST_SCREENED_ROWS = 5_000
+
+type _Task = tuple[float | None, list[int]]
+"""A share of the training rows, or None for all, and the outer folds that test the fit."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +46,26 @@ class Diagnostics:
 def diagnose(
     nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shares: Sequence[float]
 ) -> Diagnostics:
-    """Refit each outer split's choice for `family`, on all its training rows and on shares."""
-    folds = range(len(nested.folds))
+    """Refit each outer split's choice for `family`, on its training rows and on shares of them.
+
+    Splits that share a choice share its refits, on the training rows that they have in common.
+    """
+    sharing: dict[int, list[int]] = {}
+    for fold, outcome in enumerate(nested.models[family]):
+        sharing.setdefault(id(outcome.tuned), []).append(fold)
     # The smallest fit comes first, as workers start only once one task has been timed. The fits
     # on all the rows, whose share is None, come next, as they take the longest.
-    first, *rest = product(shares, folds)
-    tasks: list[tuple[float | None, int]] = [first, *product([None], folds), *rest]
+    first, *rest = product(shares, sharing.values())
+    tasks: list[_Task] = [first, *product([None], sharing.values()), *rest]
     done = map_tasks(
         partial(_diagnose, nested, family, column_sets), tasks, "importance and learning curve"
     )
-    found = dict(zip(tasks, done, strict=True))
+    found = {
+        (share, fold): each
+        for (share, some), results in zip(tasks, done, strict=True)
+        for fold, each in zip(some, results, strict=True)
+    }
+    folds = range(len(nested.folds))
     rises = [found[None, fold] for fold in folds]
     smaller = {
         share: HeldOut(nested.problem, nested.folds, outputs)
@@ -60,6 +74,13 @@ def diagnose(
     }
     weights = held_out_weights(nested.problem, nested.folds, nested.procedure.metric)
     return Diagnostics(np.array(rises)[[each.any() for each in weights]], smaller)
+
+
+def rows_used(nested: Nested, family: str, fold: int) -> int:
+    """How many of an outer split's training rows its model, or its largest member, learns from."""
+    model, count = nested.models[family][fold].tuned, len(nested.folds[fold][0])
+    members = [each for each, _ in model.members] if isinstance(model, Blend) else [model]
+    return max(min(count, each.family.sample or count) for each in members)
 
 
 def explained_alone(problem: Problem, seed: int) -> Array:
@@ -82,43 +103,42 @@ def explained_alone(problem: Problem, seed: int) -> Array:
 
 
 def _diagnose(
-    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], task: tuple[Any, int]
-) -> Any:
-    share, fold = task
-    if share is None:
-        return _rises(nested, family, column_sets, fold)
-    return _on_share(nested, family, share, fold)
-
-
-def _on_share(nested: Nested, family: str, share: float, fold: int) -> Predictions | None:
+    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], task: _Task
+) -> list[Any]:
+    share, folds = task
     problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
-    rows, held = nested.folds[fold]
-    tuned = nested.outcomes[family][fold].tuned
+    tuned = nested.models[family][folds[0]].tuned
+    tests = [nested.folds[fold][1] for fold in folds]
+    rows = np.setdiff1d(nested.folds[folds[0]][0], np.concatenate(tests), assume_unique=True)
+    if share is None:
+        model = tuned.fit(problem.take(rows), seed)
+        return [_rises(nested, model, column_sets, fold) for fold in folds]
     units = rows if problem.groups is None else problem.groups[rows]
-    place = np.random.default_rng([seed, fold]).permutation(units.max() + 1)[units]
-    count = max(1, round(share * len(tuned.family.sampled(rows, seed))))
+    place = np.random.default_rng([seed, folds[0]]).permutation(units.max() + 1)[units]
+    count = max(1, round(share * rows_used(nested, family, folds[0])))
     part = np.sort(rows[np.argsort(place, kind="stable")[:count]])
     try:
         model = tuned.fit(problem.take(part), seed)
-        return Predictions.of(model, problem.X[held], problem.n_classes, metric)
+        return [Predictions.of(model, problem.X[held], problem.n_classes, metric) for held in tests]
     except ValueError:  # such as more neighbours than rows
-        return None
+        return [None] * len(folds)
 
 
-def _rises(nested: Nested, family: str, column_sets: Sequence[Sequence[int]], fold: int) -> Array:
+def _rises(
+    nested: Nested, model: BaseEstimator, column_sets: Sequence[Sequence[int]], fold: int
+) -> Array:
     problem, seed = nested.problem, nested.procedure.seed
     rows, held = nested.folds[fold]
     affordable = _MOST_SHUFFLED_CELLS // (len(nested.folds) * len(column_sets))
     shown = problem.take(at_most(held, max(20, affordable), seed))
     donors = problem.X[np.random.default_rng([seed, fold]).choice(rows, len(shown))]
-    model = nested.outcomes[family][fold].tuned.fit(problem.take(rows), seed)
     losses = _losses_with_swaps(nested, model, shown, donors, [(), *column_sets])
     return losses[1:] - losses[0]
 
 
 def _losses_with_swaps(
     nested: Nested,
-    model: Pipeline,
+    model: BaseEstimator,
     shown: Problem,
     donors: Array,
     column_sets: Sequence[Sequence[int]],

@@ -22,7 +22,7 @@ def nested(families, problem, seed, folds=5):
     procedure = Procedure(Split(folds=2), MSE, "min", seed)
     with single_threaded():
         outer = Split(folds=folds).divide(problem, seed)
-        return compare_nested(families, problem, outer, procedure, refit=True)
+        return compare_nested(families, problem, outer, procedure, final=True)
 
 
 class Echo(RegressorMixin, BaseEstimator):

@@ -1,1 +1,0 @@
-"""What a job records about itself: its code, settings, data and log."""

@@ -1,0 +1,143 @@
+"""Choosing a weighted mix of candidates from their stored validation outputs, with no new fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from foldpath.arrays import Array
+from foldpath.estimators.blend import BlendClassifier, BlendRegressor
+from foldpath.metrics.measures import METRICS
+from foldpath.metrics.metric import Metric
+from foldpath.parallel import map_tasks
+from foldpath.selection.problem import Problem
+from foldpath.selection.tuning import Tuned
+
+BLEND = "blend"
+
+_MOST_OFFERED = 4
+_PICKS = 20
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Members:
+    """The candidates that one family offers a blend, with their `outputs` for validation rows.
+
+    Attributes
+    ----------
+    indices : list of int
+        Among the candidates of `tuned`, its own choice first.
+    rows : array of shape (n_rows,)
+    outputs : array of shape (n_members, n_rows[, n_classes])
+    """
+
+    tuned: Tuned
+    indices: list[int]
+    rows: Array
+    outputs: Array
+
+    @property
+    def each(self) -> list[Tuned]:
+        return [replace(self.tuned, index=at) for at in self.indices]
+
+    @property
+    def candidates(self) -> list[dict[str, Any]]:
+        return [each.choice for each in self.each]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weight for each offered candidate. The weights add up to 1, and most are 0.
+
+    Attributes
+    ----------
+    loss : float
+        On the validation rows that chose the weights.
+    wins : bool
+        Whether that is less than any one candidate's, by more than fitting the weights explains.
+    """
+
+    offered: list[Tuned]
+    weights: Array
+    loss: float
+    wins: bool
+
+    @property
+    def members(self) -> list[tuple[Tuned, float]]:
+        """The candidates that have a weight, the heaviest first."""
+        order = np.argsort(-self.weights, kind="stable")[: np.count_nonzero(self.weights)]
+        return [(self.offered[at], float(self.weights[at])) for at in order]
+
+    @property
+    def choice(self) -> dict[str, float]:
+        """The weight of each family that has any, the heaviest first."""
+        totals: dict[str, float] = {}
+        for tuned, weight in self.members:
+            totals[tuned.family.name] = round(totals.get(tuned.family.name, 0) + weight, 12)
+        return dict(sorted(totals.items(), key=lambda item: -item[1]))
+
+    def fit(self, problem: Problem, seed: int) -> BaseEstimator:
+        """The blend of the members, each fitted to `problem`."""
+        members, weights = zip(*self.members, strict=True)
+        fitted = map_tasks(lambda each: each.fit(problem, seed), members, "fitting the blend")
+        kind = BlendClassifier if problem.n_classes else BlendRegressor
+        return kind(fitted, weights).holding(fitted)
+
+
+def shortlist(tuned: Tuned) -> list[int]:
+    """The family's choice, and the best few of its rivals that differ in more than degree.
+
+    Neighbours along the longest axis, such as a penalty or the rounds, predict much alike. So each
+    setting of the other parameters offers only its best candidate on that axis.
+    """
+    losses = np.where(np.isfinite(tuned.losses), tuned.losses, np.inf)
+    cells = np.arange(len(losses)).reshape([*map(len, tuned.axes.values())] or [1])
+    lines = np.moveaxis(cells, int(np.argmax(cells.shape)), -1).reshape(-1, max(cells.shape))
+    bests = [int(line[losses[line].argmin()]) for line in lines if tuned.index not in line]
+    rivals = sorted((at for at in bests if np.isfinite(losses[at])), key=losses.__getitem__)
+    return [tuned.index, *rivals][:_MOST_OFFERED]
+
+
+def mix(weights: Array, outputs: Array) -> Array:
+    """The weighted mean of outputs, of shape (n_rows[, n_classes])."""
+    return np.tensordot(weights[weights > 0], outputs[weights > 0], 1)
+
+
+def choose_blend(offers: Sequence[Members], problem: Problem, metric: Metric) -> Blend:
+    """Weigh the candidates that some families offer, all validated on the same rows."""
+    rows, outputs = offers[0].rows, np.concatenate([each.outputs for each in offers])
+    y, own = problem.y[rows], problem.weights_of(rows)
+    # Error rates and ranks move in steps, which give a search for weights nothing to follow.
+    smooth = not metric.for_classes or (metric.needs_probabilities and not metric.ranks)
+    guide = metric if smooth else METRICS["brier"]
+    weights = _greedy(outputs, y, guide.weights(y, own), guide)
+    rivals = np.concatenate([mix(weights, outputs)[None], outputs])
+    if metric.for_classes and not metric.needs_probabilities:
+        rivals = rivals.argmax(axis=-1)
+    loss, *alone = metric.loss(y, rivals, own).tolist()
+    # Each free weight flatters the loss by about 2 / n of it, as a coefficient does in Mallows' Cp.
+    free = np.count_nonzero(weights) - 1
+    units = len(np.unique(rows if problem.groups is None else problem.groups[rows]))
+    wins = free > 0 and loss * (1 + 2 * free / units) < min(alone) * (1 - _ROUNDING)
+    return Blend([member for each in offers for member in each.each], weights, loss, bool(wins))
+
+
+def _greedy(outputs: Array, y: Array, shares: Array, metric: Metric) -> Array:
+    """Add to a running mean whichever candidate helps it most, with replacement. Keep the best.
+
+    This is ensemble selection (Caruana et al., 2004). Its few coarse steps resist overfitting.
+    """
+    counts, total = np.zeros(len(outputs)), np.zeros(outputs.shape[1:])
+    best, least = counts, np.inf
+    for size in range(1, _PICKS + 1):
+        with np.errstate(over="ignore", invalid="ignore"):
+            losses = metric.row_losses(y, (total + outputs) / size) @ shares
+        pick = int(np.where(np.isnan(losses), np.inf, losses).argmin())
+        counts[pick] += 1
+        total += outputs[pick]
+        if size == 1 or losses[pick] < least * (1 - _ROUNDING):
+            best, least = counts / size, losses[pick]
+    return best

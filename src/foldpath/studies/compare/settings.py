@@ -1,0 +1,66 @@
+"""The settings of `compare`."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from foldpath.data.dataset import Dataset
+from foldpath.errors import unknown_name
+from foldpath.metrics.measures import metric_for
+from foldpath.selection.budget import check_family
+from foldpath.selection.family import Family
+from foldpath.selection.rules import Rule
+from foldpath.selection.splits import Split
+from foldpath.settings import Settings, Values
+from foldpath.studies.compare.verdict import BASELINE
+
+
+class Size(Settings):
+    """The splits for a table of more than `rows` rows, where their folds are left open.
+
+    With `shared`, the outer splits share their inner fits where they can: see `Schedule`.
+    """
+
+    rows: int
+    outer: Split
+    inner: Split
+    shared: bool = False
+
+
+class CompareSettings(Settings):
+    """Families are listed from simplest to most complex. The baseline always takes part."""
+
+    data: Dataset
+    models: tuple[Family, ...] | None
+    baseline: Family
+    for_regression: tuple[Family, ...]
+    for_classes: tuple[Family, ...]
+    grids: dict[str, dict[str, Values]]
+    split: Split
+    inner: Split
+    sizes: tuple[Size, ...]
+    metric: str | None
+    rule: Rule
+    explain: bool
+    blend: bool = False
+    budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
+    @property
+    def families(self) -> list[Family]:
+        """The baseline and the families asked for, with any grids given in `grids`."""
+        default = self.for_classes if self.data.classes else self.for_regression
+        listed = default if self.models is None else self.models
+        named = {BASELINE: self.baseline} | {family.name: family for family in listed}
+        for name, grid in self.grids.items():
+            if name not in named:
+                raise unknown_name("model", name, named, "this comparison")
+            named[name] = Family.parse({**dict(named[name]), "grid": named[name].grid | grid})
+        return list(named.values())
+
+    @model_validator(mode="after")
+    def _check_families(self) -> Self:
+        if len(self.families) < 2:
+            raise ValueError("study.models names no family to compare with the baseline")
+        for family in self.families:
+            check_family(family, self.data.problem, metric_for(self.metric, len(self.data.classes)))
+        return self

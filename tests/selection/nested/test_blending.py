@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from foldpath.metrics.measures import METRICS
+from foldpath.selection.family import Family
+from foldpath.selection.nested.blending import Members, choose_blend, shortlist
+from foldpath.selection.problem import Problem
+from foldpath.selection.tuning import Tuned
+
+MSE = METRICS["mse"]
+
+
+def tuned(name="any", axes=None, losses=(0,)):
+    family = Family(name=name, regressor={"_target_": "foldpath.Ridge"})
+    losses = np.ravel(losses).astype(float)
+    return Tuned(family, axes or {}, losses, 0 * losses, int(np.nanargmin(losses)))
+
+
+def blend(problem, metric=MSE, **outputs):
+    rows = np.arange(len(problem))
+    offers = [Members(tuned(name), [0], rows, each[None]) for name, each in outputs.items()]
+    return choose_blend(offers, problem, metric)
+
+
+def zeros(n_rows):
+    return Problem(np.zeros((n_rows, 1)), np.zeros(n_rows))
+
+
+def test_independent_errors_are_weighed_by_the_inverse_of_their_variances():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 20_000))
+    found = blend(zeros(20_000), a=a, b=2 * b, biased=c + 50)
+    assert found.choice == pytest.approx({"a": 0.8, "b": 0.2}, abs=0.02)
+    assert found.loss == pytest.approx(0.8, rel=0.03)
+    assert found.wins
+
+
+def test_the_weights_of_the_rows_decide_the_weights_of_the_members():
+    first = np.arange(100) < 50
+    problem = replace(zeros(100), weights=np.where(first, 3.0, 1.0))
+    found = blend(problem, early=1.0 * ~first, late=1.0 * first)
+    assert found.choice == pytest.approx({"early": 0.75, "late": 0.25})
+
+
+def test_the_metric_guides_the_weights():
+    outlier = np.r_[np.zeros(99), 100]
+    outputs = {"steady": np.full(100, 2.0), "wild": outlier}
+    assert blend(zeros(100), METRICS["mae"], **outputs).choice == {"wild": 1}
+    assert blend(zeros(100), **outputs).choice["steady"] > 0.9
+
+
+def test_a_gain_that_fitting_a_weight_would_give_anyway_does_not_win():
+    # Weights of 0.95 and 0.05 save 5% of the loss, and one weight costs 2 / n of it.
+    def wins(n_rows, groups=None):
+        a, b = np.tile([[1, 1, -1, -1], [1, -1, 1, -1]], n_rows // 4)
+        return blend(replace(zeros(n_rows), groups=groups), a=a, b=19**0.5 * b).wins
+
+    assert [wins(20), wins(80), wins(80, np.arange(80) // 4)] == [False, True, False]
+
+
+def test_twins_are_no_blend():
+    errors = np.random.default_rng(0).normal(size=1000)
+    found = blend(zeros(1000), simple=errors, complex=errors.copy())
+    assert (found.choice, found.wins) == ({"simple": 1}, False)
+
+
+def test_a_family_offers_its_best_along_the_longest_axis_for_each_other_setting():
+    losses = [[5, 9, np.nan], [4, 2, np.nan], [6, 3, np.nan], [7, 8, np.nan]]
+    assert shortlist(tuned(axes={"rounds": [1, 2, 3, 4], "depth": [1, 2, 3]}, losses=losses)) == [
+        4,
+        3,
+    ]
