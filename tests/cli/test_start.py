@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -35,7 +36,7 @@ TABLE = "size,Price (k$),2020\n" + "".join(f"{i % 7}.5,{i * i}.25,{i % 5}\n" for
         (["seed=-1"], "seed: input should be greater than or equal to 0"),
         (["seed=[1"], 'cannot read "seed=[1"'),
         (["data.target=Größe"], "data.target='Größe'"),
-        (["formats=[gif]"], "formats: input should be 'png', 'svg' or 'pdf'"),
+        (["formats=[gif]"], "formats: input should be 'png', 'svg', 'pdf' or 'tex'"),
         (["rule=best"], "rule: input should be 'min' or 'one_se'"),
         (["metric=mea"], 'did you mean "mae"?'),
         (["model=knn"], "study.models=[knn,tree]', or add study=tune"),
@@ -123,8 +124,9 @@ def test_a_finished_directory(command, tmp_path):
     [run] = tmp_path.glob("outputs/*/*")
     assert answer.status == 0
     assert f"Report: {run.relative_to(tmp_path)}/report.html" in answer.out
-    assert {str(path.relative_to(run)) for path in run.rglob("[!.]*.*")} == {
-        "config.yaml", "run.json", "metrics.json", "tracked.json", "report.html",
+    files = {str(path.relative_to(run)) for path in run.rglob("[!.]*.*")}
+    assert files - {"code.diff"} == {  # which is there while these tests have uncommitted edits
+        "config.yaml", "run.json", "metrics.json", "tracked.json", "report.html", "run.log",
         "tables/rows.csv", "figures/curve.png", "figures/curve.svg",
     }  # fmt: skip
     assert not (run / "INCOMPLETE").exists()
@@ -134,6 +136,20 @@ def test_a_finished_directory(command, tmp_path):
     config = yaml.safe_load((run / "config.yaml").read_text())
     assert config["study"]["folder"] == str(tmp_path)
     assert "model" not in config
+
+
+@pytest.mark.parametrize(
+    ("line", "places"),
+    [
+        ("hydra.run.dir=run", ["run"]),
+        ("-m seed=0 hydra.sweep.dir=all hydra.job.chdir=true", ["all", "all/0"]),
+    ],
+)
+def test_a_report_ends_with_the_command_that_repeats_it(command, tmp_path, line, places):
+    assert command("study=errand", *line.split()).status == 0
+    for place in places:
+        page = (tmp_path / place / "report.html").read_text()
+        assert re.findall('"command">(.*)</pre>', page) == [f"foldpath rerun {place}"]
 
 
 def test_a_failed_directory_says_so(command, tmp_path):
@@ -189,9 +205,11 @@ def test_resume_skips_only_the_same_settings_on_the_same_data(command, tmp_path)
 
 def test_the_figures_keep_to_the_jobs_workers(command, monkeypatch):
     from foldpath import parallel
-    from foldpath.plots.figure import Figure
+    from foldpath.plots import drawing
 
-    seen = []
-    monkeypatch.setattr(Figure, "render", lambda *_: seen.append(parallel._workers.get()) or b"")
+    seen, draw = [], drawing.draw
+    monkeypatch.setattr(
+        drawing, "draw", lambda *a: seen.append(parallel._workers.get()) or draw(*a)
+    )
     assert command("study=errand", "study.drawn=true", "workers=3", "formats=svg").status == 0
-    assert seen == [3, 3]
+    assert seen == [3, 3, 3]  # for a screen, for a phone and as SVG

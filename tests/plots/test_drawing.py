@@ -92,3 +92,11 @@ def test_no_text_is_cut_off_and_the_smallest_is_known(medium):
     assert canvas.bbox_inches.contains(*inked.max)
     sizes = [text.get_fontsize() for text in canvas.findobj(mpl.text.Text) if text.get_text()]
     assert figure.image(medium).smallest_text == min(sizes) == (9 if medium == "phone" else 6)
+
+
+@pytest.mark.parametrize("medium", ["screen", "phone", "paper"])
+def test_a_legend_stays_inside_its_figure(medium):
+    labels = ["a", "b", "c", "W" * 22, "e", "W" * 22, "g"]
+    canvas = draw(Figure("Seven", [Panel([Line([0, 1], [0, 1], name) for name in labels])]), medium)
+    [legend] = canvas.legends
+    assert 0 <= legend.get_window_extent().x0 < legend.get_window_extent().x1 <= canvas.bbox.x1

@@ -51,11 +51,8 @@ def test_a_shell_reads_the_commands_as_they_were_meant(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = "-it's $HOME & co"
     run = RunDirectory(tmp_path / name / ".replacement")
-    run.path.mkdir(parents=True)
-    (run.path / "config.yaml").write_text("{study: {trial: a.b}, tracking: true}")
-    predict, rerun, ui = commands_for(Result("Q", [], model=object()), run).values()
+    predict, rerun, ui = commands_for(Result("Q", [], model=object()), run, tracked=True).values()
     script = f'foldpath() {{ printf \'%s\\n\' "$1" "$2"; }}; {predict}; {rerun}; {ui}'
     words = subprocess.check_output(["sh", "-c", script], text=True).splitlines()
     assert words == ["predict", f"./{name}", "rerun", f"./{name}", "ui", ""]
-    (run.path / "config.yaml").write_text("{study: {name: saved}}")
-    assert commands_for(RESULT, run) == {}
+    assert commands_for(RESULT, run, repeatable=False) == {}

@@ -19,6 +19,9 @@ def test_predict_accepts_a_saved_result(tmp_path):
     main(["predict", str(run), str(tmp_path / "new.csv"), "-o", str(tmp_path / "out.csv")])
     predicted = pd.read_csv(tmp_path / "out.csv")["prediction"]
     assert predicted.tolist() == pytest.approx([2.5, 1.75], abs=0.01)
+    loaded = foldpath.load(run)
+    assert loaded.metrics == result.metrics
+    assert loaded.model.predict(pd.DataFrame({"x": [0.5]})) == pytest.approx([2.5], abs=0.01)
 
 
 def test_saving_again_replaces_the_files_of_the_first_and_no_others(tmp_path):

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from foldpath.runs import checkout
-from foldpath.runs.checkout import checkout_of
-from foldpath.runs.code import Module, changed_modules, imported_modules
+from foldpath.runs.provenance.checkout import checkout_of
+from foldpath.runs.provenance.code import Module, changed_modules, imported_modules
 
 
 @pytest.fixture

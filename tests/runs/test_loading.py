@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 
 import foldpath
 from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.image import PHONE_INCHES
 from foldpath.plots.marks import Line
+from foldpath.runs.loading.figure import StoredFigure
 from foldpath.studies.result import Child
 
 PROJECT = Path(__file__).parents[1] / "cli/project"
@@ -74,3 +77,33 @@ def test_a_sweep_from_python_returns_what_load_does():
         foldpath.run(*line, "study.fails=[0,1,3]", config_dir=PROJECT)
     with pytest.raises(foldpath.FoldpathError, match='did you mean "test_loss"'):
         foldpath.run(*line, "objective=tset_loss", config_dir=PROJECT)
+
+
+def test_a_stored_figure_keeps_its_size_whatever_its_resolution():
+    figure = Figure("A line", [Panel([Line([0, 1], [0, 1])])])
+    stored = StoredFigure("A line", (), images={"png": figure.image("phone").png})
+    assert stored.draw().get_figwidth() == pytest.approx(PHONE_INCHES, abs=0.01)
+    assert stored.image("screen").inches[0] == pytest.approx(PHONE_INCHES, abs=0.01)
+
+
+@pytest.mark.parametrize(("summary_format", "kept"), [(1, True), (1, False), (2, True)])
+def test_a_sweep_over_jobs_of_format_1_converts_their_scores_once(summary_format, kept):
+    scores = {"test_r2": 0.75, "test_loss": 0.75, "test_low": 0.5, "test_high": 0.875}
+    losses = scores | {"test_loss": 0.25, "test_low": 0.125, "test_high": 0.5}
+    job = shutil.copytree(OLD / "run", Path("sweep/0"))
+    config = (job / "config.yaml").read_text()
+    (job / "config.yaml").write_text(config.replace("metric: null", "metric: r2"))
+    (job / "metrics.json").write_text(json.dumps(scores))
+    state = json.loads((job / "run.json").read_text())
+    state |= {"kind": "sweep", "format": summary_format}
+    state["params"]["metric"] = "r2"
+    Path("sweep/run.json").write_text(json.dumps(state))
+    Path("sweep/config.yaml").write_text("overrides: [seed=0]")
+    listed = scores if summary_format == 1 else losses
+    row = {"seed": 0, "status": "finished", **listed, "error": "", "directory": 0}
+    pd.DataFrame([row]).to_csv("sweep/summary.csv", index=False)
+    if not kept:
+        shutil.rmtree(job)
+    [found] = foldpath.load("sweep").tables["jobs"].to_dict("records")
+    assert {name: found[name] for name in losses} == losses
+    assert found["directory"] == ("0" if kept else "")

@@ -1,4 +1,4 @@
-from foldpath.runs.params import params_of
+from foldpath.runs.provenance.params import params_of
 
 
 def test_params_are_what_was_set_and_what_was_typed():

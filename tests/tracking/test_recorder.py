@@ -163,12 +163,33 @@ def test_a_record_of_format_1_is_found_by_resume(recorder):
     assert recorder.logger.find_run(state.id) == "FINISHED"
 
 
+def test_a_reopened_record_of_format_1_is_not_converted_twice(recorder, tmp_path):
+    run = RunDirectory(shutil.copytree(FORMAT_1 / "run", tmp_path / "run"))
+    config = (run.path / "config.yaml").read_text()
+    (run.path / "config.yaml").write_text(config.replace("metric: null", "metric: r2"))
+    scores = {"test_r2": 0.75, "test_loss": 0.75, "test_low": 0.5, "test_high": 0.875}
+    (run.path / "metrics.json").write_text(json.dumps(scores))
+    tags = json.loads((FORMAT_1 / "record.json").read_text())["tags"]
+    client, [experiment] = recorder.logger.client, recorder.logger.experiments.values()
+    stopped = client.create_run(experiment, tags=tags).info.run_id
+    client.log_param(stopped, "metric", "r2")
+    client.set_terminated(stopped, "KILLED")
+    recorder.logger.experiments = {"tune": experiment}
+    shutil.rmtree(run.path / "model")
+    recorder.watch([(str(run.path), True)])
+    [[found]] = recorder.finished().values()
+    assert found["metrics"] == scores | {"test_loss": 0.25, "test_low": 0.125, "test_high": 0.5}
+
+
 def test_a_directory_of_format_1_is_repeated_and_predicts(tmp_path, monkeypatch):
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     assert main(["rerun", "run", "hydra.run.dir=again", "tracking=false"]) == 0
     stored, again = (json.loads(Path(run, "metrics.json").read_text()) for run in ("run", "again"))
+    # The interval is computed by today's method, and the rest is as it was.
+    del stored["test_low"], stored["test_high"]
     assert {name: again[name] for name in stored} == pytest.approx(stored)
+    assert again["test_low"] < stored["test_mse"] < again["test_high"]
     for run in ("run", "again"):
         assert main(["predict", run, "rows.csv", "--output", f"{run}.csv"]) == 0
     pd.testing.assert_frame_equal(pd.read_csv("run.csv"), pd.read_csv("again.csv"))

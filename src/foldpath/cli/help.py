@@ -29,7 +29,7 @@ Settings, as key=value:
   split=loo             {splits}
   objective=test_r2     the metric that a sweep ranks by, with direction=min or max
   formats=[pdf,tex]     figures and tables for a paper; also svg
-  workers=1             processes for each job
+  workers=1             processes for each job; ray spreads one job over a Ray cluster
   resume=true           skip the jobs that have finished before
   tracking=false        record nothing in MLflow
   experiment=NAME       the MLflow experiment; +tags.KEY=VALUE tags the run

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import matplotlib.figure
+import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -81,8 +83,8 @@ def draw(figure: Figure, medium: Medium = "screen") -> matplotlib.figure.Figure:
             _draw_panel(panel, axes, grid.width / scale, grid.height / scale)
             for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
                 handles.setdefault(label if has_formula(label) else shorten(label, 70), handle)
-        _add_legend(canvas, handles, width / scale)
         _prepare_texts(canvas, medium)
+        _add_legend(canvas, handles, medium)
         # Measuring text is most of the cost of a figure. This layout does it once, where the
         # constrained one, or this one inside a `rect`, does it twice.
         TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4).execute(canvas)
@@ -142,18 +144,24 @@ def _text_scale(medium: Medium) -> float:
     return _PAPER_TEXT if medium == "paper" else 1
 
 
-def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any], inches: float) -> None:
+def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any], medium: Medium) -> None:
     """Add a legend at the foot, in as few rows as fit."""
     if not handles:
         return
-    room = int(inches * _LABEL_LETTERS_PER_INCH * 1.15)
+    room = int(canvas.get_figwidth() / _text_scale(medium) * _LABEL_LETTERS_PER_INCH * 1.15)
     labels = [_wrap(label, room - 8) for label in handles]
-    lengths = [max(map(printed_length, label.split("\n"))) for label in labels]
-    for rows in range(1, len(labels) + 1):
-        widths = [max(lengths[at : at + rows]) + 8 for at in range(0, len(labels), rows)]
-        if sum(widths) <= room:
-            break
-    canvas.legend(handles.values(), labels, loc="lower center", ncols=len(widths), frameon=False)
+    # Letters give a first guess. Matplotlib shares the entries evenly among the columns.
+    lengths = np.array([max(map(printed_length, label.split("\n"))) + 8 for label in labels])
+    counts = {math.ceil(len(labels) / rows) for rows in range(1, len(labels) + 1)}
+    likely = {n for n in counts if sum(map(max, np.array_split(lengths, n))) <= room}
+    for columns in sorted({1, *likely}, reverse=True):
+        legend = canvas.legend(
+            handles.values(), labels, loc="lower center", ncols=columns, frameon=False
+        )
+        _prepare(legend.get_texts(), medium)
+        if columns == 1 or legend.get_window_extent().width <= canvas.bbox.width:
+            return
+        legend.remove()
 
 
 def _style(medium: Medium) -> AbstractContextManager[None]:
@@ -197,21 +205,24 @@ def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
         axes.set_axis_off()
 
 
-def _prepare_texts(canvas: matplotlib.figure.Figure, medium: Medium) -> None:
-    """Make whatever any mark wrote printable and legible, before it is measured."""
-    on_axes = {text for axes in canvas.axes for text in axes.texts}
-    for text in texts_of(canvas):
+def _prepare(texts: Iterable[Text], medium: Medium) -> None:
+    """Make texts printable and legible, before they are measured."""
+    for text in texts:
         formula = has_formula(text.get_text())
         text.set_text(for_matplotlib(text.get_text(), parse_math=formula))
         if formula:
             text.set_parse_math(True)
             check_formula(text)
-        size = float(text.get_fontsize())
         if medium == "phone":
-            text.set_fontsize(max(size, _LEAST_PHONE_POINTS))
-        elif (
-            medium == "paper" and text in on_axes
-        ):  # a mark's own size takes no notice of the style
+            text.set_fontsize(max(float(text.get_fontsize()), _LEAST_PHONE_POINTS))
+
+
+def _prepare_texts(canvas: matplotlib.figure.Figure, medium: Medium) -> None:
+    """Prepare whatever any mark wrote, and the tick labels."""
+    _prepare(texts_of(canvas), medium)
+    if medium == "paper":  # a mark's own size takes no notice of the style
+        for text in (text for axes in canvas.axes for text in axes.texts):
+            size = float(text.get_fontsize())
             text.set_fontsize(min(size, max(size * _PAPER_TEXT, 6)))
     for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
         # Tick labels are written afresh at each drawing, from a formatter.

@@ -28,9 +28,10 @@ def one_line(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
 
 
-def shown(path: Path) -> str:
-    """A path as short as it can be written from the working directory."""
-    return os.fspath(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def shown(path: Path, start: Path | None = None) -> str:
+    """A path as short as it can be written from `start`, by default the working directory."""
+    start = start or Path.cwd()
+    return os.fspath(path.relative_to(start) if path.is_relative_to(start) else path)
 
 
 def resume_command(argv: Sequence[str]) -> str:

@@ -24,12 +24,13 @@ from foldpath.config.overrides import NO_EFFECT
 from foldpath.config.request import imports_allowed, task_overrides
 from foldpath.parallel import using_workers
 from foldpath.report.directory import write_result
-from foldpath.runs.checkout import checkout_of
-from foldpath.runs.code import changed_code, imported_modules
-from foldpath.runs.details import dataset_details, details_of
 from foldpath.runs.failure import one_line
-from foldpath.runs.job_log import logging_to
-from foldpath.runs.params import chosen_params, params_of, tags_of
+from foldpath.runs.next_steps import commands_for
+from foldpath.runs.provenance.checkout import checkout_of
+from foldpath.runs.provenance.code import changed_code, imported_modules
+from foldpath.runs.provenance.details import dataset_details, details_of
+from foldpath.runs.provenance.job_log import logging_to
+from foldpath.runs.provenance.params import chosen_params, params_of, tags_of
 from foldpath.settings import read_values
 from foldpath.studies.result import Result
 from foldpath.tracking.live import logging_metrics_to
@@ -142,7 +143,7 @@ def execute(
                     "params": chosen_params(result, config),
                     "dataset": dataset_details(getattr(work, "settings", None)),
                 }
-                write_outputs(result, draft, directory, config["formats"], about=about)
+                write_outputs(result, draft, directory, config, about=about)
             except Exception, SystemExit:
                 # If the disk is full, the error in hand says so better than a second one would.
                 with suppress(OSError):
@@ -163,13 +164,17 @@ def write_outputs(
     result: Result,
     draft: Path,
     directory: RunDirectory,
-    formats: Any,
+    config: Mapping[str, Any],
+    *,
+    repeatable: bool = True,
     links: Mapping[str, str] | None = None,
     about: Mapping[str, Any] | None = None,
 ) -> None:
     """Write every file of a directory's result into its draft. `about` joins its details."""
     text = (directory.path / CONFIG).read_text(encoding="utf-8")
-    write_result(result, draft, config_text=text, formats=read_values(formats), links=links)
+    formats, tracked = read_values(config["formats"]), config.get("tracking") is True
+    commands = commands_for(result, directory, repeatable=repeatable, tracked=tracked)
+    write_result(result, draft, config_text=text, formats=formats, links=links, commands=commands)
     details = {**details_of(result), **(about or {})}
     (draft / DETAILS).write_text(json.dumps(details) + "\n", encoding="utf-8")
     if result.model is not None:

@@ -1,28 +1,38 @@
 """The commands that end a report, filled in for its run."""
 
 import shlex
+from pathlib import Path
 
-import yaml
+from hydra.core.hydra_config import HydraConfig
 
 from foldpath.runs.failure import shown
 from foldpath.studies.result import Result
-from foldpath.tracking.run_directory import CONFIG, RunDirectory
+from foldpath.tracking.run_directory import RunDirectory
 
 
-def commands_for(result: Result, run: RunDirectory) -> dict[str, str]:
+def commands_for(
+    result: Result, run: RunDirectory, *, repeatable: bool = True, tracked: bool = False
+) -> dict[str, str]:
     """Commands by what they do, to be typed in the folder where the run was started."""
-    config = yaml.safe_load((run.path / CONFIG).read_bytes())
-    place = shown(run.final_path)
-    if place.startswith("-"):  # or it would be read as a flag
-        place = f"./{place}"
     commands = {}
     if result.model is not None:
-        predict = ["predict", place, "NEW.csv", "--output", "predictions.csv"]
-        commands["Predict the rows of your file NEW.csv"] = predict
-    # A sweep stores only its overrides, and a result that was saved from Python has no trial.
-    overrides = config.get("overrides")
-    if overrides is not None or "trial" in config["study"]:
-        commands["Run it again"] = ["rerun", place]
-    if config.get("tracking") if overrides is None else "tracking=false" not in overrides:
-        commands["Compare runs in MLflow"] = ["ui"]
-    return {purpose: shlex.join(["foldpath", *words]) for purpose, words in commands.items()}
+        commands["Predict the rows of your file NEW.csv"] = predict_command(run)
+    if repeatable:
+        commands["Run it again"] = shlex.join(["foldpath", "rerun", _place(run)])
+    if tracked:
+        commands["Compare runs in MLflow"] = "foldpath ui"
+    return commands
+
+
+def predict_command(run: RunDirectory) -> str:
+    """The command that uses the run's model."""
+    return shlex.join(
+        ["foldpath", "predict", _place(run), "NEW.csv", "--output", "predictions.csv"]
+    )
+
+
+def _place(run: RunDirectory) -> str:
+    # A job may work elsewhere: on a cluster, or in its own directory with `hydra.job.chdir`.
+    start = Path(HydraConfig.get().runtime.cwd) if HydraConfig.initialized() else None
+    place = shown(run.final_path, start)
+    return f"./{place}" if place.startswith("-") else place  # or it would be read as a flag

@@ -13,9 +13,9 @@ from foldpath.config.request import Request, allow_imports
 from foldpath.config.stored import as_of_now, composer_of, composer_of_jobs, read_config
 from foldpath.config.trust import own_run_imports, places_of, require_trust
 from foldpath.errors import FoldpathError
-from foldpath.runs.code import changed_code
 from foldpath.runs.loading.source import state_of
 from foldpath.runs.loading.sweep import located_rows, stored_objective
+from foldpath.runs.provenance.code import changed_code
 from foldpath.runs.saving import SAVED
 from foldpath.runs.sweeps.plan import Labels
 from foldpath.tracking.run_directory import CONFIG, DIFF, RunDirectory

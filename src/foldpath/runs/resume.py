@@ -12,7 +12,7 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from foldpath.report.terminal import print_error
-from foldpath.runs.code import changed_modules
+from foldpath.runs.provenance.code import changed_modules
 from foldpath.tracking.run_directory import RunDirectory, State, runs_under
 from foldpath.tracking.tracker import Tracker
 from foldpath.words import listing

@@ -24,10 +24,11 @@ def save_result(result: Result, path: Path, formats: Sequence[str]) -> Path:
     home.check_free()
     with locked(home):
         directory = working_directory(home, None)
-        Job(result.title, {"study": {"name": SAVED}, "formats": kinds}).prepare(directory)
+        config = {"study": {"name": SAVED}, "formats": kinds}
+        Job(result.title, config).prepare(directory)
         directory.mark("running")
         with directory.writing() as draft:
-            write_outputs(result, draft, directory, kinds)
+            write_outputs(result, draft, directory, config, repeatable=False)
         directory.mark("finished")
         install(directory)
     return home.path

@@ -17,6 +17,7 @@ from foldpath.report.terminal import plain, print_error, progress_bar
 from foldpath.runs.command import Command
 from foldpath.runs.failure import INTERRUPTED, one_line, shown
 from foldpath.runs.job import Job, execute
+from foldpath.runs.next_steps import predict_command
 from foldpath.runs.replacement import complete_replacement, install, locked, working_directory
 from foldpath.runs.resume import finished_jobs, record_late, stored_runs
 from foldpath.runs.sweeps.objective import returned
@@ -73,7 +74,8 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
         except FoldpathError, OSError:
             command.conclude(None)
             raise
-        print_summary(result, {"Report": shown(home.path / REPORT)})
+        predict = {} if result.model is None else {"Predict": predict_command(home)}
+        print_summary(result, {"Report": shown(home.path / REPORT), **predict})
         return command.conclude(home)
 
 

@@ -117,6 +117,8 @@ class RunLogger:
             "foldpath.directory": str(directory.final_path),
             "foldpath.owner": str(owner.path),
             "foldpath.host": socket.gethostname(),
+            # A reopened run of an earlier format gets today's metrics, which need no converting.
+            "foldpath.format": str(state.format),
         }
         if handle := self.handles.get(state.id):
             self._log(handle, tags=place)
@@ -125,7 +127,6 @@ class RunLogger:
         tags = {
             **_origin_tags(state),
             **place,
-            "foldpath.format": str(state.format),
             "foldpath.kind": state.kind,
             "foldpath.id": state.id,
             "foldpath.fingerprint": state.fingerprint,

@@ -107,6 +107,11 @@ class RunDirectory:
         return (self.path / _STATE).is_file() and (self.path / CONFIG).is_file()
 
     @property
+    def is_format_1(self) -> bool:
+        """Whether its files hold metrics under the names of format 1."""
+        return self.read(_STATE).get("format") == 1
+
+    @property
     def final_path(self) -> Path:
         """Where it will be once its run has replaced the earlier one."""
         return Path(*(part for part in self.path.parts if not _STAGE.fullmatch(part)))
@@ -138,12 +143,12 @@ class RunDirectory:
     def metrics(self) -> dict[str, float]:
         """Its metrics, under today's names even if it is of an earlier format."""
         metrics = self.read(METRICS)
-        return stored_metrics(metrics, self.path / CONFIG) if self._is_format_1 else metrics
+        return stored_metrics(metrics, self.path / CONFIG) if self.is_format_1 else metrics
 
     def details(self) -> dict[str, Any]:
         """What `tracked.json` holds, with its children's metrics named likewise."""
         details = self.read(DETAILS)
-        for child in details.get("children", {}).values() if self._is_format_1 else ():
+        for child in details.get("children", {}).values() if self.is_format_1 else ():
             child["metrics"] = stored_metrics(child["metrics"], self.path / CONFIG)
         return details
 
@@ -248,10 +253,6 @@ class RunDirectory:
             yield True
         finally:
             lock.release()
-
-    @property
-    def _is_format_1(self) -> bool:
-        return self.read(_STATE).get("format") == 1
 
     def _current(self) -> State:
         if (state := self.state()) is None:

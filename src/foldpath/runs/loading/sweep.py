@@ -1,6 +1,6 @@
 """A stored sweep as a `Result`: its summary, and its jobs' tables stacked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from foldpath.runs.sweeps.rows import Row, read_rows
 from foldpath.runs.sweeps.summary import summarise
 from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import CONFIG, METRICS, RunDirectory
+from foldpath.tracking.state_format_1 import recorded_metrics
 from foldpath.words import counted
 
 
@@ -57,18 +58,22 @@ def located_rows(sweep: RunDirectory) -> list[Row]:
 
 def _located(row: Row, sweep: RunDirectory) -> Row:
     job = RunDirectory(sweep.path / row.directory) if row.directory else None
-    if job is None or (state := job.state()) is None:
-        return replace(row, directory=None)
-    if row.status != "finished":
-        return replace(row, directory=job.path)
-    stored = job.read(METRICS)
-    if state.status != "finished" or not _agree(list(stored.values()), list(row.metrics.values())):
-        return replace(row, directory=None)
-    return replace(row, directory=job.path, metrics=job.metrics())
+    if job and (state := job.state()):
+        if row.status != "finished":
+            return replace(row, directory=job.path)
+        # A summary holds the metrics in its own format, which may be later than its jobs'.
+        metrics = job.metrics()
+        listed = job.read(METRICS) if sweep.is_format_1 else metrics
+        if state.status == "finished" and _agree(listed, row.metrics):
+            return replace(row, directory=job.path, metrics=metrics)
+    if sweep.is_format_1:
+        params = state_of(sweep).params | {key: str(value) for key, value in row.swept.items()}
+        return replace(row, directory=None, metrics=recorded_metrics(row.metrics, params))
+    return replace(row, directory=None)
 
 
-def _agree(first: Sequence[float], second: Sequence[float]) -> bool:
-    return sorted(map(float, first)) == sorted(map(float, second))
+def _agree(first: Mapping[str, float], second: Mapping[str, float]) -> bool:
+    return sorted(map(float, first.values())) == sorted(map(float, second.values()))
 
 
 def _labelled(table: pd.DataFrame, swept: Mapping[str, Any]) -> pd.DataFrame:

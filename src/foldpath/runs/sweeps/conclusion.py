@@ -63,7 +63,8 @@ def conclude(
         further = pages(rows, sweep.path) if pages else {}
         with sweep.writing() as draft:
             write_csv(result.tables["jobs"], draft / SUMMARY)
-            write_outputs(result, draft, sweep, command.config.formats, _links(rows, sweep.path))
+            options = {key: command.config.get(key) for key in ("formats", "tracking")}
+            write_outputs(result, draft, sweep, options, links=_links(rows, sweep.path))
             for name, text in further.items():
                 (draft / name).write_text(text, encoding="utf-8")
         status: Status = "killed" if interrupted else "failed" if failure else "finished"

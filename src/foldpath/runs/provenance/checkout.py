@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from foldpath.runs.code import Module
+from foldpath.runs.provenance.code import Module
 
 MOST_DIFF_BYTES = 2**20
 _SECONDS = 20

@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldpath.data.dataset import Dataset
 from foldpath.runs.loading.description import description_of
-from foldpath.runs.params import flatten
+from foldpath.runs.provenance.params import flatten
 from foldpath.studies.result import Result
 
 _TYPES = {"number": "double", "date": "datetime"}

@@ -1,0 +1,1 @@
+"""What a job records about itself: its code, settings, data and log."""
