@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from foldpath.runs import checkout
+from foldpath.runs.provenance import checkout
 from foldpath.runs.provenance.checkout import checkout_of
 from foldpath.runs.provenance.code import Module, changed_modules, imported_modules
 
