@@ -64,6 +64,9 @@ def free(data):
         [f"Probe {at // 4} (Wdh. {at % 4})" for at in ROW],
         [f"img/猫{at // 4}/{at}.png" for at in ROW],
         [f"rep{at % 4}-m{at // 4}" for at in ROW],
+        [f"img{at}_P{at // 4}_{'LR'[at % 2]}.png" for at in ROW],
+        [f"{at // 4 + 1}.{at % 4 + 1}" for at in ROW],
+        1_001 + 10 * GROUP + ROW % 4,
         [f"P{at}" for at in GROUP],
         [f"QX-{at * 7919 % 9973}" for at in GROUP],
         GROUP + 1,
@@ -104,6 +107,24 @@ def test_near_duplicates_stay_together(rng, target, n_rows):
     assert len(set(data.problem.groups)) > 0.3 * n_rows
 
 
+def test_near_duplicates_may_differ_freely_in_a_few_columns(rng, target):
+    X, y = subjects(rng, 0.05)
+    data, order = load({"u": rng.normal(size=N), "v": rng.normal(size=N)}, X, target(y))
+    assert together(data, GROUP[order]) > 0.95
+
+
+def test_a_few_subjects_that_show_in_every_measurement_are_groups(rng):
+    data, order = load({"v": [f"L{at // 20}" for at in ROW]}, *subjects(rng, 0.3, ROW // 20))
+    assert together(data, ROW[order] // 20) == 1
+
+
+def test_names_that_mark_groups_are_still_learned_from(rng):
+    names = ["".join(rng.choice(list("aeioklmnrst"), 7)) for _ in range(60)]
+    data, order = load({"v": np.array(names)[GROUP]}, *subjects(rng, 0.4))
+    assert together(data, GROUP[order]) == 1
+    assert "v" in data.features
+
+
 def test_groups_are_found_in_a_table_that_has_to_be_sampled(rng):
     groups = np.arange(30_000) // 3
     data, order = load({"v": groups}, *subjects(rng, 0.2, groups))
@@ -128,6 +149,13 @@ def test_a_category_that_new_rows_will_share_is_learned_from(rng, target, form, 
     assert any("--group" in note for note in data.notes) == (levels > 6)
 
 
+def test_postal_codes_with_a_few_rows_each_are_a_category(rng):
+    place, X = rng.integers(0, 25, 110), rng.normal(size=(110, 2))
+    data, _ = load({"v": [f"SW{at + 1}" for at in place]}, X, rng.normal(size=25)[place] + X[:, 0])
+    assert free(data)
+    assert "v" in data.features
+
+
 def test_codes_whose_rows_are_unrelated_change_nothing(rng):
     X = rng.normal(size=(N, 3))
     assert free(load({"v": [f"P{at // 3}" for at in ROW]}, X, X[:, 0] + rng.normal(size=N))[0])
@@ -146,6 +174,9 @@ def test_codes_whose_rows_are_unrelated_change_nothing(rng):
         {"v": 200_001 + ROW // 12 * 100 + ROW % 12},
         {"m": ROW % 12 + 1, "v": 2000 + ROW // 12},
         *({"v": 2000 + ROW // 12, "m": names.split() * 20} for names in MONTHS.values()),
+        {"v": 2019 + ROW // 52, "w": ROW % 52 + 1},
+        {"v": 70 + ROW // 12, "m": ROW % 12 + 1},
+        {"v": DAYS.year, "m": DAYS.month, "d": DAYS.day},
         {"week": ROW + 1},
         {"Time (s)": ROW / 2},
     ],

@@ -58,6 +58,22 @@ def test_codes_are_classes_with_holes_or_uneven_shares(rng, name, codes):
 
 
 @pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ((101, 205, 310), True),
+        ((4010, 4273, 5849, 7140), True),
+        ((100, 250, 500), False),
+        ((199, 299, 799), False),
+        ((1, 8, 64, 512), False),
+    ],
+)
+def test_scattered_codes_are_classes_and_prices_are_not(rng, values, codes):
+    kinds = rng.integers(0, len(values), N)
+    data = load(x=kinds + rng.normal(0, 0.5, N), y=np.array(values)[kinds])
+    assert data.classes == (values if codes else ())
+
+
+@pytest.mark.parametrize(
     "response",
     [
         lambda dose, noise: 0.5 * dose + noise,

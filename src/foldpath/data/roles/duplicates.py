@@ -19,6 +19,8 @@ _MOST_LINKED = 0.15
 """The share of the rows that duplicates may join into one group."""
 _BY_CHANCE = 0.25
 """Repeats are natural if shuffling each column apart leaves this share of them."""
+_MARGIN = 1.3
+"""The ratio of the distances between which a cluster leaves a gap."""
 _BLOCK_ROWS, _MOST_COLUMNS, _PASSES = 1_000, 40, 4
 
 
@@ -33,13 +35,16 @@ def near_duplicates(probe: Probe) -> Structure | None:
         return None
     X = design(measured, rows)
     first = next(_blocks(X, rows, rng))
+    X = X[:, _repeated(X[first])]
     if (radius := _radius(X[first])) is None:
         return None
     codes = rows
     for _ in range(1 if len(first) == len(rows) else _PASSES):
         clusters = np.empty_like(rows)
         for block in _blocks(X, rows, rng):
-            clusters[block] = block[fcluster(linkage(pdist(X[block])), radius, "distance") - 1]
+            # Single linkage would chain neighbouring clusters into one.
+            tree = linkage(pdist(X[block]), "average")
+            clusters[block] = block[fcluster(tree, _MARGIN * radius, "distance") - 1]
         codes = joined(codes, clusters)
         if np.bincount(codes).max() > min(_MOST_LINKED * len(rows), _BLOCK_ROWS / 4):
             return None
@@ -63,6 +68,17 @@ def _blocks(X: Array, rows: Array, rng: np.random.Generator) -> Iterator[Array]:
         yield from _blocks(X, half, rng)
 
 
+def _repeated(X: Array) -> Array:
+    """Which columns nearest neighbours agree in. Replicates may differ freely in a few."""
+    distances = squareform(pdist(X))
+    np.fill_diagonal(distances, np.inf)
+    nearest = distances.argmin(axis=1)
+    closest = np.argsort(distances.min(axis=1))[: 1 + len(X) // 2]
+    gaps = np.median(np.abs(X - X[nearest])[closest], axis=0)
+    kept = gaps <= 2.5 * np.median(gaps)
+    return np.asarray(kept | (kept.sum() < 3) | (np.median(gaps) == 0))
+
+
 def _radius(X: Array) -> float | None:
     """The width of tight clusters, if the rows form any.
 
@@ -80,9 +96,9 @@ def _radius(X: Array) -> float | None:
     # The best radius gives the most rows a neighbour within it, and none just beyond.
     radii = np.geomspace(np.quantile(distances, 0.001), np.median(distances), 60)
     inside = (distances[..., None] <= radii).sum(axis=1)
-    clear = (inside > 0) & (inside == (distances[..., None] <= 1.3 * radii).sum(axis=1))
+    clear = (inside > 0) & (inside == (distances[..., None] <= _MARGIN * radii).sum(axis=1))
     counts = (clear & (inside <= len(near))).sum(axis=0)
-    return float(radii[len(radii) - 1 - counts[::-1].argmax()])
+    return float(np.median(radii[counts == counts.max()]))
 
 
 def duplicates(X: list[Array], y: Array, groups: Array | None) -> tuple[Array | None, str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array, at_most
+from foldpath.data.columns.cells import matches
 from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.roles.partitions import Structure, can_be_split, group_codes, row_codes
 from foldpath.data.roles.probe import MATERIAL, Probe, design, without_trend
@@ -21,8 +22,9 @@ _STEMS = (
     r"[^\pL\pN].*",
     r"\pL+\pN*$",
     r"^[\pL\pN]*[^\pL\pN]+",
+    r"^[\pL\pN]*[^\pL\pN]+|[^\pL\pN].*",
 )
-"""What is cut from a label to leave a stem: its last parts, a suffix as in 12b, or its first."""
+"""What is cut from a label to leave a stem: last parts, a suffix as in 12b, the first, or both."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,8 @@ def find_groups(probe: Probe, columns: Sequence[ParsedColumn]) -> tuple[Structur
                     "will be new, name a column with --group."
                 )
             continue
-        is_code = kind == "category" or (
-            kind == "number"
-            and len(candidate.columns) == 1
-            and column.parser.kind == "number"
-            and not (column.values % 1 > 0).any()
-            and _is_code(column, replace(probe, columns=others), codes, flattery.strict)
+        is_code = len(others) < len(probe.columns) and _is_code(
+            candidate, replace(probe, columns=others), codes, flattery.strict
         )
         note = (
             f"Rows with the same {'stem of ' if kind == 'stem' else ''}{names} are alike, so they "
@@ -86,6 +84,8 @@ def find_groups(probe: Probe, columns: Sequence[ParsedColumn]) -> tuple[Structur
 
 def _candidates(columns: Sequence[ParsedColumn]) -> Iterator[_Candidate]:
     for column in columns:
+        if column.labels is None and (numbered := _numbered(column.values)) is not None:
+            yield _Candidate("stem", [column], [numbered])
         if column.parser.kind != "identifier":
             kind: Literal["category", "number"] = "number" if column.labels is None else "category"
             yield _Candidate(kind, [column], [column.values])
@@ -104,6 +104,19 @@ def _candidates(columns: Sequence[ParsedColumn]) -> Iterator[_Candidate]:
                 values = np.full(len(known), np.nan)
                 values[known] = stems.indices.to_numpy()[column.values[known].astype(np.intp)]
                 yield _Candidate("stem", [column], [values])
+
+
+def _numbered(values: Array) -> Array | None:
+    """The stems of distinct numbers whose last digit counts replicates, as in 12.1 or 1203."""
+    for scale in (1, 10):
+        first = scale * values[:200]
+        if not (np.abs(first - first.round()) < 1e-6).all():
+            continue
+        last = np.unique(first.round() % 10)
+        counts = 2 <= len(last) <= 8 and last[0] <= 1 and np.ptp(last) < len(last)
+        distinct = counts and len(np.unique(first)) == len(first)
+        return (scale * values).round() // 10 if distinct else None
+    return None
 
 
 def _screened(candidate: _Candidate, errors: Array, some: Array, probe: Probe) -> _Candidate | None:
@@ -169,22 +182,34 @@ def _needed_ratio(
     if candidate.kind in ("identifier", "stem"):  # no attribute is lost, so little is at stake
         return 0 if candidate.kind == "identifier" else MATERIAL
     levels = _levels(codes)
-    size = len(codes) / levels
-    if levels >= 20 and size <= 5.5:
-        return MATERIAL if candidate.kind == "category" or candidate.values[1:] else MATERIAL**2
-    if levels < 14 or (levels < 30 and size > 1.5 * levels):
-        return np.inf
-    X = design([each for each in others if each.labels is None], some)
-    alike = [_resemblance(each[:, None], codes[some])[1] for each in X.T] or [0]
-    if max(alike) < 0.5 and np.mean(alike) < 0.25:
-        return np.inf
+    size, sizes = len(codes) / levels, np.bincount(codes)
     # Subjects are measured about equally often, while places differ much in size.
-    uneven = codes.max() + 1 > 1.3 * levels
+    planned, uneven = sizes.var() < 0.4 * sizes.mean(), len(sizes) > 1.3 * levels
+    if levels >= (20 if planned else 30) and size <= 5.5:
+        return MATERIAL if candidate.kind == "category" or candidate.values[1:] else MATERIAL**2
+    X = design([each for each in others if each.labels is None], some)
+    alike = np.array([_resemblance(each[:, None], codes[some])[1] for each in X.T] or [0])
+    if levels < 14 or (levels < 30 and size > 1.5 * levels):
+        # A few subjects show in most of the measurements, without fixing them as a design would.
+        measured = ((alike > 0.7) & (alike < 0.999)).sum() >= max(3, 0.6 * len(alike))
+        return 2 if measured and not uneven else np.inf
+    if alike.max() < 0.5 and alike.mean() < 0.25:
+        return np.inf
     return 2 if uneven and (candidate.kind == "number" or np.median(alike) < 0.5) else MATERIAL
 
 
-def _is_code(column: ParsedColumn, without: Probe, codes: Array, loss: float) -> bool:
-    """Whether whole numbers count the groups, or say nothing about a new one."""
+def _is_code(candidate: _Candidate, without: Probe, codes: Array, loss: float) -> bool:
+    """Whether an attribute only numbers the groups, or says nothing about a new one.
+
+    Names without digits may be those of countries or makes that come again, so they are kept.
+    """
+    column, *more = candidate.columns
+    if column.labels is not None:
+        return bool(matches(column.labels, r".*\d.*").mean() > 0.5)
+    if candidate.kind == "stem":
+        return True
+    if more or column.parser.kind != "number" or (column.values % 1 > 0).any():
+        return False
     counts = np.nanmax(column.values) - np.nanmin(column.values) <= codes.max()
     return bool(counts or without.by_group(codes).strict < MATERIAL * loss)
 

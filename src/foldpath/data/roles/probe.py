@@ -42,7 +42,7 @@ class Flattery:
     def sentence(self, strictly: str) -> str:
         return (
             f"A quick model's squared error is {self.strict:.3g} of the baseline's {strictly}, "
-            f"and {self.shuffled:.2g} on shuffled rows."
+            f"and {self.shuffled:.3g} on shuffled rows."
         )
 
 

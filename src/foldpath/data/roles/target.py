@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -191,6 +192,11 @@ def _are_classes(
         return True
     if head in _AMOUNT_NAMES or len(distinct) > 10:
         return False
+    # A few amounts lie on a coarse grid, as 100, 250 and 500 do, or grow by factors.
+    grid = np.ptp(distinct) / gcd(*map(int, steps))
+    one_width = len({len(str(label)) for label in labels}) == 1
+    if codelike and one_width and grid >= 10 * len(distinct):
+        return True
     if from_the_start and dense and holes.any() and (level or scale is None):
         return True
     consecutive = from_the_start and steps.max() == 1

@@ -1,7 +1,7 @@
 """The time order of a table: dates or counters along which the errors run together."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,10 @@ from foldpath.data.table import listed
 _FEWEST_TIMES, _FEWEST_COUNTS = 5, 24
 _MOST_CANDIDATES = 8
 _SCREENED_ROWS = 10_000
+type _Cycles = Sequence[tuple[int, float]]
+_YEARLY = (12, YEAR / 12), (53, YEAR / 53), (366, YEAR / 366)
+_MONTHLY = ((31, YEAR / 372),)
+"""How many months, weeks or days make up a year or a month, and the length of each."""
 _FORWARD = "so each model is validated only on later rows."
 _CURE = "Name another column with --time, or set data.time=false."
 
@@ -65,8 +69,8 @@ def _like_births(times: Array) -> bool:
 def _calendars(
     numbers: Sequence[ParsedColumn], columns: Sequence[ParsedColumn], some: Array
 ) -> Iterator[tuple[list[str], Array]]:
-    """Instants, with the columns that spell them: a date, or a year with any month and day."""
-    for column in (each for each in numbers if not each.parser.unit):
+    """Instants, with the columns that spell them: a date, or a year with its finer parts."""
+    for at, column in enumerate(each for each in numbers if not each.parser.unit):
         name, seen = column.parser.name, column.values[some]
         low, high, whole = np.nanmin(seen), np.nanmax(seen), not (seen % 1 > 0).any()
         if column.parser.kind == "date":
@@ -77,13 +81,15 @@ def _calendars(
                 times = times + way * DAY * np.cumsum(steps * way < 0)  # a clock passes midnight
             yield [name], times
         elif 1800 <= low <= high <= 2100:
-            names, times = [name], (_filled(column.values) - 1970) * YEAR
-            for count, unit in ((12, YEAR / 12), (31, YEAR / 372)) if whole else ():
-                parts = ((c.parser.name, _cycle(c, count, some)) for c in _around(column, columns))
-                if not (part := next(((n, v) for n, v in parts if v is not None), None)):
-                    break
-                names, times = [*names, part[0]], times + (part[1] - 1) * unit
-            yield names, times
+            years = (_filled(column.values) - 1970) * YEAR
+            yield _refined([name], years, _around(column, columns) if whole else [], _YEARLY, some)
+        elif whole and 1 <= low < high <= 99 and at < 20:
+            # Two-digit years, or months without one, must fill a calendar with the next column.
+            unit, cycles = (YEAR / 12, _MONTHLY) if high <= 12 else (YEAR, _YEARLY[:1])
+            beside = [each for each in _around(column, columns)[:2] if each.labels is None]
+            names, times = _refined([name], _filled(column.values) * unit, beside, cycles, some)
+            if names[1:] and (high <= 12 or low > 12) and _is_schedule(times):
+                yield names, times
         elif 180_001 <= low < high <= 210_012 and np.isin(seen % 100, np.arange(1, 13)).all():
             years, months = np.divmod(_filled(column.values), 100)
             yield [name], (years - 1970 + (months - 1) / 12) * YEAR
@@ -95,6 +101,17 @@ def _calendars(
             yield [name], _filled(numbers_as_dates(column.values))
 
 
+def _refined(
+    names: list[str], times: Array, near: list[ParsedColumn], cycles: _Cycles, some: Array
+) -> tuple[list[str], Array]:
+    """Add to the times the first of the cycles that a nearby column runs through."""
+    for (count, unit), column in product(cycles, near):
+        if (part := _cycle(column, count, some)) is not None:
+            names, times = [*names, column.parser.name], times + (part - 1) * unit
+            return _refined(names, times, near, _MONTHLY if count == 12 else (), some)
+    return names, times
+
+
 def _around(column: ParsedColumn, columns: Sequence[ParsedColumn]) -> list[ParsedColumn]:
     """The nearest other columns, nearest first."""
     place = next(at for at, each in enumerate(columns) if each is column)
@@ -102,7 +119,7 @@ def _around(column: ParsedColumn, columns: Sequence[ParsedColumn]) -> list[Parse
 
 
 def _cycle(column: ParsedColumn, count: int, some: Array) -> Array | None:
-    """The column as numbers from 1, if it runs through the 12 months or the 31 days."""
+    """The column as numbers from 1, if it runs through most of `count` months, weeks or days."""
     values = column.values
     if column.labels is not None:
         if count != 12 or not 4 <= len(column.labels) <= 12:
@@ -165,7 +182,9 @@ def _dependence(
             when, series = when[starts], series[starts]
         if (length := len(when) / (series.max() + 1)) < 6:
             continue
-        degree = 1 if scheduled else np.clip(min(n_times, length) // 6, 1, 4 if likely else 12)
+        # The step that age makes in a class takes a higher degree than its effect on a number.
+        most = 12 if not likely else 8 if probe.classes else 4
+        degree = 1 if scheduled else np.clip(min(n_times, length) // 6, 1, most)
         left = without_trend(errors, when, int(degree), series)
         # Nothing may be left, and a jump in a level response is no wandering.
         steady = not (likely or probe.classes or _wanders(errors))
