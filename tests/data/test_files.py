@@ -205,6 +205,11 @@ def test_legacy_encodings_are_detected(read, words, encoding, repeats):
     assert ([*data.features, data.target], set(data.categories[1])) == (names, {red, blue})
 
 
+def test_plain_ascii_is_no_legacy_encoding(read):
+    data = read('"y1","z","y"\n' + "".join(f'"{at % 2}","{at}","{at * at}"\n' for at in range(18)))
+    assert data.schema.encoding is None
+
+
 def test_an_accent_far_down_a_file_is_found(read):
     text = CLEAN + 20_000 * ROWS + 2 * "3,café,9\n"
     assert read(text.encode("cp1252")).categories[1] == ("blue", "café", "red")

@@ -22,7 +22,7 @@ from foldpath.errors import FoldpathError, unknown_name
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".zst": zstd.open}
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
     *("cp1252", "cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256"),
     *("cp932", "euc-jp", "gb18030"),
 )
@@ -78,7 +78,7 @@ def _detect(data: bytes) -> str:
     found = chardet.detect(
         data, max_bytes=len(data) + 1, compat_names=False, include_encodings=_ENCODINGS
     )
-    return found["encoding"] or "utf-8"
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 
 
 def _read_bytes(path: Path) -> bytes:
