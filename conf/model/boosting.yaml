@@ -9,7 +9,7 @@ regressor: &trees
   max_bins: 255
   subsample: 0.8
   max_features: 0.8
-  max_thresholds: 16
+  max_thresholds: 64
   split_noise: 0.3
   symmetric: true
   patience: 50

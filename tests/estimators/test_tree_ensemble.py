@@ -96,3 +96,25 @@ def test_the_seed_alone_decides_the_result(model, rng):
 def test_a_category_that_is_no_column_is_refused(model):
     with pytest.raises(FoldpathError, match="from 0 to 1, and is"):
         with_categories(model, 2).fit(np.eye(2), [0, 1])
+
+
+@each_regressor
+def test_heavy_weights_do_not_make_a_rare_level_leak(model, rng):
+    codes, y = rng.integers(0, 1000, (1000, 1)), rng.normal(size=1000)
+    model = with_categories(model, 0).fit(codes, y, np.full(1000, 100))
+    # A model that had read each row's target off its level would explain most of this noise.
+    assert model.score(codes, y) < 0.2
+
+
+@each_regressor
+def test_levels_that_differ_plainly_are_learned_from_a_few_rows_each(model, rng):
+    codes, effects = np.repeat(np.arange(60), 8), rng.normal(size=60)
+    model = with_categories(model, 0).fit(codes[:, None], effects[codes])
+    assert model.score(np.arange(60)[:, None], effects) > 0.995
+
+
+@each_regressor
+def test_weights_that_add_up_to_one_count_as_rows(model, rng):
+    X = rng.normal(size=(256, 2))
+    plain = model.fit(X, X[:, 0]).predict(X)
+    np.testing.assert_allclose(model.fit(X, X[:, 0], np.full(256, 1 / 256)).predict(X), plain)

@@ -50,6 +50,8 @@ class TreeEnsemble(Estimator):
             weights = np.ones(len(y))
         elif not weights.all():
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        # Sizes and penalties count rows, so weights that add up to 1 would leave nothing to split.
+        weights = weights / min(1.0, weights.mean())
         y, weights = (np.require(each, requirements=["C", "W"]) for each in (y, weights))
         seed = self.random_state
         if not isinstance(seed, Integral):

@@ -3,10 +3,10 @@
 A numeric column with gaps appears twice, with its gaps below all its values and above them. So each
 split can send the gaps either way, or part them from the rest.
 
-A category of a few levels becomes their rank by mean target. With many levels, a row's own target
-would show through its level's mean. So the rows are shuffled, and each gets the mean of those
-before it: ordered target statistics (Prokhorenkova et al. 2018). New rows get the mean of them all.
-Those means are noisy, so indicators of the commonest levels and each level's count go with them.
+A category of a few levels becomes their rank by mean target. One of many levels becomes each
+level's mean target, its count, and indicators of the commonest. A row's own target would show
+through the mean of a rare level. So such a level's rows are shuffled, and each gets the mean of
+those before it: ordered target statistics (Prokhorenkova et al. 2018). New rows get the whole mean.
 """
 
 from collections.abc import Sequence
@@ -23,6 +23,9 @@ _MOST_CLASSES = 8
 """Only so many of the commonest classes get a target statistic."""
 _PRIOR_ROWS = 2.0
 """A level's mean is shrunk as if it had this many more rows at the overall mean."""
+_SIGNAL_TO_NOISE = 3.0
+_RARE_ROWS = 4, 64
+"""A level is always rare below the first of these, and never from the second."""
 
 
 class Columns(TypedDict):
@@ -132,4 +135,21 @@ def _describe_levels(
     before[rows] = running[:-1] - running[starts[codes[rows]]]
     totals = np.diff(running[starts], axis=0)
     means, ordered = (each[:, 1:] / (each[:, :1] + _PRIOR_ROWS) for each in (totals, before))
-    return np.hstack([table, means]), np.hstack([table[codes], ordered])
+    own = np.where(_rare_levels(codes, targets, weights)[codes, None], ordered, means[codes])
+    return np.hstack([table, means]), np.hstack([table[codes], own])
+
+
+def _rare_levels(codes: Array, targets: Array, weights: Array) -> Array:
+    """Whether the noise in each level's mean is large beside the differences between levels.
+
+    Both variances come from a one-way analysis of variance. A level's effective number of rows is
+    (Σw)² / Σw², so one heavy row is still one row.
+    """
+    totals = np.bincount(codes, weights)
+    rows = totals**2 / np.bincount(codes, weights**2)
+    between = sum(np.bincount(codes, each) ** 2 @ (1 / totals) for each in targets.T)
+    within, lost = (targets**2).sum(axis=1) @ (1 / weights) - between, totals @ (1 / rows)
+    noise = within / max(totals.sum() - lost, 1)
+    signal = (between - noise * lost) / totals.sum()
+    fewest, plenty = _RARE_ROWS
+    return (rows < fewest) | ((rows < plenty) & (rows * signal <= _SIGNAL_TO_NOISE * noise))
