@@ -2,8 +2,8 @@ name: extra_trees
 description: extremely randomised trees, the mean of deep trees with random thresholds
 regressor: &trees
   _target_: foldpath.estimators.extra_trees.RandomisedTreesRegressor
-  n_estimators: 60
-  max_features: 0.7
+  n_estimators: 40
+  max_features: 1.0
   random_state: null # the run's seed
 classifier:
   <<: *trees

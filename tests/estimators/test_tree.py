@@ -88,3 +88,15 @@ def test_the_leftmost_of_equal_columns_wins_unless_a_seed_shuffles_them():
     ]
     assert roots[0] == 0
     assert set(roots) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    "tree", [CutTreeRegressor(), CutTreeClassifier(), CutTreeClassifier(criterion="entropy")]
+)
+def test_a_whole_weight_is_a_repeated_row(tree):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=(200, 3)), rng.integers(0, 3, 200), rng.integers(0, 4, 200)
+    repeated = tree.fit(X.repeat(weights, axis=0), y.repeat(weights)).nodes_
+    weighted = tree.fit(X, y, weights).nodes_
+    for name in ("feature", "threshold", "value"):
+        np.testing.assert_allclose(weighted[name], repeated[name], atol=1e-12)

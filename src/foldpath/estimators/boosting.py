@@ -11,9 +11,9 @@ from sklearn.base import is_classifier
 from foldpath.arrays import Array
 from foldpath.estimators.base import Interval
 from foldpath.estimators.tree_ensemble import EnsembleClassifier, EnsembleRegressor, TreeEnsemble
-from foldpath.solvers.bins import bin_columns
 from foldpath.solvers.boosting import Booster, Ensemble, add_trees, useful_rounds
 from foldpath.solvers.boosting.histogram_tree import Growth
+from foldpath.solvers.tree.bins import bin_columns
 
 
 class _Boosting(TreeEnsemble):

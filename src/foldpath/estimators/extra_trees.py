@@ -10,8 +10,8 @@ from sklearn.base import is_classifier
 from foldpath.arrays import Array
 from foldpath.estimators.base import Interval
 from foldpath.estimators.tree_ensemble import EnsembleClassifier, EnsembleRegressor, TreeEnsemble
-from foldpath.solvers.bins import bin_columns
-from foldpath.solvers.extra_trees import Forest, forest_means, grow_forest
+from foldpath.solvers.tree.bins import bin_columns
+from foldpath.solvers.tree.extra_trees import Forest, forest_means, grow_forest
 
 
 class _RandomisedTrees(TreeEnsemble):

@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_random_state
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.base import Estimator, Interval
-from foldpath.solvers.tree_columns import Columns, convert, learn_columns
+from foldpath.solvers.tree.columns import Columns, convert, learn_columns
 
 _MOST_TREES = 100_000
 

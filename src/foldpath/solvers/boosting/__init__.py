@@ -17,9 +17,9 @@ from typing import TypedDict
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.solvers.bins import Bins
 from foldpath.solvers.boosting.histogram_tree import Growth, HistogramTree
 from foldpath.solvers.compiled import entry
+from foldpath.solvers.tree.bins import Bins
 
 _LONGEST_STEP = 5.0
 """A rare class has almost no curvature, so a full Newton step would overshoot by far."""

@@ -13,8 +13,8 @@ from typing import TypedDict
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.solvers.bins import Bins, encode
 from foldpath.solvers.compiled import entry, inner
+from foldpath.solvers.tree.bins import Bins, encode
 
 _NODE, _START, _END, _SEED = range(4)
 _TIE = 1e-10
