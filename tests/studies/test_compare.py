@@ -103,12 +103,8 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
     noise = foldpath.compare(X, np.random.default_rng(1).normal(size=120), **QUICK)
     assert noise.findings[0].startswith("No model clearly beats the baseline")
     assert not said(noise, "leans")
-    level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5)
-    assert level.tables["differences"]["verdict"].tolist() == [
-        "best",
-        *["about as good"] * 2,
-        "worse",
-    ]
+    level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5, blend=False)
+    assert level.tables["differences"]["verdict"].tolist() == ["best", "about as good", "worse"]
     assert not said(level, "beats the baseline")
     assert not said(level, "gives away")
 

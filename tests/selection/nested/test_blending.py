@@ -37,8 +37,8 @@ def test_independent_errors_are_weighed_by_the_inverse_of_their_variances():
 
 
 def test_the_weights_of_the_rows_decide_the_weights_of_the_members():
-    first = np.arange(100) < 50
-    problem = replace(zeros(100), weights=np.where(first, 3.0, 1.0))
+    first = np.arange(10_000) < 5000
+    problem = replace(zeros(10_000), weights=np.where(first, 3.0, 1.0))
     found = blend(problem, early=1.0 * ~first, late=1.0 * first)
     assert found.choice == pytest.approx({"early": 0.75, "late": 0.25})
 
@@ -50,19 +50,19 @@ def test_the_metric_guides_the_weights():
     assert blend(zeros(100), **outputs).choice["steady"] > 0.9
 
 
-def test_a_gain_that_fitting_a_weight_would_give_anyway_does_not_win():
-    # Weights of 0.95 and 0.05 save 5% of the loss, and one weight costs 2 / n of it.
-    def wins(n_rows, groups=None):
-        a, b = np.tile([[1, 1, -1, -1], [1, -1, 1, -1]], n_rows // 4)
-        return blend(replace(zeros(n_rows), groups=groups), a=a, b=19**0.5 * b).wins
-
-    assert [wins(20), wins(80), wins(80, np.arange(80) // 4)] == [False, True, False]
+@pytest.mark.parametrize(("n_rows", "size"), [(100, 1), (4000, 1), (4000, 40)])
+def test_the_fewer_the_rows_or_groups_the_more_even_the_weights(n_rows, size):
+    # Uncorrelated errors get weights in inverse proportion to variance + penalty.
+    a, b = np.tile([[1, 1, -1, -1], [1, -1, 1, -1]], n_rows // 4)
+    found = blend(replace(zeros(n_rows), groups=np.arange(n_rows) // size), a=a, b=3 * b)
+    penalty = 30 / (n_rows / size + 50)
+    assert found.choice["b"] == pytest.approx((1 + penalty) / (10 + 2 * penalty), abs=0.005)
 
 
 def test_twins_are_no_blend():
     errors = np.random.default_rng(0).normal(size=1000)
     found = blend(zeros(1000), simple=errors, complex=errors.copy())
-    assert (found.choice, found.wins) == ({"simple": 1}, False)
+    assert not found.wins
 
 
 def test_a_family_offers_its_best_along_the_longest_axis_for_each_other_setting():

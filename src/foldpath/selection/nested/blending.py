@@ -17,8 +17,10 @@ from foldpath.selection.tuning import Tuned
 
 BLEND = "blend"
 
-_MOST_OFFERED = 4
+_MOST_OFFERED = 2
 _PICKS = 20
+_SHRINKAGE, _PRIOR_UNITS = 30, 50
+"""On n units, uneven weights cost _SHRINKAGE / (n + _PRIOR_UNITS) × Σw² of the least loss."""
 _ROUNDING = 1e-9
 
 
@@ -57,7 +59,7 @@ class Blend:
     loss : float
         On the validation rows that chose the weights.
     wins : bool
-        Whether that is less than any one candidate's, by more than fitting the weights explains.
+        Whether that is less than any one candidate's.
     """
 
     offered: list[Tuned]
@@ -88,7 +90,7 @@ class Blend:
 
 
 def shortlist(tuned: Tuned) -> list[int]:
-    """The family's choice, and the best few of its rivals that differ in more than degree.
+    """The family's choice, and the best of its rivals that differ in more than degree.
 
     Neighbours along the longest axis, such as a penalty or the rounds, predict much alike. So each
     setting of the other parameters offers only its best candidate on that axis.
@@ -113,29 +115,32 @@ def choose_blend(offers: Sequence[Members], problem: Problem, metric: Metric) ->
     # Error rates and ranks move in steps, which give a search for weights nothing to follow.
     smooth = not metric.for_classes or (metric.needs_probabilities and not metric.ranks)
     guide = metric if smooth else METRICS["brier"]
-    weights = _greedy(outputs, y, guide.weights(y, own), guide)
+    units = len(np.unique(rows if problem.groups is None else problem.groups[rows]))
+    weights = _greedy(outputs, y, guide.weights(y, own), guide, _SHRINKAGE / (units + _PRIOR_UNITS))
     rivals = np.concatenate([mix(weights, outputs)[None], outputs])
     if metric.for_classes and not metric.needs_probabilities:
         rivals = rivals.argmax(axis=-1)
     loss, *alone = metric.loss(y, rivals, own).tolist()
-    # Each free weight flatters the loss by about 2 / n of it, as a coefficient does in Mallows' Cp.
-    free = np.count_nonzero(weights) - 1
-    units = len(np.unique(rows if problem.groups is None else problem.groups[rows]))
-    wins = free > 0 and loss * (1 + 2 * free / units) < min(alone) * (1 - _ROUNDING)
+    wins = np.count_nonzero(weights) > 1 and loss < min(alone) * (1 - _ROUNDING)
     return Blend([member for each in offers for member in each.each], weights, loss, bool(wins))
 
 
-def _greedy(outputs: Array, y: Array, shares: Array, metric: Metric) -> Array:
+def _greedy(outputs: Array, y: Array, shares: Array, metric: Metric, shrinkage: float) -> Array:
     """Add to a running mean whichever candidate helps it most, with replacement. Keep the best.
 
-    This is ensemble selection (Caruana et al., 2004). Its few coarse steps resist overfitting.
+    This is ensemble selection (Caruana et al., 2004), with a ridge penalty on the weights: few rows
+    cannot tell good candidates apart, and their mean is then safer than the luckiest of them.
     """
     counts, total = np.zeros(len(outputs)), np.zeros(outputs.shape[1:])
-    best, least = counts, np.inf
+    best, least, penalty = counts, np.inf, 0.0
     for size in range(1, _PICKS + 1):
         with np.errstate(over="ignore", invalid="ignore"):
             losses = metric.row_losses(y, (total + outputs) / size) @ shares
-        pick = int(np.where(np.isnan(losses), np.inf, losses).argmin())
+        losses = np.where(np.isnan(losses), np.inf, losses)
+        if size == 1:
+            penalty = shrinkage * losses.min()
+        losses += penalty * (counts @ counts + 2 * counts + 1) / size**2
+        pick = int(losses.argmin())
         counts[pick] += 1
         total += outputs[pick]
         if size == 1 or losses[pick] < least * (1 - _ROUNDING):
