@@ -70,12 +70,12 @@ def boosting_fit_classes() -> Race:
 
 @row("Boosting, 200 rounds of depth 6, 2,000 × 20")
 def boosting_small() -> Race:
-    return _against_lightgbm(2000, 20)
+    return _against_lightgbm(2000, 20, symmetric=True, target=7)
 
 
 @row("Boosting, 200 rounds of depth 6, 200,000 × 50")
 def boosting_large() -> Race:
-    return _against_lightgbm(200_000, 50)
+    return _against_lightgbm(200_000, 50, symmetric=False, target=2)
 
 
 @row("`RandomisedTreesRegressor`, one fit to 4,000 × 20, 100 trees")
@@ -85,13 +85,16 @@ def extra_trees_fit() -> Race:
     return _fit(RandomisedTreesRegressor(), theirs, X, y, 0.05)
 
 
-def _against_lightgbm(n_rows: int, n_columns: int) -> Race:
-    """Both subsample the rows and columns. The trees differ, so the errors are not compared."""
+def _against_lightgbm(n_rows: int, n_columns: int, *, symmetric: bool, target: float) -> Race:
+    """Both subsample the rows and columns. The trees differ, so the errors are not compared.
+
+    Ours are symmetric where those of the family `boosting` would be.
+    """
     X, y = make_friedman1(n_rows, n_columns, noise=1, random_state=0)
     shared: dict[str, Any] = {"learning_rate": 0.1, "max_depth": 6, "subsample": 0.8}
 
     def ours() -> Answer:
-        shape: dict[str, Any] = {"max_bins": 255, "max_thresholds": 16, "symmetric": True}
+        shape: dict[str, Any] = {"max_bins": 255, "max_thresholds": 64, "symmetric": symmetric}
         foldpath.BoostingRegressor(200, max_features=0.8, **shape, **shared).fit(X, y)
         return Answer()
 
@@ -102,7 +105,7 @@ def _against_lightgbm(n_rows: int, n_columns: int) -> Race:
         LGBMRegressor(n_estimators=200, n_jobs=1, verbose=-1, **shape, **shared).fit(X, y)
         return Answer()
 
-    return Race(ours, [Peer("LightGBM", theirs, 2, None)])
+    return Race(ours, [Peer("LightGBM", theirs, target, None)])
 
 
 def _sizes(estimator: Any, name: str) -> Race:

@@ -1,5 +1,5 @@
 name: boosting
-description: gradient boosting of symmetric trees on binned columns
+description: gradient boosting of small trees on binned columns
 regressor: &trees
   _target_: foldpath.BoostingRegressor
   learning_rate: 0.08
@@ -21,12 +21,18 @@ encoding: native
 extrapolates: false
 grid:
   n_estimators: auto
-  max_depth: [3, 6]
+  max_depth: auto
 knobs:
   n_estimators: {label: rounds, simpler: lower, low: 4, high: 1000, points: 20, integer: true}
+  max_depth: {label: depth, simpler: lower, low: 3, high: 6, points: 2, integer: true}
 # Each limit that a table exceeds overrides the ones above it.
 limits:
-  - {rows: 20000, set: {learning_rate: 0.2}, knobs: {n_estimators: {high: 400}}, why: &fewer it takes fewer and longer steps}
+  - rows: 20000
+    set: {learning_rate: 0.12, symmetric: false, min_samples_leaf: 10, max_features: 1.0}
+    grid: {max_depth: [7]}
+    knobs: {n_estimators: {high: 400}}
+    why: it grows fewer and deeper trees, of one shape
+  - {rows: 200000, set: {subsample: 0.3}, why: each tree's splits are chosen on some of the rows}
   - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees few of the columns}
   - {columns: 1000, set: {max_features: 0.05}, why: *columns}
   - {rows: 250000, columns: 30, sample: 250000, why: &cells each round passes over every cell}
