@@ -99,6 +99,7 @@ def test_another_sweeper_runs_the_jobs_and_is_resumed(new_folder):
     ("line", "offered"),
     [
         ("study=tun", ["study=tune"]),
+        ("re", ["rerun", "resume="]),
         ("split.fo", ["split.folds="]),
         ("-m study=tune model=knn,ridge se", ["seed="]),
         ("'a b.csv' --target 'Price (k$)' data.she", ["data.sheet="]),

@@ -52,3 +52,9 @@ def test_text_stays_text(text, latex):
 def test_an_unknown_column_is_named():
     with pytest.raises(FoldpathError, match="scor"):
         booktabs(pd.DataFrame({"score": [1.0]}), best={"scor": "max"})
+
+
+def test_each_group_has_its_own_best():
+    table = pd.DataFrame({"data": ["a", "a", "b", "b"], "loss": [2, 1, 30, 40]})
+    bold = ["bold" in row for row in rows(booktabs(table, within=["data"]))[1:]]
+    assert bold == [False, True, True, False]

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from scipy import stats
 
 from foldpath.report.csv_file import write_csv
+from foldpath.report.directory import write_result
 from foldpath.runs.sweeps.objective import Objective, direction_of
 from foldpath.runs.sweeps.rows import Row, jobs_table, read_rows
 from foldpath.runs.sweeps.summary import summarise
@@ -148,3 +150,21 @@ def test_the_rows_are_read_back_as_they_were(tmp_path):
     write_csv(jobs_table(rows, tmp_path), tmp_path / "summary.csv")
     read = read_rows(RunDirectory(tmp_path))
     assert [(row.swept, row.metrics) for row in read] == [(row.swept, row.metrics) for row in rows]
+
+
+def test_latex_marks_the_best_of_each_factor_in_each_problem(tmp_path):
+    rows = [
+        Row("", {"data": data, "a": a, "b": b}, "finished", {"r2": top - a - b}, None)
+        for data, top in (("x", 10), ("y", 50))
+        for a in (1, 2)
+        for b in (4, 3)
+    ]
+    summary = summarise("Sweep", rows, tmp_path, Objective("r2", "max"))
+    write_result(replace(summary, figures={}), tmp_path, formats=["tex"])
+
+    def bold(name):
+        lines = (tmp_path / f"tables/{name}.tex").read_text().splitlines()
+        return [" ".join(line.split(" & ")[:3]) for line in lines if "boldmath" in line]
+
+    assert bold("summary") == ["x 1 3", "y 1 3"]
+    assert bold("factors") == ["x a 1", "x b 3", "y a 1", "y b 3"]

@@ -42,6 +42,8 @@ def _suggest(query: str, line: str) -> None:
         return
     if word.startswith("-") or (argv and argv[0] in COMMANDS):
         return
+    if not argv:
+        print(*(name for name in COMMANDS if name.startswith(word)), end=" ")
     typed = parse_arguments(argv)
     folder = typed.flags.config_dir
     if folder and RunDirectory(Path(folder).expanduser()).looks_like_run:

@@ -44,6 +44,7 @@ def flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
         for name in frame.columns
     ]
     frame = frame.set_axis(names, axis="columns")
+    frame.attrs = table.attrs
     index = frame.index
     counts_rows = index.names == [None] and (index.dtype.kind in "iu" or index.empty)
     if counts_rows or all(name in names for name in index.names):

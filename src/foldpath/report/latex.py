@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import pandas as pd
 
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.report.cells import flat
+
+WITHIN = "best_within"
+"""The key in a table's `attrs` of the columns that divide its rows into separate contests."""
 
 _ERRORS = ("se", "sem", "sd", "std")
 _RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
@@ -44,6 +47,7 @@ def booktabs(
     *,
     errors: Mapping[str, str] | None = None,
     best: Mapping[str, Literal["min", "max"]] | None = None,
+    within: Sequence[str] | None = None,
     digits: int = 4,
     caption: str = "",
     label: str = "",
@@ -59,6 +63,8 @@ def booktabs(
         takes the first there is of `x_se`, `x_sem`, `x_sd` and `x_std`. The heading says which.
     best : dict of str to {"min", "max"}, optional
         The columns whose best value is bold. By default the lowest mean of each `…_loss`.
+    within : sequence of str, optional
+        Columns such as the data set. Each combination of their values has its own best.
     digits : int
         Significant figures of a number with no error. One with an error is rounded to the
         error's second figure.
@@ -66,13 +72,12 @@ def booktabs(
         With either, the `tabular` stands in a `table` float.
     """
     table = flat(table)
+    if within is None:
+        within = [name for name in table.attrs.get(WITHIN, ()) if name in table]
     errors = _paired(table) if errors is None else errors
     best = losses_in(table) if best is None else best
-    for name in [*errors, *errors.values(), *best]:
-        if name not in table:
-            raise unknown_name("column", name, table.columns, "the table")
-        if not _is_numeric(table[name]):
-            raise FoldpathError(f'column "{name}" does not hold numbers; name one that does')
+    _check_columns(table, [*errors, *errors.values(), *best], within)
+    contests = [table[name] for name in within] or [0] * len(table)
     if wrong := set(best.values()) - {"min", "max"}:
         raise FoldpathError(f'best takes "min" or "max" for a column, not "{wrong.pop()}"')
     header, columns, alignment = [], [], ""
@@ -85,7 +90,8 @@ def booktabs(
         spreads = [math.nan] * len(table) if error is None else table[error]
         cells = [_cell(*pair, digits) for pair in zip(values, spreads, strict=True)]
         if name in best:
-            bold = (values == values.agg(best[name])).fillna(False)
+            winning = values.groupby(contests, dropna=False, sort=False).transform(best[name])
+            bold = (values == winning).fillna(False)
             cells = [
                 rf"{{\boldmath{cell}}}" if is_best else cell
                 for cell, is_best in zip(cells, bold, strict=True)
@@ -113,6 +119,14 @@ def escaped(text: str) -> str:
     line = re.sub(r"([-`',!?])(?=[-`',])", "\\1\0", line)  # which would join, as -- does
     line = line.translate(str.maketrans(_CHARACTERS | {"\0": "{}"}))
     return re.sub("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda run: f"$^{{{run[0].translate(_RAISED)}}}$", line)
+
+
+def _check_columns(table: pd.DataFrame, numeric: Sequence[str], others: Sequence[str]) -> None:
+    for name in [*numeric, *others]:
+        if name not in table:
+            raise unknown_name("column", name, table.columns, "the table")
+        if name in numeric and not _is_numeric(table[name]):
+            raise FoldpathError(f'column "{name}" does not hold numbers; name one that does')
 
 
 def _is_numeric(values: pd.Series) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from foldpath.config.options import Direction
 from foldpath.plots.figure import Figure
+from foldpath.report.latex import WITHIN
 from foldpath.runs.sweeps.objective import Objective
 from foldpath.runs.sweeps.rows import SEED, Row, jobs_table, swept_keys
 from foldpath.runs.sweeps.summary.figures import sweep_figure
@@ -69,8 +70,8 @@ def summarise(
         summary, caption = _shown(tables["settings"], axes, objective.name), "settings"
         figures = _figures(rows, rankings, by_factor="factors" in tables)
         metrics["diverged"] = int(tables["settings"]["diverged"].sum())
+        best = dict.fromkeys((objective.name, f"{objective.name}_mean"), objective.direction)
         if len(rankings) == 1 and (ranked := rankings[0][1].ranked):
-            best = dict.fromkeys((objective.name, f"{objective.name}_mean"), objective.direction)
             metrics[f"best_{objective.name}"] = ranked[0].mean
     if keys and (others := _other_metrics(rows, varied)):
         figures["other_metrics" if figures else "sweep"] = others
@@ -78,6 +79,9 @@ def summarise(
         tables["over_seeds"] = over_seeds_table(rows, axes)
     if counts["failed"]:
         tables["failures"] = jobs.loc[jobs["status"] == "failed", [*keys, "error", "directory"]]
+    problem = [key for key in keys if key in _PROBLEM]
+    for name, table in {**tables, "summary": summary}.items():
+        table.attrs[WITHIN] = [*problem, "factor"] if name == "factors" else problem
     return Result(
         title=title,
         findings=findings,
