@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import foldpath
 from benchmarks.race import Answer, Peer, Race, row
-from benchmarks.searches import search_race, shuffled_folds
+from benchmarks.searches import search_race, searching, shuffled_folds
 from foldpath.arrays import Array
 
 _GRID = {"n_neighbors": list(range(1, 50))}
@@ -34,6 +34,21 @@ def knn_own() -> Race:
 @row("k-NN, digits (1,797 × 64, many tied distances), k = 1…49, 5 folds")
 def knn_digits() -> Race:
     return _search(KNeighborsClassifier(), *load_digits(return_X_y=True), target=2)
+
+
+@row("k-NN, 3,000 × 25, k = 1…49, 5 folds")
+def knn_small() -> Race:
+    return _search(KNeighborsClassifier(), *_table(3000, 25), target=50)
+
+
+@row("k-NN against an exact index, 10,000 × 10, k = 1…49, 5 folds")
+def knn_faiss_narrow() -> Race:
+    return _against_faiss(*_table(10_000, 10), target=4)
+
+
+@row("k-NN against an exact index, 20,000 × 100, k = 1…49, 5 folds")
+def knn_faiss_wide() -> Race:
+    return _against_faiss(*_table(20_000, 100), target=2)
 
 
 @row("`NeighborsClassifier`, one fit to 40,000 × 3 and 10,000 predictions")
@@ -73,6 +88,26 @@ def _table(n_rows: int, n_columns: int) -> tuple[Array, Array]:
 def _search(estimator: Any, X: Array, y: Array, target: float) -> Race:
     folds, peer = shuffled_folds(len(y), 5), (KNeighborsClassifier(), _GRID)
     return search_race(estimator, _GRID, X, y, folds, target=target, scoring="accuracy", peer=peer)
+
+
+def _against_faiss(X: Array, y: Array, target: float) -> Race:
+    """faiss is asked once a fold, for the largest k, and every k is read off running totals."""
+    folds, ks = shuffled_folds(len(y), 5), np.array(_GRID["n_neighbors"])
+
+    def theirs() -> Answer:
+        import faiss
+
+        points, accuracies = X.astype(np.float32), []
+        for train, test in folds:
+            _, rows = faiss.knn(points[test], points[train], int(ks.max()))
+            guesses = 2 * y[train][rows].cumsum(axis=1) > ks
+            accuracies.append((guesses == y[test, None]).mean(axis=0))
+        means = np.mean(accuracies, axis=0)
+        return Answer(int(means.argmax()), means.max())
+
+    ours = foldpath.PathSearchCV(foldpath.NeighborsClassifier(), _GRID, cv=folds)
+    # Single precision may put a few neighbours out of order.
+    return Race(searching(ours, X, y), [Peer("faiss, exact", theirs, target, 1e-3)])
 
 
 def _fit(X: Array, y: Array) -> Race:

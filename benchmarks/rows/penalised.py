@@ -1,5 +1,6 @@
 """Ridge, the lasso and logistic regression, along their penalties."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import foldpath
 from benchmarks.processes import r_script
 from benchmarks.race import Answer, Peer, Race, Run, row
 from benchmarks.rows.subsets import correlated
-from benchmarks.searches import searching, shuffled_folds
+from benchmarks.searches import Folds, searching, shuffled_folds
 from foldpath.arrays import Array
 
 _MSE = "neg_mean_squared_error"
@@ -49,9 +50,17 @@ def lasso() -> Race:
 
 @row("Lasso, 200 × 5,000, 100 penalties, 10 folds")
 def lasso_wide() -> Race:
-    X, _ = correlated(200, 5000)
-    y = X[:, ::500].sum(axis=1) + np.random.default_rng(1).normal(size=len(X))
-    return _lasso(X, y, reach=1e-2)
+    return _lasso(*_few_of_many(200, 5000), reach=1e-2)
+
+
+@row("Lasso, 300 × 20,000, 50 penalties, 5 folds")
+def lasso_very_wide() -> Race:
+    X, y = _few_of_many(300, 20_000)
+    alphas = np.abs((y - y.mean()) @ X).max() / len(y) * np.geomspace(1, 1e-2, 50)
+    folds = shuffled_folds(len(y), 5)
+    theirs = _skglm("Lasso", alphas, X, y, folds, lambda y, values: (y - values) ** 2)
+    ours = _ours(linear_model.Lasso(), {"alpha": alphas}, X, y, folds)
+    return Race(ours, [Peer("skglm", theirs, 10, _UNCONVERGED)])
 
 
 @row("Logistic regression, 20,000 × 200, 20 penalties, 5 folds")
@@ -64,6 +73,43 @@ def logistic() -> Race:
 def logistic_digits() -> Race:
     X, y = load_digits(return_X_y=True)
     return _logistic(scale(X), y, np.geomspace(1e4, 1e-4, 10))
+
+
+@row("Logistic regression, 1,000 × 800, 10 penalties, 5 folds")
+def logistic_square() -> Race:
+    X, y = correlated(1000, 800)
+    return _logistic(X, y > 0, np.geomspace(1e4, 1e-4, 10))
+
+
+def _few_of_many(n_rows: int, n_columns: int) -> tuple[Array, Array]:
+    """Ten of the columns bear on the target."""
+    X, _ = correlated(n_rows, n_columns)
+    return X, X[:, :: n_columns // 10].sum(axis=1) + np.random.default_rng(1).normal(size=n_rows)
+
+
+def _skglm(
+    name: str, alphas: Array, X: Array, y: Array, folds: Folds, loss: Callable[..., Array]
+) -> Run:
+    """Warm starts down the penalties on each fold, then a fit of the best to all the rows."""
+
+    def run() -> Answer:
+        import skglm
+
+        losses = np.zeros(len(alphas))
+        for train, test in folds:
+            model, seen, held = (
+                getattr(skglm, name)(warm_start=True),
+                np.asfortranarray(X[train]),
+                X[test],
+            )
+            for at, alpha in enumerate(alphas):
+                model.set_params(alpha=alpha).fit(seen, y[train])
+                values = held @ model.coef_.ravel() + model.intercept_
+                losses[at] += loss(y[test], values).mean() / len(folds)
+        getattr(skglm, name)(alphas[losses.argmin()]).fit(X, y)
+        return Answer(int(losses.argmin()), losses.min())
+
+    return run
 
 
 def _ridge_cv(X: Array, y: Array, alphas: Array, **options: Any) -> Run:
