@@ -15,6 +15,7 @@ from benchmarks.race import Answer, Peer, Race, Run, row
 from benchmarks.rows.subsets import correlated
 from benchmarks.searches import Folds, searching, shuffled_folds
 from foldpath.arrays import Array
+from foldpath.estimators.logistic import SparseLogistic
 
 _MSE = "neg_mean_squared_error"
 # The peers stop at their default tolerance, short of the minimum that a path reaches.
@@ -79,6 +80,18 @@ def logistic_digits() -> Race:
 def logistic_square() -> Race:
     X, y = correlated(1000, 800)
     return _logistic(X, y > 0, np.geomspace(1e4, 1e-4, 10))
+
+
+@row("Sparse logistic regression, 100 × 20,000, 50 penalties, 5 folds")
+def sparse_logistic() -> Race:
+    X, y = _few_of_many(100, 20_000)
+    signs, folds = np.sign(y), shuffled_folds(len(y), 5)
+    alphas = np.abs((signs - signs.mean()) @ X).max() / (2 * len(y)) * np.geomspace(1, 1e-2, 50)
+    theirs = _skglm(
+        "SparseLogisticRegression", alphas, X, signs, folds, lambda y, z: np.logaddexp(0, -y * z)
+    )
+    ours = _ours(SparseLogistic(), {"penalty": alphas}, X, signs, folds, "neg_log_loss")
+    return Race(ours, [Peer("skglm", theirs, 2, 10 * _UNCONVERGED)])
 
 
 def _few_of_many(n_rows: int, n_columns: int) -> tuple[Array, Array]:

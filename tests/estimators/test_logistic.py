@@ -5,12 +5,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from foldpath import Logistic
+from foldpath.estimators.logistic import SparseLogistic
 
 X, y = load_iris(return_X_y=True)
 
 
-def test_it_is_a_scikit_learn_estimator():
-    check_estimator(Logistic(), on_skip=None)
+both = pytest.mark.parametrize("kind", [Logistic, SparseLogistic])
+
+
+@both
+def test_it_is_a_scikit_learn_estimator(kind):
+    check_estimator(kind(), on_skip=None)
 
 
 @pytest.mark.parametrize("fit_intercept", [True, False])
@@ -36,7 +41,21 @@ def test_an_offset_changes_no_probability():
     assert Logistic().fit(whole + 1e12, y).predict_proba(whole + 1e12) == pytest.approx(expected)
 
 
-def test_a_single_class_gets_probability_one():
-    model = Logistic().fit(X[:5], ["a"] * 5)
+@both
+def test_a_weight_of_two_is_a_repeated_row(kind):
+    weights = np.arange(150) % 3
+    repeated = kind().fit(X.repeat(weights, axis=0), y.repeat(weights))
+    assert kind().fit(X, y, weights).coef_ == pytest.approx(repeated.coef_, abs=1e-6)
+
+
+def test_the_columns_that_matter_are_the_ones_kept():
+    table = np.random.default_rng(0).normal(size=(100, 2000))
+    model = SparseLogistic(0.6, relative=True).fit(table, table[:, 7] > table[:, 1500])
+    assert np.flatnonzero(model.coef_.any(axis=0)).tolist() == [7, 1500]
+
+
+@both
+def test_a_single_class_gets_probability_one(kind):
+    model = kind().fit(X[:5], ["a"] * 5)
     assert model.predict(X[-1:]).tolist() == ["a"]
     assert model.predict_proba(X[-1:]).tolist() == [[1]]

@@ -4,12 +4,12 @@ from typing import ClassVar, Self
 
 from foldpath.arrays import Array
 from foldpath.engine.path import Path, check_weights, register_path
-from foldpath.estimators.logistic import Logistic, logistic_fits
+from foldpath.estimators.logistic import Logistic, SparseLogistic
 from foldpath.paths.native.penalised import filled_in
 from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 
 
-@register_path(Logistic)
+@register_path(Logistic, SparseLogistic)
 class LogisticPath(Path):
     """Warm starts from the largest penalty down."""
 
@@ -17,7 +17,7 @@ class LogisticPath(Path):
     accepts = frozenset({"weights"})
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
-        return self._fit(X, y, weights, self.values("penalty").astype(float))
+        return self._fit(self.estimator, X, y, weights, self.values("penalty").astype(float))
 
     def decision_function(self, X: Array) -> Array:
         scores = self._scores(X)
@@ -29,10 +29,16 @@ class LogisticPath(Path):
     def predict(self, X: Array) -> Array:
         return self.classes_[self._scores(X).argmax(axis=-1)]
 
-    def _fit(self, X: Array, y: Array, weights: Array | None, penalties: Array) -> Self:
+    def _fit(
+        self,
+        model: Logistic | SparseLogistic,
+        X: Array,
+        y: Array,
+        weights: Array | None,
+        penalties: Array,
+    ) -> Self:
         check_weights(weights)
-        fit_intercept = self.estimator.fit_intercept
-        self.classes_, self.functions = logistic_fits(X, y, weights, penalties, fit_intercept)
+        self.classes_, self.functions = model.functions(X, y, weights, penalties)
         return self
 
     def _scores(self, X: Array) -> Array:

@@ -11,6 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from foldpath.arrays import Array
 from foldpath.engine.parameters import understood
 from foldpath.engine.path import Candidate, UnsupportedData, register_path
+from foldpath.estimators.logistic import Logistic
 from foldpath.paths.native.logistic import LogisticPath
 from foldpath.paths.native.penalised import filled_in
 
@@ -59,7 +60,8 @@ class SklearnLogisticPath(LogisticPath):
         if len(classes) < 2 or not totals.min() > 0:
             raise UnsupportedData("there is only one class, or a class has no weight")
         alphas = np.array([_alpha(each) for each in self.candidates])
-        return self._fit(filled_in(X), y, weights, alphas / (2 * float(totals.sum())))
+        model = Logistic(fit_intercept=self.estimator.fit_intercept)
+        return self._fit(model, filled_in(X), y, weights, alphas / (2 * float(totals.sum())))
 
     def solution(self, position: int) -> Mapping[str, Any]:
         fit = self.functions.part(position, len(self.candidates))

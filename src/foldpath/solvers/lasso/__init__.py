@@ -20,7 +20,7 @@ from scipy.linalg import LinAlgWarning, lapack
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
-from foldpath.solvers.lasso.active_set import FULL, State, descend
+from foldpath.solvers.lasso.active_set import FULL, descend, empty_state
 from foldpath.solvers.lasso.dual_newton import DualNewton
 from foldpath.solvers.least_squares import LinearFit, reduce_rows
 from foldpath.solvers.moments import TrainingSet, training_set
@@ -130,23 +130,10 @@ class _PathSolver:
     """Solves along a path of penalties, warm-starting each from the last solution."""
 
     def __init__(self, columns: Array, gram: Array, y: Array, squared: bool) -> None:
-        count = len(columns)
         self.y, self.size, self.k = y, float(np.sqrt(y @ y)), 0
         self.squared = squared
         self.dual: DualNewton | None = None
-        self.state = State(
-            columns,
-            gram,
-            lengths=np.sqrt(np.einsum("ij,ij->i", columns, columns)),
-            residual=y.copy(),
-            coef=np.zeros(count),
-            signs=np.zeros(count),
-            active=np.zeros(count, dtype=np.intp),
-            factor=np.zeros((min(count, _FIRST_CAPACITY),) * 2),
-            work=np.zeros((4, max(columns.shape))),
-            slopes=np.zeros(count),
-            owed=np.zeros(count),
-        )
+        self.state = empty_state(columns, y, min(len(columns), _FIRST_CAPACITY), gram)
 
     def minimise(self, l1: float, l2: float) -> Array:
         if self.dual and (coef := self.dual.minimise(l1, l2)) is not None:

@@ -119,7 +119,7 @@ class InverseHessian:
             self.factors = self.formed + (self.l2 + _TINY)
             return
         l2 = np.resize(self.l2, self.formed.shape[1])
-        factors = [_damped_factor(each, l2) for each in self.formed]
+        factors = [damped_factor(each, l2) for each in self.formed]
         pivots = np.square([each.diagonal() for each in factors])
         if self.single and (pivots < _LEAST_FLOAT32_PIVOT * self.formed.diagonal(0, 1, 2)).any():
             self.loss.use_float64()
@@ -143,7 +143,7 @@ class InverseHessian:
         return step
 
 
-def _damped_factor(matrix: Array, l2: Array) -> Array:
+def damped_factor(matrix: Array, l2: Array) -> Array:
     """Rounding can leave the matrix indefinite, which a slightly larger diagonal cures."""
     diagonal = np.abs(matrix.diagonal()) + l2
     for damping in (1e-14, 1e-12, 1e-10, 1e-7, 1e-3, 1e3):

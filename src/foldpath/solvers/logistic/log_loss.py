@@ -23,6 +23,42 @@ _NORMAL = 1e-24
 """Added to numbers that could be subnormal in single precision, which slows arithmetic down."""
 
 
+class RowLosses:
+    """The log loss as a function of some rows' scores, of shape (n_scores, n_rows).
+
+    `codes` number the rows' classes from 0, and `shares` are their weights in the mean. The slopes
+    of the loss in the scores are the weighted residuals, from which its curvature follows.
+    """
+
+    def __init__(self, codes: Array, n_classes: int, shares: Array) -> None:
+        self.n_scores = 1 if n_classes == 2 else n_classes
+        self.shares = np.maximum(shares, np.finfo(float).tiny)
+        self.evaluate = _two_classes if n_classes == 2 else _many_classes
+        # For two classes, the sign that makes a score an error. For more, where the own score is.
+        count = len(codes)
+        self.truths = 1.0 - 2 * codes if n_classes == 2 else codes * count + np.arange(count)
+
+    def __call__(self, scores: Array) -> tuple[float, Array]:
+        """The loss, and its slope in each score."""
+        losses, slopes = self.evaluate(scores, self.truths, self.shares)
+        return losses @ self.shares, slopes
+
+    def size(self, slopes: Array) -> float:
+        """The root mean square of the residuals."""
+        return float(np.sqrt(np.vdot(slopes, slopes / self.shares)))
+
+    def chances(self, slopes: Array) -> Array:
+        """The probabilities, for over two classes."""
+        chances = slopes / self.shares
+        chances.ravel()[self.truths] += 1
+        return chances
+
+    def variances(self, slopes: Array) -> Array:
+        """The loss's second derivative in each score."""
+        errors = np.abs(slopes)
+        return errors * np.abs(1 - errors / self.shares)
+
+
 class LogLoss:
     """The loss on some rows, whose `codes` number the classes from 0 and `shares` sum to 1.
 
@@ -34,15 +70,11 @@ class LogLoss:
 
     def __init__(self, blocks: Sequence[Array], codes: Array, shares: Array) -> None:
         n_classes = codes.max() + 1
-        self.shape = (1 if n_classes == 2 else n_classes, blocks[0].shape[0])
         self.n_rows, self.blocks = len(codes), blocks
         ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
-        self.shares = np.split(np.maximum(shares, np.finfo(float).tiny), ends)
-        # For two classes, the sign that makes a score an error. For more, where the own score is.
-        self.truths = [
-            1.0 - 2 * own if n_classes == 2 else own * len(own) + np.arange(len(own))
-            for own in np.split(codes, ends)
-        ]
+        parts = zip(np.split(codes, ends), np.split(shares, ends), strict=True)
+        self.parts = [RowLosses(own, n_classes, weights) for own, weights in parts]
+        self.shape = (self.parts[0].n_scores, blocks[0].shape[0])
         self.slopes = [np.empty(0)] * len(blocks)
         self.anchor, self.gradient = np.zeros((2, *self.shape))
         self.anchored: list[tuple[Array | float, Array | float]] = [(0.0, 0.0)] * len(blocks)
@@ -63,13 +95,12 @@ class LogLoss:
         single = self.single and not anchor
         loss, gradient = 0.0, self.gradient.copy() if single else np.zeros_like(W)
         move = (W - self.anchor).astype(np.float32) if single else W
-        evaluate = _two_classes if len(W) == 1 else _many_classes
         for at, Z in enumerate(self.working if single else self.blocks):
-            scores, shares = (move @ Z).astype(float, copy=False), self.shares[at]
+            scores = (move @ Z).astype(float, copy=False)
             if single:
                 scores += self.anchored[at][0]
-            losses, slopes = evaluate(scores, self.truths[at], shares)
-            loss += losses @ shares
+            value, slopes = self.parts[at](scores)
+            loss += value
             self.slopes[at] = slopes
             if single:
                 slopes = (slopes - self.anchored[at][1]).astype(np.float32)
@@ -105,13 +136,9 @@ class LogLoss:
         """
         count, width = self.shape
         found = np.zeros((count * width,) * 2)
-        for Z, slopes, own, shares in zip(
-            self.working, self.slopes, self.truths, self.shares, strict=True
-        ):
-            chances = slopes / shares
-            chances.ravel()[own] += 1
-            roots = np.sqrt(self._rounded(chances * chances * shares))
-            for rows in row_blocks(len(shares), min(len(found), 2048)):
+        for Z, slopes, part in zip(self.working, self.slopes, self.parts, strict=True):
+            roots = np.sqrt(self._rounded(part.chances(slopes) ** 2 * part.shares))
+            for rows in row_blocks(Z.shape[1], min(len(found), 2048)):
                 pulls = (roots[:, None, rows] * Z[:, rows]).reshape(len(found), -1)
                 found -= pulls @ pulls.T
         pairs, own = found.reshape(count, width, count, width), self.class_blocks()
@@ -120,9 +147,8 @@ class LogLoss:
         return found[None]
 
     def _variances(self) -> Iterator[Array]:
-        for slopes, shares in zip(self.slopes, self.shares, strict=True):
-            errors = np.abs(slopes)
-            yield self._rounded(errors * np.abs(1 - errors / shares))
+        for slopes, part in zip(self.slopes, self.parts, strict=True):
+            yield self._rounded(part.variances(slopes))
 
     def _rounded(self, values: Array) -> Array:
         return (values + _NORMAL).astype(np.float32) if self.single else values
