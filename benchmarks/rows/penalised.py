@@ -84,7 +84,7 @@ def logistic_square() -> Race:
 
 @row("Sparse logistic regression, 100 × 20,000, 50 penalties, 5 folds")
 def sparse_logistic() -> Race:
-    X, y = _few_of_many(100, 20_000)
+    X, y = _few_of_many(100, 20_000, useful=2)
     signs, folds = np.sign(y), shuffled_folds(len(y), 5)
     alphas = np.abs((signs - signs.mean()) @ X).max() / (2 * len(y)) * np.geomspace(1, 1e-2, 50)
     theirs = _skglm(
@@ -94,10 +94,11 @@ def sparse_logistic() -> Race:
     return Race(ours, [Peer("skglm", theirs, 2, 10 * _UNCONVERGED)])
 
 
-def _few_of_many(n_rows: int, n_columns: int) -> tuple[Array, Array]:
-    """Ten of the columns bear on the target."""
+def _few_of_many(n_rows: int, n_columns: int, useful: int = 10) -> tuple[Array, Array]:
+    """Only `useful` of the columns bear on the target."""
     X, _ = correlated(n_rows, n_columns)
-    return X, X[:, :: n_columns // 10].sum(axis=1) + np.random.default_rng(1).normal(size=n_rows)
+    signal = X[:, :: n_columns // useful].sum(axis=1)
+    return X, signal + np.random.default_rng(1).normal(size=n_rows)
 
 
 def _skglm(

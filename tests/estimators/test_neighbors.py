@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils.estimator_checks import check_estimator
@@ -69,3 +70,33 @@ def test_a_search_kept_from_predicting_is_neither_saved_nor_stale():
     assert len(pickle.dumps(model)) == len(saved)
     assert model.set_params(n_neighbors=150).predict(X[:1]).tolist() == [1]
     assert model.fit(X, y + 5).predict(X[:1]).tolist() == [6]
+
+
+@pytest.mark.parametrize("columns", [2, 3, 12])
+@pytest.mark.parametrize("k", [1, 7, 40])
+def test_a_whole_weight_is_that_many_rows(columns, k):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.integers(6, size=(300, columns)), *rng.integers(4, size=(2, 300))
+    repeated = X.repeat(weights, axis=0), y.repeat(weights)
+    for model, method in (
+        (NeighborsClassifier(k), "predict_proba"),
+        (NeighborsRegressor(k), "predict"),
+    ):
+        expected = getattr(model.fit(*repeated), method)(X)
+        np.testing.assert_array_equal(getattr(model.fit(X, y, weights), method)(X), expected)
+
+
+@pytest.mark.parametrize("columns", [2, 9])
+def test_light_rows_are_gathered_until_they_weigh_k(columns):
+    rng = np.random.default_rng(1)
+    X, y = rng.random((500, columns)), rng.normal(size=500)
+    weights = np.where(X[:, 0] < 0.6, 0.01, 3) * rng.random(500)
+    order = cdist(X, X).argsort(axis=1)
+    votes = np.diff(np.minimum(weights[order].cumsum(axis=1), 4), prepend=0)
+    found = NeighborsRegressor(4).fit(X, y, weights).predict(X)
+    np.testing.assert_allclose(found, (votes * y[order]).sum(axis=1) / 4, atol=1e-12)
+
+
+def test_more_neighbours_than_the_total_weight_is_refused():
+    with pytest.raises(FoldpathError, match=r"total weight, 1, of 4 samples.*scale the weights"):
+        NeighborsRegressor(2).fit(np.eye(4), np.arange(4), np.full(4, 0.25))

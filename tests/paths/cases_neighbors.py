@@ -17,5 +17,6 @@ CASES = [
     (KNeighborsClassifier(), WEIGHTED),
     (KNeighborsClassifier(), WEIGHTED, *TIED),
     (KNeighborsRegressor(), WEIGHTED),
+    (KNeighborsRegressor(algorithm="brute"), WEIGHTED),
     (KNeighborsRegressor(p=1, algorithm="ball_tree"), WEIGHTED, *TIED),
 ]

@@ -61,7 +61,7 @@ def test_a_huge_column_does_not_blur_the_others():
 
 @pytest.mark.parametrize(
     ("shape", "levels", "proposer"),
-    [((3000, 2), 70, "grid"), ((9000, 3), 40, "_tree"), ((3000, 9), 3, "_lifted")],
+    [((3000, 2), 70, "grid"), ((9000, 3), 40, "_tree"), ((3000, 9), 3, "_product")],
 )
 def test_every_proposer_finds_all_the_tied_points(shape, levels, proposer):
     rng = np.random.default_rng(1)

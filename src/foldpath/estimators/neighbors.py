@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.base import Estimator, Interval, StrOptions
-from foldpath.solvers.neighbors import Voters
+from foldpath.solvers.neighbors import ENOUGH, Voters
 from foldpath.words import counted
 
 
@@ -19,6 +19,7 @@ class _Neighbors(Estimator):
     n_neighbors: int
     X_: Array
     y_: Array
+    weights_: Array | None = None
     _searches: dict[int, Voters]
     """The search index for each k, cached by `predict` and left out of a saved model."""
 
@@ -26,10 +27,18 @@ class _Neighbors(Estimator):
         state = super().__getstate__()
         return {**state, "_searches": {}} if "_searches" in state else state
 
+    def _keep(self, X: Any, y: Any, sample_weight: Any) -> Array:
+        """Keep a copy of the rows that have a vote, and return a copy of their targets."""
+        X, y, weights = self._check_fit_input(X, y, sample_weight, copy=True)
+        self.X_, y, self.weights_ = voting_rows(X, y, weights, self.n_neighbors)
+        self._searches = {}
+        return y.copy()
+
     def _voters(self) -> Voters:
         k = self.n_neighbors
         if k not in self._searches:
-            self._searches[k] = Voters(self.X_, self.y_, len(getattr(self, "classes_", ())), [k])
+            n_classes = len(getattr(self, "classes_", ()))
+            self._searches[k] = Voters(self.X_, self.y_, n_classes, [k], self.weights_)
         return self._searches[k]
 
 
@@ -53,6 +62,7 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
     X_ : array of shape (n_rows, n_columns)
     y_ : array of shape (n_rows,)
         Each training row's index in `classes_`.
+    weights_ : array of shape (n_rows,) or None
     seed_ : int or None
     """
 
@@ -68,12 +78,9 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
         self.ties = ties
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keep a copy of `X`, of shape (n_rows, n_columns), and of its labels."""
-        X, y, _ = self._check_fit_input(X, y, copy=True)
-        require_rows(self.n_neighbors, len(X))
-        self.X_, self._searches = X, {}
-        self.classes_, self.y_ = np.unique(y, return_inverse=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Keep a copy of `X` and its labels. A row of weight w counts as w neighbours."""
+        self.classes_, self.y_ = np.unique(self._keep(X, y, sample_weight), return_inverse=True)
         self.seed_ = tie_seed(self.ties, self.random_state)
         return self
 
@@ -101,22 +108,37 @@ class NeighborsRegressor(MultiOutputMixin, RegressorMixin, _Neighbors):
     ----------
     X_ : array of shape (n_rows, n_columns)
     y_ : array of shape (n_rows,) or (n_rows, n_targets)
+    weights_ : array of shape (n_rows,) or None
     """
 
     def __init__(self, n_neighbors: int = 5) -> None:
         self.n_neighbors = n_neighbors
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keep a copy of `X`, of shape (n_rows, n_columns), and of its targets."""
-        X, y, _ = self._check_fit_input(X, y, copy=True)
-        require_rows(self.n_neighbors, len(X))
-        self.X_, self.y_, self._searches = X, y.copy(), {}
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Keep a copy of `X` and its targets. A row of weight w counts as w neighbours."""
+        self.y_ = self._keep(X, y, sample_weight)
         return self
 
     def predict(self, X: Any) -> Array:
         """Predictions of shape (n_rows,) or (n_rows, n_targets)."""
         X = self._check_predict_input(X)
         return self._voters().shares(X)[0]
+
+
+def voting_rows(
+    X: Array, y: Array, weights: Array | None, n_neighbors: int
+) -> tuple[Array, Array, Array | None]:
+    """The rows of positive weight, which must be enough for `n_neighbors`."""
+    if weights is None:
+        require_rows(n_neighbors, len(X))
+        return X, y, None
+    if weights.sum() < ENOUGH * n_neighbors:
+        raise FoldpathError(
+            f"k = {n_neighbors:,} is larger than the total weight, {weights.sum():.4g}, of "
+            f"{counted(len(X), 'sample')}; a weight counts as that many rows, so scale the weights "
+            "up or use fewer neighbours"
+        )
+    return X[weights > 0], y[weights > 0], weights[weights > 0]
 
 
 def require_rows(n_neighbors: int, n_rows: int) -> None:

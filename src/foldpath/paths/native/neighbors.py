@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
 from foldpath.arrays import Array
-from foldpath.engine.path import Path, register_path
+from foldpath.engine.path import Path, check_weights, register_path
 from foldpath.estimators.neighbors import (
     NeighborsClassifier,
     NeighborsRegressor,
-    require_rows,
     tie_seed,
+    voting_rows,
 )
 from foldpath.solvers.neighbors import Voters
 
@@ -22,14 +22,16 @@ class NeighborsClassifierPath(Path):
     """Running votes along each query's neighbours."""
 
     sweeps = ("n_neighbors",)
+    accepts = frozenset({"weights"})
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
         ks = self.values("n_neighbors")
-        require_rows(ks.max(), len(X))
+        check_weights(weights)
+        X, y, weights = voting_rows(X, y, weights, ks.max())
         if y.dtype.kind not in "biu":
             check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.voters = Voters(X, codes, len(self.classes_), ks)
+        self.voters = Voters(X, codes, len(self.classes_), ks, weights)
         self.seed = tie_seed(self.estimator.ties, deepcopy(self.estimator.random_state))
         return self
 
@@ -45,12 +47,13 @@ class NeighborsRegressorPath(Path):
     """Running means along each query's neighbours."""
 
     sweeps = ("n_neighbors",)
-    accepts = frozenset({"targets"})
+    accepts = frozenset({"weights", "targets"})
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
         ks = self.values("n_neighbors")
-        require_rows(ks.max(), len(X))
-        self.voters = Voters(X, y, 0, ks)
+        check_weights(weights)
+        X, y, weights = voting_rows(X, y, weights, ks.max())
+        self.voters = Voters(X, y, 0, ks, weights)
         return self
 
     def predict(self, X: Array) -> Array:

@@ -108,7 +108,7 @@ class _Part:
         if self.has_tree and model.effective_metric_ not in _TRUE_METRICS:
             raise UnsupportedData("with this metric a tree's neighbours may depend on their number")
         euclidean = model.effective_metric_ in ("euclidean", "l2")
-        own_search = self.has_tree and euclidean
+        own_search = euclidean and (self.has_tree or _is_dense_float64(X))
         self.search = NeighborSearch(X.astype(float), self.length) if own_search else None
         self.unrounded = euclidean and not self.has_tree and _is_whole(X)
         coarse = X.dtype == np.float32 and not (self.has_tree or euclidean)
@@ -120,10 +120,7 @@ class _Part:
         means = np.empty((len(self.ks), X.shape[0], width))
         for block in row_blocks(X.shape[0], self.length * width):
             queries, out = X[block], means[:, block]
-            if self.search:
-                distances, rows = self.search.nearest(queries)
-            else:
-                distances, rows = self.model.kneighbors(queries, self.length)
+            distances, rows = self._nearest(queries)
             if not np.isfinite(distances).all():
                 raise UnsupportedData("some distances are not finite")
             for weighted in np.unique(self.by_distance):
@@ -148,6 +145,19 @@ class _Part:
                 codes, _ = weighted_mode(self.targets[rows, 0], weights, axis=1)
                 labels[each, level] = self.model.classes_[codes.ravel().astype(np.intp)]
         return labels
+
+    def _nearest(self, X: Any) -> tuple[Array, Array]:
+        """The distances and rows that scikit-learn would find, up to the order of ties."""
+        if not (self.search and (self.has_tree or _is_dense_float64(X))):
+            return self.model.kneighbors(X, self.length)
+        distances, rows = self.search.nearest(X)
+        if not (self.has_tree or (self.unrounded and _is_whole(X))):
+            # Its brute force expands the square. Where that loses digits, only it has its answer.
+            sizes = (np.linalg.norm(X, axis=1) + distances[:, -1]) ** 2
+            errors = 4 * (X.shape[1] + 2) * np.finfo(float).eps * sizes
+            if (rough := ~(errors < self.close * distances[:, 0] ** 2)).any():
+                distances[rough], rows[rough] = self.model.kneighbors(X[rough], self.length)
+        return distances, rows
 
     def _running(self, distances: Array, rows: Array, ks: Array, weighted: bool) -> Array:
         """The weighted mean over the first k neighbours, of shape (n_ks, n_test_rows, width)."""
@@ -202,6 +212,10 @@ def _numbers(X: Any) -> Any:
         return check_array(X, accept_sparse="csr", order="C")
     except (TypeError, ValueError) as error:
         raise UnsupportedData("the input is not a matrix of finite numbers") from error
+
+
+def _is_dense_float64(X: Any) -> bool:
+    return not issparse(X) and X.dtype == np.float64
 
 
 def _is_whole(X: Any) -> bool:

@@ -3,10 +3,12 @@
 The neighbours for k are the first k of those for the largest k, so one sorted neighbourhood and a
 running total give them all. Let t be the k-th distance, with a points nearer than t and b at t. The
 a nearer points have a vote each and the b tied ones share the other k - a, which is the mean of
-the usual prediction over every order of the rows.
+the usual prediction over every order of the rows. A row of weight w counts as w rows, so the
+neighbours are those that make up a weight of k.
 
 Repeated rows are merged first, so a query costs one search among the distinct rows plus O(k).
-Votes for classes are whole numbers until one last division, so equal votes compare equal.
+With whole weights, votes for classes are whole numbers until one last division, so equal votes
+compare equal.
 """
 
 import math
@@ -17,12 +19,14 @@ from numba import njit
 
 from foldpath.arrays import Array
 from foldpath.solvers.neighbors.order import MARGIN
-from foldpath.solvers.neighbors.search import NeighborSearch
+from foldpath.solvers.neighbors.search import Neighborhoods, NeighborSearch
 
 _ARITHMETIC = 1e-11
 """Squared distances this close, as a share of their size, always tie."""
 _COORDINATES = 8 * float(np.finfo(float).eps)
 """Rounding the coordinates near q moves a squared distance t by less than this times ‖q‖√t."""
+ENOUGH = 1 - 1e-12
+"""Weights make up k once they reach this share of it, since their sum is rounded."""
 
 
 class Voters:
@@ -34,39 +38,55 @@ class Voters:
     y : array of shape (n_rows,) or, for regression, (n_rows, n_targets)
         Class codes below `n_classes`, or numbers if `n_classes` is 0.
     n_neighbors : sequence of int
-        In any order, each from 1 to n_rows.
+        In any order, each from 1 to the total weight.
+    weights : positive array of shape (n_rows,), optional
     """
 
     def __init__(
-        self, X: Array, y: Array, n_classes: int, n_neighbors: Sequence[int] | Array
+        self,
+        X: Array,
+        y: Array,
+        n_classes: int,
+        n_neighbors: Sequence[int] | Array,
+        weights: Array | None = None,
     ) -> None:
         ks = np.asarray(n_neighbors, dtype=np.int64)
         self.slots = ks.argsort()
         self.ks = ks[self.slots]
-        if not 1 <= self.ks[0] <= self.ks[-1] <= len(X):
-            raise ValueError(f"each k must be from 1 to the number of rows, {len(X)}")
+        # Each row stands for `counts` rows, and adds its `amounts` to the totals of its `codes`.
+        self.counts = np.ones(len(X)) if weights is None else weights.astype(float).reshape(len(X))
+        total = self.counts.sum()
+        if not (
+            1 <= self.ks[0] <= self.ks[-1] <= total / ENOUGH < np.inf and self.counts.min() > 0
+        ):
+            raise ValueError("each k must be from 1 to the number of rows, counted by weight")
         self.shape = (n_classes,) if n_classes else y.shape[1:]
         self.width = max(n_classes, 1)
-        # Each row stands for `counts` rows, and adds its `amounts` to the totals of its `codes`.
-        self.counts = np.ones(len(X), dtype=np.int64)
         if n_classes:
             self.codes, self.amounts = y.astype(np.uint32), self.counts[None]
         else:
             self.codes = np.zeros(len(X), dtype=np.uint32)
-            self.amounts = np.array(y.reshape(len(X), -1).T, dtype=float, order="C")
-        self.search = NeighborSearch(X, int(self.ks[-1]))
+            self.amounts = np.multiply(y.reshape(len(X), -1).T, self.counts, order="C")
+        self.search = NeighborSearch(X, math.ceil(self.ks[-1] * (len(X) / total)))
         # Points that are even enough for the grid have too few repeats to matter.
         if not self.search.grid:
             self._merge_repeats()
+        self.lightest = self.counts.min()
 
     def shares(self, queries: Array) -> Array:
         """Each class's share of the votes, or the mean target: (n_ks, n_queries, ...)."""
         shares = np.empty((len(self.amounts), len(self.ks), len(queries), self.width))
-        totals = np.empty((self.width, 2), dtype=self.amounts.dtype)
-        for found in self.search.neighborhoods(queries):
-            for amounts, out in zip(self.amounts, shares, strict=True):
-                ballots = self.counts, self.codes, amounts
-                _vote(*found[1:], *ballots, self.ks, self.slots, totals, out, found.run.start)
+        totals, done = np.empty((self.width, 2)), 0
+        while done < len(queries):
+            for found in self.search.neighborhoods(queries[done:]):
+                if self._too_light(found):
+                    points = self.search.points / self.search.scale
+                    self.search = NeighborSearch(points, 2 * self.search.k)
+                    break
+                for amounts, out in zip(self.amounts, shares, strict=True):
+                    ballots = self.counts, self.codes, amounts
+                    _vote(*found[1:], *ballots, self.ks, self.slots, totals, out, done)
+                done += len(found.queries)
         return shares.transpose(1, 2, 0, 3).reshape(len(self.ks), len(queries), *self.shape)
 
     def winners(self, queries: Array, seed: int | None = None) -> Array:
@@ -81,6 +101,14 @@ class Voters:
         _elect(shares, queries, seed is not None, np.uint64(seed or 0), winners)
         return winners
 
+    def _too_light(self, found: Neighborhoods) -> bool:
+        """Whether some query needs more neighbours than were sought, to make up the largest k."""
+        sought, wanted = self.search.k, ENOUGH * self.ks[-1]
+        if sought == len(self.counts) or sought * self.lightest >= wanted:
+            return False
+        rows = found.rows[found.bounds[:-1, None] + np.arange(sought)]
+        return bool(self.counts[rows].sum(axis=1).min() < wanted)
+
     def _merge_repeats(self) -> None:
         """Merge duplicate rows of one class, keeping their count and their summed targets.
 
@@ -94,7 +122,7 @@ class Voters:
         points, codes = points[order], self.codes[order]
         new = (points[1:] != points[:-1]).any(axis=1) | (codes[1:] != codes[:-1])
         firsts = np.flatnonzero(np.append(True, new))
-        self.codes, self.counts = codes[firsts], np.diff(firsts, append=len(points))
+        self.codes, self.counts = codes[firsts], np.add.reduceat(self.counts[order], firsts)
         self.amounts = np.ascontiguousarray(np.add.reduceat(self.amounts[:, order], firsts, axis=1))
         self.search = NeighborSearch(points[firsts] / scale, self.search.k)
 
@@ -124,10 +152,10 @@ def _vote(  # noqa: C901, since calls between compiled functions would cost more
             totals[code, 0] = 0
         # The k-th point is just before `past`. Those from `low` up to `high` tie with it.
         past = low = high = np.uint64(bounds[query])
-        seen = nearer = tied = 0
+        seen = nearer = tied = 0.0
         for index in range(len(ks)):
             k = ks[index]
-            while seen < k:
+            while seen < ENOUGH * k and past < bounds[query + 1]:
                 seen += counts[rows[past]]
                 past += one
             kth = squares[past - one]
@@ -138,7 +166,7 @@ def _vote(  # noqa: C901, since calls between compiled functions would cost more
                     nearer += counts[rows[low]]
                     totals[codes[rows[low]], 0] += amounts[rows[low]]
                     low += one
-                high, tied = low, 0
+                high, tied = low, 0.0
                 for code in range(len(totals)):
                     totals[code, 1] = 0
             while high < bounds[query + 1] and squares[high] <= kth + slack:
