@@ -90,6 +90,7 @@ def _solve_path(loss: LogLoss, penalised: Array, penalties: Array) -> Array:
         start = found[max(0, at - 1)]
         if at > 1 and 1 < max(shares) < 8 and logs[at - 1] - logs[at] < 2.5:
             start = sum(share * found[i] for share, i in zip(shares, known, strict=True))
+        inverse_hessian.later = len(distinct) - 1 - at
         found[at] = _minimise(loss, inverse_hessian, start, 2 * penalty * penalised)
     return found[positions]
 

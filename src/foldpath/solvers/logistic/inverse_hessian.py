@@ -2,8 +2,8 @@
 
 With n rows, p columns and k classes a gradient costs npk. So does the Hessian's diagonal, while its
 block for each class costs np²k and the whole of it np²k². One of those three, formed at some
-earlier point, is the initial matrix of limited-memory BFGS. The choice affects only the number of
-steps, never the solution.
+earlier point and scaled to the present curvature, is the initial matrix of limited-memory BFGS. The
+choice affects only the number of steps, never the solution.
 """
 
 from collections.abc import Callable
@@ -25,6 +25,8 @@ _CHEAP, _NEARLY_FREE = 3.0, 1.5
 """Costs, in steps, below which a preconditioner is used at once, and redone each penalty."""
 _SAVED = 0.5
 """The share of the last penalty's steps that a fresh preconditioner may save on the next."""
+_MOST_LATER = 8
+"""The most later penalties that one preconditioner is expected to serve."""
 _LEAST_FLOAT32_PIVOT = 1e-5
 """The share of its diagonal entry below which single precision leaves a pivot too few digits."""
 _TINY = np.finfo(float).tiny
@@ -45,6 +47,9 @@ class InverseHessian:
             at for at, each in enumerate(self.choices) if each.cost < _CHEAP or not at
         )
         self.formed: Array | None = None
+        self.curvature = 1.0
+        self.later = 0
+        """The number of penalties still to come."""
         self.steps = 0
         self.moves, self.changes = np.zeros((2, _MEMORY, loss.shape[0] * loss.shape[1]))
         self.count, self.products = 0, np.zeros(_MEMORY)
@@ -73,7 +78,10 @@ class InverseHessian:
         if steps_taken < max(self.cost / 4, 1 if self.complete else 4):
             return False
         better, wanted = self.choice + 1, steps_left >= self.cost + 3
-        if better < len(self.choices) and steps_left > self.choices[better].cost + 5:
+        gain = steps_left
+        if not self.choice:  # the later penalties gain from leaving the diagonal too
+            gain += _SAVED * (self.steps + steps_left) * min(self.later, _MOST_LATER)
+        if better < len(self.choices) and gain > self.choices[better].cost + 5:
             # Slow progress may only mean that the blocks were formed far from here.
             self.choice += self.renewed or not self.choice
         elif wanted and (self.complete or steps_taken > self.patience):
@@ -113,8 +121,12 @@ class InverseHessian:
 
     def _factor(self, renew: bool) -> None:
         self.count, self.scale = 0, 1.0
+        curvature = self.loss.curvature() + _TINY
         if renew or self.formed is None:
             self.formed, self.single = self.choices[self.choice].form(), self.loss.single
+        else:
+            self.formed *= curvature / self.curvature
+        self.curvature = curvature
         if self.formed.ndim == 2:
             self.factors = self.formed + (self.l2 + _TINY)
             return

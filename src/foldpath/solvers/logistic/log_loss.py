@@ -41,7 +41,7 @@ class RowLosses:
     def __call__(self, scores: Array) -> tuple[float, Array]:
         """The loss, and its slope in each score."""
         losses, slopes = self.evaluate(scores, self.truths, self.shares)
-        return losses @ self.shares, slopes
+        return float(losses @ self.shares), slopes
 
     def size(self, slopes: Array) -> float:
         """The root mean square of the residuals."""
@@ -114,6 +114,10 @@ class LogLoss:
             self.use_float64()
             return self(W)
         return loss, gradient
+
+    def curvature(self) -> float:
+        """The sum of the rows' second derivatives, to which the Hessian is roughly proportional."""
+        return sum(float(each.sum()) for each in self._variances())
 
     def diagonal(self) -> Array:
         """The Hessian's diagonal, shaped as the unknowns."""

@@ -56,7 +56,7 @@ class WorkingSet:
                 model = _Quadratic(self._hessian(residuals), coef, self.n_intercepts)
             step = model.minimum(gradient, penalty) - coef
             gain = l1 @ (abs(coef) - abs(coef + step)) - gradient @ step
-            flat, last = fresh and gain <= _FLAT * value, error
+            flat, last = bool(fresh and gain <= _FLAT * value), error
             for length in 0.5 ** np.arange(60):
                 trial, residuals = self._objective(coef + length * step, l1)
                 if trial <= value * (1 + _FLAT) - 1e-4 * length * gain:
