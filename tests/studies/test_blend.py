@@ -167,12 +167,14 @@ class Clock:
 class Slow(RegressorMixin, BaseEstimator):
     """A linear model whose fit advances the clock by so many seconds a row."""
 
-    def __init__(self, seconds=0.0, stalls_from=10**9):
+    def __init__(self, seconds=0.0, stalls_from=10**9, loading=0.0):
+        self.loading = loading
         self.seconds = seconds
         self.stalls_from = stalls_from
 
     def fit(self, X, y):
         Clock.now += self.seconds * len(X) + 7 * (len(X) >= self.stalls_from)
+        Clock.now += self.loading * (len(X) == 40)  # the size of the fit that warms a solver up
         self.model_ = LinearRegression().fit(X, y)
         return self
 
@@ -222,6 +224,15 @@ def test_a_family_that_is_slower_than_foretold_is_stopped(within):
     assert "stalls is left out: the budget ran out" in notes
     assert seconds < 6 + 7
     assert set(result.children) == {"baseline", "quick"}
+
+
+@pytest.mark.parametrize(("loading", "in_time"), [(6, True), (20, False)])
+def test_a_solver_that_is_slow_to_load_costs_the_others_no_rows(within, loading, in_time):
+    quick = {"seconds": 1e-5}
+    result, notes, _ = within(10, quick=quick, cold=quick | {"loading": loading}, last=quick)
+    assert "quick" in result.children
+    assert "learns from a random" not in notes
+    assert ("last" in result.children) == in_time
 
 
 def test_no_budget_is_too_small_for_an_answer(within):

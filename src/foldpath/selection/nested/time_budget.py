@@ -49,12 +49,12 @@ class TimeBudget:
         self, families: Sequence[Family], problem: Problem, procedure: Procedure, deadline: float
     ) -> None:
         self.families, self.problem, self.deadline = families, problem, deadline
-        allowance = _TIMING_SHARE * self.left / len(families)
+        self.procedure, self.seconds = procedure, self.left
         self.costs: dict[str, Cost] = {}
-        with single_threaded():
-            for position, each in enumerate(families):
-                if position < 2 or self.left > 0:
-                    self.costs[each.name] = _timed(each, problem, procedure, allowance)
+        # Loading or compiling a solver can take long, and must not leave the others no time to run.
+        for position, each in enumerate(families):
+            if position < 2 or self.left > self.seconds / 2:
+                self._time(each)
 
     @property
     def left(self) -> float:
@@ -78,8 +78,12 @@ class TimeBudget:
         refits = 0.0
         for position, family in enumerate(queue):
             needed = sum(not each.failure for each in records.values()) < 2
+            if family.name not in self.costs and (needed or self.left > refits):
+                self._time(family)
             left = self.left - refits
             share = left / (len(queue) - position)
+            if needed:  # an answer that is already late should at least be a good one
+                share = max(share, self.seconds / len(queue))
             within = self._within(family, sizes, share) if position else family
             if within is None and not needed:
                 records[family.name] = Record(family, failure="it does not fit in the budget")
@@ -98,6 +102,11 @@ class TimeBudget:
                 )
         listed = [records[each.name] for each in self.families]
         return gather(listed, self.problem, folds, procedure), notes
+
+    def _time(self, family: Family) -> None:
+        allowance = _TIMING_SHARE * self.seconds / len(self.families)
+        with single_threaded():
+            self.costs[family.name] = _timed(family, self.problem, self.procedure, allowance)
 
     def _needs(self, family: Family, sizes: Array, *, refit: bool = True) -> float:
         """The wall time of fits on these numbers of rows, and of one on all for the delivery."""
