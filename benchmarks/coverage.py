@@ -99,7 +99,7 @@ def by_stand_in(problem, fresh, seed, neighbors):
     return HeldOut(problem, folds, outputs), final
 
 
-def replicate(n_rows, procedure, seed):
+def replicate(n_rows, procedure, seed, targets=TARGETS):
     """For each target and metric: held-out predictions, and the final model's true loss."""
     rng = np.random.default_rng([seed, n_rows])
     X, fresh = rng.normal(size=(n_rows, 5)), rng.normal(size=(FRESH_ROWS, 5))
@@ -108,7 +108,7 @@ def replicate(n_rows, procedure, seed):
     else:
         run = partial(by_compare, default_families=procedure == "default")
     cells = {}
-    for target in TARGETS:
+    for target in targets:
         held_out, final = run(draw(target, X, rng), fresh, seed)
         mean = moments(target, fresh)[0]
         squared = noise_of(target) + np.mean((final - mean) ** 2)
@@ -122,9 +122,9 @@ def replicate(n_rows, procedure, seed):
     return cells
 
 
-def judge(n_rows, procedure, seed):
+def judge(n_rows, procedure, seed, targets=TARGETS):
     judged = {}
-    for (target, name), (held_out, truth) in replicate(n_rows, procedure, seed).items():
+    for (target, name), (held_out, truth) in replicate(n_rows, procedure, seed, targets).items():
         metric = metric_for(name, held_out.problem.n_classes)
         found = loss_interval(held_out.losses(metric), metric)
         covered, width = found.low <= truth <= found.high, (found.high - found.low) / truth
@@ -143,12 +143,14 @@ def main():
         default="light",
         help="compare has a linear model, k-NN and a tree; default has all the default families",
     )
+    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.runs)
     print("| target | metric | rows | covered | median width ÷ loss | called too few |")
     print("|---|---|--:|--:|--:|--:|")
     for n_rows in options.rows:
-        tables = map_tasks(partial(judge, n_rows, options.procedure), seeds, f"{n_rows} rows")
+        task = partial(judge, n_rows, options.procedure, targets=options.targets)
+        tables = map_tasks(task, seeds, f"{n_rows} rows")
         for cell in tables[0]:
             covered, width, few = np.array([each[cell] for each in tables]).T
             figures = f"{covered.mean():.1%} | {np.median(width):.2f} | {few.mean():.0%}"
