@@ -27,7 +27,8 @@ class Dataset:
     features : tuple of str
         A name for each column of `problem.X`.
     sources : tuple of str
-        For each column of `problem.X`, the table's column that it came from. A date gives several.
+        For each column of `problem.X`, the table's column that it came from. A date or a text
+        gives several.
     categories : dict of int to tuple of str
         For each categorical column of `problem.X`, the label of each code.
     row_numbers : Index

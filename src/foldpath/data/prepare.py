@@ -15,10 +15,11 @@ from foldpath.data.columns.dates import last_year_around, useful_parts
 from foldpath.data.columns.inference import ParsedColumn, as_category, parse_columns
 from foldpath.data.columns.names import names_an_identifier
 from foldpath.data.columns.schema import Column, Schema
+from foldpath.data.columns.text import is_prose, text_cells, words_to_keep
 from foldpath.data.dataset import Dataset
 from foldpath.data.options import DataSettings
 from foldpath.data.roles.assignment import Roles
-from foldpath.data.roles.identifiers import COUNTER, FEWEST_GROUPS, ROW_NUMBER, why_identifier
+from foldpath.data.roles.identifiers import COUNTER, FEWEST_GROUPS, KEYS, ROW_NUMBER, why_identifier
 from foldpath.data.roles.structure import find_dependence
 from foldpath.data.roles.target import check_strays, read_target
 from foldpath.data.roles.totals import total_row, without_footer, without_row
@@ -29,6 +30,8 @@ from foldpath.selection.problem import Problem
 from foldpath.words import counted
 
 _MOST_REMARKS = 8
+_MOST_PHRASES = 64
+"""So few texts, if they recur, are the levels of a category."""
 
 
 def prepare(table: Table, settings: DataSettings) -> Dataset:
@@ -44,7 +47,10 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     if roles.target not in roles.kinds:
         check_strays(parsed[roles.target])
     rows, row_notes = _usable_rows(parsed, roles)
-    reasons = _left_out(table, parsed, roles, rows, settings)
+    texts = [name for name in roles.attributes if _is_text(parsed[name], roles, table.headed)]
+    reasons = _left_out(
+        table, parsed, replace(roles, insisted={*roles.insisted, *texts}), rows, settings
+    )
     used = [name for name in roles.attributes if name not in reasons]
     attributes = [parsed[name] for name in used]
     target = read_target(
@@ -56,7 +62,8 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
             f"{table.name} has no column to predict {quote(roles.target)} from{why}"
         )
     found = find_dependence(parsed, roles, reasons, rows, target)
-    if group := found.group_column:
+    parsed |= {name: _as_text(parsed[name]) for name in texts if name in used}
+    if (group := found.group_column) and group not in texts:
         used.remove(group)
         reasons[group], parsed[group] = (
             "it names groups",
@@ -71,12 +78,17 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         separator=table.separator,
         positions=() if table.headed else tuple(table.frame.columns),
     )
-    everything = len(rows) == len(table.frame)
-    X = schema.matrix([parsed[name].values[slice(None) if everything else rows] for name in used])
+    X = schema.matrix([_values(parsed[name], rows) for name in used])
     features = [(*each, column.name) for column in schema.columns for each in column.features]
     categories = {at: labels for at, (_, labels, _) in enumerate(features) if labels is not None}
     problem = Problem(
-        X, target.y, len(target.classes), tuple(categories), found.groups, found.times
+        X,
+        target.y,
+        len(target.classes),
+        tuple(categories),
+        found.groups,
+        found.times,
+        texts=schema.texts,
     )
     if settings.shuffle is not None:
         order = np.random.RandomState(settings.shuffle).permutation(len(rows))
@@ -145,6 +157,32 @@ def _left_out(
     return reasons
 
 
+def _is_text(column: ParsedColumn, roles: Roles, headed: bool) -> bool:
+    """Whether a column of labels is free text, whose words are learned from."""
+    name, labels = column.parser.name, column.labels
+    if labels is None or len(labels) <= min(_MOST_PHRASES, max(20, len(column.values) / 2)):
+        return False
+    declared = name in roles.kinds and name in roles.insisted
+    return (
+        not declared
+        and is_prose(name, labels)
+        and why_identifier(column, headed=headed) not in KEYS
+    )
+
+
+def _as_text(column: ParsedColumn) -> ParsedColumn:
+    words = words_to_keep(column.labels, len(column.values))
+    remark = f"the words are learned from as free text, up to {words:,} of each row"
+    return replace(column, remark=remark).with_parser(kind="text", words=words)
+
+
+def _values(column: ParsedColumn, rows: Array) -> Array:
+    """What `Schema.matrix` takes for some rows of a column."""
+    values = column.values if len(rows) == len(column.values) else column.values[rows]
+    words = column.parser.words
+    return text_cells(column.labels, values, words) if words else values
+
+
 def _varies(values: Array) -> bool:
     """Whether the values differ, a gap being a value."""
     if values[0] < values[-1] or values[0] > values[-1]:
@@ -158,6 +196,8 @@ def _few(values: Array) -> bool:
 
 def _final(column: ParsedColumn, rows: Array) -> Column:
     """The column's parser, with what the training rows add to it."""
+    if column.parser.kind == "text":
+        return column.parser
     values = column.values if len(rows) == len(column.values) else column.values[rows]
     facts: dict[str, Any] = {"complete": not np.isnan(values).any()}
     if column.parser.kind == "date":

@@ -16,6 +16,7 @@ MODULES = {
     "native.subset": ["SubsetRegressor"],
     "native.svm": ["LinearSVM"],
     "native.tree": ["CutTreeClassifier", "CutTreeRegressor"],
+    "native.weighted_kernel": ["WeightedKernelClassifier", "WeightedKernelRegressor"],
     "sklearn.baseline": ["DummyClassifier", "DummyRegressor"],
     "sklearn.ensemble": [
         "ExtraTreesClassifier",

@@ -1,6 +1,7 @@
 """A model family as its YAML file describes it: an estimator, a grid and what it can afford."""
 
 import math
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from inspect import signature
 from itertools import product
@@ -58,7 +59,10 @@ class Family(Settings):
     encoding : {"scaled", "unscaled", "native", "none"}
         Each fold fills gaps and encodes categories, then standardises if `scaled`. With `none`
         the estimator gets the columns as they are. With `native` it gets the gaps and the codes,
-        and the positions of the categories in its parameter `categorical`.
+        and the positions of the categories in its parameter `categorical`. In every case a free
+        text becomes a few numeric scores, after the other columns.
+    unskew : bool
+        Compress the long tail of each skewed column that then follows the target more closely.
     extrapolates : bool
         False for a tree, which is flat beyond its training rows. It is then kept from resting the
         whole future on the last few rows in time.
@@ -77,6 +81,7 @@ class Family(Settings):
     regressor: dict[str, Any] | None = None
     classifier: dict[str, Any] | None = None
     encoding: Literal["scaled", "unscaled", "native", "none"] = "scaled"
+    unskew: bool = False
     extrapolates: bool = True
     grid: dict[str, Values] = {}
     knobs: dict[str, Knob] = {}
@@ -128,19 +133,28 @@ class Family(Settings):
     def pipeline(self, problem: Problem, seed: int, candidate: Candidate | None = None) -> Pipeline:
         """The unfitted encoder and estimator, set to one candidate if that is given."""
         estimator = self.estimator(problem.n_classes, seed).set_params(**(candidate or {}))
-        if self.encoding == "none":
+        if self.encoding == "none" and not problem.texts:
             return Pipeline([(_STEP, estimator)])
-        clocks = () if self.extrapolates else problem.clocks
-        if self.encoding != "native":
-            encoder = ColumnEncoder(problem.categorical, self.encoding == "scaled", clocks)
-        elif hasattr(estimator, "categorical"):
-            estimator.categorical = problem.categorical
-            encoder = ColumnEncoder(scale=False, clocks=clocks, impute=False)
-        else:
-            raise FoldpathError(
-                f"encoding: native needs a parameter `categorical`, which the estimator of model "
-                f"{self.name} lacks; use encoding: unscaled"
-            )
+        cells = [column for span in problem.texts for column in range(*span)]
+        categorical = tuple(sorted(set(problem.categorical) - set(cells)))
+        numeric = self.encoding in ("scaled", "unscaled")
+        encoder = ColumnEncoder(
+            categorical,
+            scale=self.encoding == "scaled",
+            clocks=() if self.extrapolates or self.encoding == "none" else problem.clocks,
+            impute=numeric,
+            one_hot=numeric,
+            unskew=self.unskew,
+            texts=problem.texts,
+            n_classes=problem.n_classes,
+        )
+        if self.encoding == "native":
+            if not hasattr(estimator, "categorical"):
+                raise FoldpathError(
+                    f"encoding: native needs a parameter `categorical`, which the estimator of "
+                    f"model {self.name} lacks; use encoding: unscaled"
+                )
+            estimator.categorical = tuple(at - bisect(cells, at) for at in categorical)
         return Pipeline([("encoder", encoder), (_STEP, estimator)])
 
     def plan(self, problem: Problem, seed: int, candidates: Sequence[Candidate]) -> Candidates:

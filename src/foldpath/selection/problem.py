@@ -29,6 +29,9 @@ class Problem:
         Every held-out row is strictly later than the rows that are trained on.
     weights : array of shape (n_rows,), optional
         How much each row counts, in fits and in losses.
+    texts : tuple of (start, stop)
+        The runs of columns that each hold the words of a free text. They are also `categorical`,
+        and to anything that does not read text they look like missing codes.
     """
 
     X: Array
@@ -38,6 +41,7 @@ class Problem:
     groups: Array | None = None
     times: Array | None = None
     weights: Array | None = None
+    texts: tuple[tuple[int, int], ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -54,7 +58,9 @@ class Problem:
     def column(self, position: int) -> Self:
         """The same problem with one of its columns alone."""
         categorical = (0,) if position in self.categorical else ()
-        return replace(self, X=self.X[:, position : position + 1], categorical=categorical)
+        return replace(
+            self, X=self.X[:, position : position + 1], categorical=categorical, texts=()
+        )
 
     def take(self, rows: Array) -> Self:
         """The same problem on some of its rows."""

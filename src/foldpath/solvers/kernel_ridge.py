@@ -129,9 +129,7 @@ def gaussian_ridge(
     """A fit for each pair of a shift and a rate, by Nyström's method past `landmarks` rows."""
     if weights is not None:
         X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-    centres = (
-        X if landmarks is None or len(X) <= landmarks else X[_landmark_rows(len(X), landmarks)]
-    )
+    centres = X if landmarks is None or len(X) <= landmarks else X[landmark_rows(len(X), landmarks)]
     if len(centres) > MAX_CENTRES:
         raise FoldpathError(
             f"a kernel matrix of {len(centres):,} rows is past the limit of {MAX_CENTRES:,}; "
@@ -176,7 +174,7 @@ def sharing(values: Array) -> Sequence[tuple[float, Array]]:
     return [(value, np.flatnonzero(values == value)) for value in np.unique(values)]
 
 
-def _landmark_rows(n_rows: int, count: int) -> Array:
+def landmark_rows(n_rows: int, count: int) -> Array:
     """Landmarks: one row from each of `count` equal runs, at offsets that follow no period."""
     edges = np.arange(count + 1) * n_rows // count
     return edges[:-1] + (np.diff(edges) * (np.arange(count) * _GOLDEN % 1)).astype(np.intp)

@@ -1,11 +1,13 @@
 """How a training table was read, so that later rows can be read in the same way."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from itertools import accumulate, pairwise
+from typing import Annotated, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import Field
 
 from foldpath.arrays import Array
 from foldpath.data.columns import dates
@@ -22,13 +24,14 @@ from foldpath.data.columns.decimals import decimal_marks, pooled_marks
 from foldpath.data.columns.durations import parse_durations
 from foldpath.data.columns.months import in_english, month_language
 from foldpath.data.columns.numerals import parse_numbers, plain_numbers
+from foldpath.data.columns.text import MOST_WORDS, text_cells
 from foldpath.data.options import DateOrder, Decimal, Dialect
 from foldpath.data.table import Table, listed, match_name, quote
 from foldpath.errors import FoldpathError
 from foldpath.settings import Settings
 from foldpath.words import counted
 
-type Kind = Literal["number", "category", "date", "identifier"]
+type Kind = Literal["number", "category", "date", "text", "identifier"]
 _ANSWERS = (("true", "yes", "y", "1"), ("false", "no", "n", "0"))
 
 
@@ -38,7 +41,7 @@ class Column(Settings):
     Attributes
     ----------
     name : str
-    kind : {"number", "category", "date", "identifier"}
+    kind : {"number", "category", "date", "text", "identifier"}
     decimal, unit
         Of a number that was written as text.
     duration : bool
@@ -51,6 +54,8 @@ class Column(Settings):
         Of a date: the language of its months unless English, and the latest two-digit year.
     labels : tuple of str
         Of a category, in the order of their codes.
+    words : int
+        Of a text: how many of its words are read.
     strays : tuple of str
         Texts that stood among numbers or dates, and were taken as missing.
     marker : float, optional
@@ -70,6 +75,7 @@ class Column(Settings):
     language: str | None = None
     last_year: int = dates.LAST_YEAR
     labels: tuple[str, ...] = ()
+    words: Annotated[int, Field(ge=0, le=MOST_WORDS, multiple_of=2)] = 0
     strays: tuple[str, ...] = ()
     marker: float | None = None
     complete: bool = False
@@ -79,6 +85,8 @@ class Column(Settings):
         """The name of each feature that it gives, and the labels of one that is a category."""
         if self.kind == "date":
             return [(f"{self.name} ({part})", dates.LEVELS.get(part)) for part in self.parts]
+        if self.kind == "text":
+            return [(self.name, ())] * (self.words // 2)
         return [(self.name, self.labels if self.kind == "category" else None)]
 
 
@@ -114,13 +122,21 @@ class Schema(Settings):
         """The encoding of a later file that is not Unicode, or None if it is to be detected."""
         return self.encoding or ("cp1252" if self.version == 1 else None)
 
+    @property
+    def texts(self) -> tuple[tuple[int, int], ...]:
+        """Where the cells of each text start and stop among the features."""
+        edges = pairwise(accumulate((len(each.features) for each in self.columns), initial=0))
+        spans = zip(self.columns, edges, strict=True)
+        return tuple(span for column, span in spans if column.kind == "text")
+
     def matrix(self, values: Sequence[Array]) -> Array:
-        """The matrix of features, from the numbers, instants or codes of each column."""
-        features = [
-            dates.date_part(each, part) if part else each
-            for column, each in zip(self.columns, values, strict=True)
-            for part in column.parts or [""]
-        ]
+        """The matrix of features, from the numbers, instants, codes or cells of each column."""
+        features: list[Array] = []
+        for column, each in zip(self.columns, values, strict=True):
+            if column.kind == "text":
+                features.extend(np.broadcast_to(each.T, (column.words // 2, len(each))))
+            else:
+                features += [dates.date_part(each, part) for part in column.parts] or [each]
         X = np.empty((len(values[0]), len(features)))
         step = max(256, 2**16 // len(features))  # a block of rows stays in the cache
         for start in range(0, len(X), step):
@@ -140,6 +156,10 @@ class Schema(Settings):
             own, n_strays = cells[column.name], 0
             if column.kind == "category":
                 each, note = _codes(column, Vocabulary.of(own, missing).as_labels())
+            elif column.kind == "text":
+                words = Vocabulary.of(own, missing)
+                codes = np.where(words.missing_labels()[words.codes], np.nan, words.codes)
+                each, note = text_cells(words.texts, codes, column.words), ""
             else:
                 decimal = marks.get(column.name, "point")
                 each, n_strays, note = _values(column, own, decimal, dialect, self.version)

@@ -105,6 +105,16 @@ def _kernel_ridge(ridge: Any) -> None:
     require(ridge.centres_.shape == shape, "kernel centres")
 
 
+def _weighted_kernel(kernel: Any) -> None:
+    _kernel_ridge(kernel)
+    require(kernel.stretches_.shape == (kernel.n_features_in_,), "kernel stretches")
+
+
+def _encoder(encoder: Any) -> None:
+    for scorer in encoder.scorers_:  # SciPy's sparse products trust their shapes
+        require(scorer["terms"].shape == scorer["idf"].shape == scorer["coef"].shape[:1], "terms")
+
+
 def _basis(basis: Any) -> None:
     for nodes, scales, values, terms in basis.polynomials_:
         count = len(nodes)
@@ -116,6 +126,7 @@ _CHECKS: dict[str, Callable[[Any], None]] = {
     "BasisRegressor": _basis,
     "BoostingClassifier": _boosting,
     "BoostingRegressor": _boosting,
+    "ColumnEncoder": _encoder,
     "CutTreeClassifier": _cut_tree,
     "CutTreeRegressor": _cut_tree,
     "ForestClassifier": _forest,
@@ -125,4 +136,6 @@ _CHECKS: dict[str, Callable[[Any], None]] = {
     "NeighborsRegressor": _neighbors,
     "RandomisedTreesClassifier": _randomised_trees,
     "RandomisedTreesRegressor": _randomised_trees,
+    "WeightedKernelClassifier": _weighted_kernel,
+    "WeightedKernelRegressor": _weighted_kernel,
 }

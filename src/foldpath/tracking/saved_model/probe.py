@@ -35,6 +35,8 @@ def passes_probe(model: TableModel, arrays: dict[str, Array]) -> bool:
 def _draw(column: Column, rng: np.random.Generator) -> Array:
     if column.kind == "category":
         return rng.integers(max(1, len(column.labels)), size=_ROWS).astype(float)
+    if column.kind == "text":
+        return np.zeros(_ROWS)
     low, high = _YEARS if column.kind == "date" else column.span or (0, 1)
     shares = rng.random(_ROWS)
     return low * (1 - shares) + high * shares

@@ -15,6 +15,8 @@ _HOMES = {
     "ForestRegressor": "estimators.stored",
     "RandomisedTreesClassifier": "estimators.extra_trees",
     "RandomisedTreesRegressor": "estimators.extra_trees",
+    "WeightedKernelClassifier": "estimators.weighted_kernel",
+    "WeightedKernelRegressor": "estimators.weighted_kernel",
 }
 _FORMAT_1_MODULES = {
     "foldpath.estimators.basis": ["BasisRegressor"],

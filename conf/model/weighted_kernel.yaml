@@ -1,0 +1,23 @@
+name: weighted_kernel
+description: a smooth surface, by a kernel that weighs each column by how much it matters
+regressor:
+  _target_: foldpath.estimators.weighted_kernel.WeightedKernelRegressor
+  sigma: 3
+  landmarks: 400
+classifier:
+  _target_: foldpath.estimators.weighted_kernel.WeightedKernelClassifier
+  sigma: 2
+  landmarks: 200
+encoding: scaled
+unskew: true
+grid:
+  penalty: auto
+knobs:
+  penalty: {label: penalty λ, simpler: higher, low: 1e-7, high: 0.1, points: 10, least: 1e-10}
+limits:
+  - {rows: 20000, sample: 20000, why: &cost a fit costs rows × landmarks × (landmarks + columns)}
+  - {rows: 10000, columns: 200, sample: 10000, why: *cost}
+  - {rows: 2000, columns: 1000, sample: 2000, why: *cost}
+  - {rows: 5000, classes: 5, sample: 5000, why: &steps each of its steps costs rows × landmarks × classes}
+  - {classes: 12, set: {landmarks: 100}, knobs: {penalty: {low: 1e-6, points: 5}}, why: *steps}
+  - {classes: 40, leave_out: true, why: *steps}

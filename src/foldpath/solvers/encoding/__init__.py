@@ -1,0 +1,1 @@
+"""What `ColumnEncoder` computes from the training rows."""
