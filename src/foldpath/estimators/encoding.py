@@ -24,7 +24,13 @@ from foldpath.solvers.encoding.target_statistics import (
     level_means,
     level_rows,
 )
-from foldpath.solvers.encoding.text import MOST_CLASSES, Scorer, learn_texts, rows_to_learn, text_scores
+from foldpath.solvers.encoding.text import (
+    MOST_CLASSES,
+    Scorer,
+    learn_texts,
+    rows_to_learn,
+    text_scores,
+)
 
 _FEWEST_LEVELS, _MOST_LEVELS = 4, 64
 _MOST_INDICATORS = 2**11

@@ -8,11 +8,11 @@ from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 
 from foldpath.arrays import Array
 from foldpath.estimators.base import Estimator, Interval
+from foldpath.solvers.encoding.target_statistics import centred_targets
 from foldpath.solvers.logistic import logistic
 from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 from foldpath.solvers.moments import training_set
 from foldpath.solvers.shifted import solve_shifted
-from foldpath.solvers.encoding.target_statistics import centred_targets
 from foldpath.solvers.weighted_kernel import basis_of, column_stretches, features, kernel_sums
 
 MOST_LANDMARKS = 10_000

@@ -34,7 +34,8 @@ def find_bends(
     if not (skewed := np.abs(skews) > _LEAST_SKEW).any():
         return None
     values, means, standard, skews = (each[skewed] for each in (values, means, standard, skews))
-    origins = np.where(skews > 0, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    origins: Array = np.where(skews > 0, low, high)
     units = np.outer(_UNITS, np.abs(means - origins))
     _, bent, left = _standardised(
         np.arcsinh((values - origins[:, None]) / units[..., None]), shares

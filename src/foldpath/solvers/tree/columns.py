@@ -15,14 +15,15 @@ from typing import TypedDict
 import numpy as np
 
 from foldpath.arrays import Array
+from foldpath.solvers.encoding.target_statistics import (
+    MISSING,
+    PRIOR_ROWS,
+    centred_targets,
+    level_rows,
+)
 
-_MISSING = -1.0
 _FEW_LEVELS = 8
 _COMMON_ROWS = 16
-_MOST_CLASSES = 8
-"""Only so many of the commonest classes get a target statistic."""
-_PRIOR_ROWS = 2.0
-"""A level's mean is shrunk as if it had this many more rows at the overall mean."""
 _SIGNAL_TO_NOISE = 3.0
 _RARE_ROWS = 4, 64
 """A level is always rare below the first of these, and never from the second."""
@@ -68,9 +69,10 @@ def learn_columns(
     )
     parts = [_numbers(columns, X)]
     if len(named):
-        targets, order = _centred_targets(y, n_classes, weights), random.permutation(len(y))
+        targets = weights[:, None] * centred_targets(y, n_classes, weights)
+        order = random.permutation(len(y))
         for column in named:
-            levels, codes = np.unique(np.fmax(X[:, column], _MISSING), return_inverse=True)
+            levels, codes = np.unique(np.fmax(X[:, column], MISSING), return_inverse=True)
             table, part = _describe_levels(codes, targets, weights, order)
             columns["levels"].append(levels)
             columns["tables"].append(table)
@@ -84,9 +86,7 @@ def convert(columns: Columns, X: Array) -> Array:
     for column, levels, table in zip(
         columns["categorical"], columns["levels"], columns["tables"], strict=True
     ):
-        codes = np.fmax(X[:, column], _MISSING)
-        at = np.searchsorted(levels[:-1], codes)
-        parts.append(table[np.where(levels[at] == codes, at, -1)])
+        parts.append(table[level_rows(levels, X[:, column])])
     return _joined(parts)
 
 
@@ -100,15 +100,6 @@ def _joined(parts: list[Array]) -> Array:
     return np.require(parts[0] if len(parts) == 1 else np.hstack(parts), requirements=["C", "W"])
 
 
-def _centred_targets(y: Array, n_classes: int, weights: Array) -> Array:
-    """The weighted target, or the classes' indicators, about the mean: (n_rows, n_statistics)."""
-    targets = y[:, None]
-    if n_classes:
-        commonest = np.argsort(-np.bincount(y, weights), kind="stable")
-        targets = targets == commonest[: _MOST_CLASSES if n_classes > 2 else 1]
-    return weights[:, None] * (targets - weights @ targets / weights.sum())
-
-
 def _describe_levels(
     codes: Array, targets: Array, weights: Array, order: Array
 ) -> tuple[Array, Array]:
@@ -120,7 +111,7 @@ def _describe_levels(
     first = first.argsort().argsort() / len(first)
     if len(counts) - 1 <= _FEW_LEVELS:
         sums = [np.bincount(codes, each, len(counts)) for each in targets.T]
-        means = np.array(sums[: None if len(counts) > 3 else 1]) / (counts + _PRIOR_ROWS)
+        means = np.array(sums[: None if len(counts) > 3 else 1]) / (counts + PRIOR_ROWS)
         table = np.column_stack([np.lexsort((first, each)).argsort() for each in means]) * 1.0
         return table, table[codes]
     commonest = np.lexsort((first, -counts))[:_FEW_LEVELS]
@@ -134,7 +125,7 @@ def _describe_levels(
     before = np.empty((len(rows), running.shape[1]))
     before[rows] = running[:-1] - running[starts[codes[rows]]]
     totals = np.diff(running[starts], axis=0)
-    means, ordered = (each[:, 1:] / (each[:, :1] + _PRIOR_ROWS) for each in (totals, before))
+    means, ordered = (each[:, 1:] / (each[:, :1] + PRIOR_ROWS) for each in (totals, before))
     own = np.where(_rare_levels(codes, targets, weights)[codes, None], ordered, means[codes])
     return np.hstack([table, means]), np.hstack([table[codes], own])
 
