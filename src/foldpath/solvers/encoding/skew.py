@@ -35,7 +35,7 @@ def find_bends(
         return None
     values, means, standard, skews = (each[skewed] for each in (values, means, standard, skews))
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    origins: Array = np.where(skews > 0, low, high)
+    origins = np.choose(skews > 0, [high, low])
     units = np.outer(_UNITS, np.abs(means - origins))
     _, bent, left = _standardised(
         np.arcsinh((values - origins[:, None]) / units[..., None]), shares
