@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 import foldpath
-from foldpath.data.load import DataSettings, dataset_from_frame
+from foldpath.data.load import DataSettings, dataset_from_frame, load_dataset
 from foldpath.data.roles.giveaways import giveaways
 
 N = 240
@@ -111,6 +111,11 @@ def test_near_duplicates_may_differ_freely_in_a_few_columns(rng, target):
     X, y = subjects(rng, 0.05)
     data, order = load({"u": rng.normal(size=N), "v": rng.normal(size=N)}, X, target(y))
     assert together(data, GROUP[order]) > 0.95
+
+
+def test_the_tracts_of_a_town_are_no_near_duplicates():
+    problem = load_dataset(DataSettings(name="boston")).problem
+    assert free(load({}, problem.X, problem.y)[0])
 
 
 def test_a_few_subjects_that_show_in_every_measurement_are_groups(rng):

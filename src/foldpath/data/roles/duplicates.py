@@ -76,7 +76,8 @@ def _repeated(X: Array) -> Array:
     closest = np.argsort(distances.min(axis=1))[: 1 + len(X) // 2]
     gaps = np.median(np.abs(X - X[nearest])[closest], axis=0)
     kept = gaps <= 2.5 * np.median(gaps)
-    return np.asarray(kept | (kept.sum() < 3) | (np.median(gaps) == 0))
+    # Exact agreement may be a place's, whose rows would look like copies without the rest.
+    return np.asarray(kept | (kept.sum() < 3) | (gaps == 0).any())
 
 
 def _radius(X: Array) -> float | None:
