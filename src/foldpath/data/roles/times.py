@@ -182,9 +182,7 @@ def _dependence(
             when, series = when[starts], series[starts]
         if (length := len(when) / (series.max() + 1)) < 6:
             continue
-        # The step that age makes in a class takes a higher degree than its effect on a number.
-        most = 12 if not likely else 8 if probe.classes else 4
-        degree = 1 if scheduled else np.clip(min(n_times, length) // 6, 1, most)
+        degree = 1 if scheduled else np.clip(min(n_times, length) // 6, 1, 4 if likely else 12)
         left = without_trend(errors, when, int(degree), series)
         # Nothing may be left, and a jump in a level response is no wandering.
         steady = not (likely or probe.classes or _wanders(errors))
