@@ -46,13 +46,13 @@ class _RandomisedTrees(TreeEnsemble):
         return means / means.sum(axis=-1, keepdims=True) if is_classifier(self) else means
 
     def _grow(self, X: Array, y: Array, n_classes: int, weights: Array, seed: int) -> None:
-        # Counting a category's several columns would make the trees greedier, and so noisier.
         self.forest_ = grow_forest(
             bin_columns(X, weights, self.max_bins),
             y,
             n_classes,
             weights,
             n_trees=self.n_estimators,
+            # Counting a category's several columns would make the trees greedier, and so noisier.
             n_tried=max(1, round(self.max_features * self.n_features_in_)),
             min_split=int(self.min_samples_split),
             seed=seed,
@@ -69,7 +69,7 @@ class RandomisedTreesRegressor(_RandomisedTrees, EnsembleRegressor):
     min_samples_split : int
         A node with fewer training rows, or less weight, is a leaf.
     max_features : float
-        A node tries this many thresholds for each column of `X`, in different columns.
+        The share of the columns in which a node tries a threshold. A category counts as one.
     max_bins : int
         A column is split only between bins, which hold about equal numbers of rows. At most 256.
     categorical : sequence of int
