@@ -3,6 +3,7 @@ description: linear log odds, with a penalty on the squared coefficients
 classifier:
   _target_: foldpath.Logistic
 encoding: scaled
+unskew: true
 grid:
   penalty: auto
 knobs:

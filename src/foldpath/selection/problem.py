@@ -55,6 +55,12 @@ class Problem:
         rising = (np.diff(self.X[rows[np.argsort(self.times[rows])]], axis=0) > 0).all(axis=0)
         return tuple(at for at in np.flatnonzero(rising).tolist() if at not in self.categorical)
 
+    @property
+    def row_data(self) -> dict[str, Array]:
+        """What is known of each row, as keyword arguments for `ColumnEncoder.fit`."""
+        known = {"sample_weight": self.weights, "groups": self.groups, "times": self.times}
+        return {name: values for name, values in known.items() if values is not None}
+
     def column(self, position: int) -> Self:
         """The same problem with one of its columns alone."""
         categorical = (0,) if position in self.categorical else ()
