@@ -173,7 +173,7 @@ def test_a_few_accents_are_enough(read, label, encoding):
 
 
 @pytest.mark.parametrize(
-    ("label", "encoding"), [("서울", "cp949"), ("kříž", "cp1250"), ("é", "utf-16-le")]
+    ("label", "encoding"), [("Москва", "cp1251"), ("東京", "shift_jis"), ("é", "utf-16-le")]
 )
 def test_other_encodings_are_named(read, label, encoding):
     saved = CLEAN.replace("red", label).encode(encoding)
@@ -188,9 +188,11 @@ def test_other_encodings_are_named(read, label, encoding):
         ("面積 都市 価格 東京 大阪", "shift_jis"),
         ("大きさ 種類 売上 りんご みかん", "euc-jp"),
         ("面积 城市 价格 北京 上海", "gbk"),
+        ("면적 도시 가격 서울 부산", "cp949"),
+        ("výměra město průměr Třebíč Plzeň", "cp1250"),
         ("εμβαδόν πόλη τιμή Αθήνα Πάτρα", "cp1253"),
         ("שטח עיר מחיר חיפה אילת", "cp1255"),
-        ("площадь город цена A B", "cp1251"),
+        ("площадь город цена red blue", "cp1251"),
         ("面積 都市 価格 red blue", "shift_jis"),
         ("size colour price Москва Казань", "cp1251"),
         ("Größe colour price red blue", "cp1252"),

@@ -2,11 +2,13 @@
 
 __lazy_modules__ = ["foldpath.data.read.parquet", "foldpath.data.read.workbook"]
 
+import io
 import zlib
 from collections.abc import Collection
 from compression import bz2, gzip, zstd
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +25,11 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".zst": zstd.open}
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
-    *("cp1252", "cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256"),
-    *("cp932", "euc-jp", "gb18030"),
+    *(f"cp{page}" for page in range(1250, 1257)),
+    *("cp874", "cp866", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
-"""With more, a table's few words are misread: a lone "°C" passes for Thai, and kanji for Big5."""
+_PRIOR = {"cp1252": 4}
+"""A lone "°C" or "Å" is as likely in another code page, and Windows-1252 is much the commonest."""
 _STRAY_NULS = 3
 
 
@@ -75,10 +78,22 @@ def _decode(name: str, data: bytes, declared: str | None, legacy: str | None) ->
 
 
 def _detect(data: bytes) -> str:
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, compat_names=False, include_encodings=_ENCODINGS
+    """The likeliest encoding. chardet scores prose, so it is shown a table's words, once each.
+
+    Given the whole table and no prior, it takes a quarter of small Windows-1252 files for Cyrillic.
+    """
+    file = io.BytesIO(data)
+    lines = chain(islice(file, 5), islice(filterfalse(bytes.isascii, file), 1000))
+    words = b"".join(dict.fromkeys(line.translate(None, b"0123456789") for line in lines))
+    guesses = chardet.detect_all(
+        words,
+        ignore_threshold=True,
+        max_bytes=len(words) + 1,
+        compat_names=False,
+        include_encodings=_ENCODINGS,
     )
-    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+    best = max(guesses, key=lambda each: each["confidence"] * _PRIOR.get(str(each["encoding"]), 1))
+    return "utf-8" if best["encoding"] in (None, "ascii") else str(best["encoding"])
 
 
 def _read_bytes(path: Path) -> bytes:
