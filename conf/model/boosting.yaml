@@ -32,7 +32,10 @@ limits:
     grid: {max_depth: [7]}
     knobs: {n_estimators: {high: 400}}
     why: it grows fewer and deeper trees, of one shape
-  - {rows: 200000, set: {subsample: 0.3}, why: each tree's splits are chosen on some of the rows}
+  - rows: 200000
+    # So many rows seldom stop early, so a pilot run would only add time.
+    set: {learning_rate: 0.1, subsample: 0.5, max_features: 0.8, split_noise: 0, patience: null}
+    why: half the rows choose each tree's splits
   - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees few of the columns}
   - {columns: 1000, set: {max_features: 0.05}, why: *columns}
   - {rows: 250000, columns: 30, sample: 250000, why: &cells each round passes over every cell}
