@@ -1,10 +1,11 @@
 """Ridge, the lasso and logistic regression, along their penalties."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn import linear_model
+from sklearn import config_context, linear_model
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.preprocessing import scale
@@ -106,22 +107,26 @@ def _skglm(
 ) -> Run:
     """Warm starts down the penalties on each fold, then a fit of the best to all the rows."""
 
-    def run() -> Answer:
+    def path(X: Array, y: Array, alphas: Array) -> Array:
+        """A column for each penalty, with the intercept last."""
         import skglm
 
-        losses = np.zeros(len(alphas))
-        for train, test in folds:
-            model, seen, held = (
-                getattr(skglm, name)(warm_start=True),
-                np.asfortranarray(X[train]),
-                X[test],
-            )
-            for at, alpha in enumerate(alphas):
-                model.set_params(alpha=alpha).fit(seen, y[train])
-                values = held @ model.coef_.ravel() + model.intercept_
-                losses[at] += loss(y[test], values).mean() / len(folds)
-        getattr(skglm, name)(alphas[losses.argmin()]).fit(X, y)
-        return Answer(int(losses.argmin()), losses.min())
+        model, X = getattr(skglm, name)(warm_start=True), np.asfortranarray(X)
+        if hasattr(model, "path"):
+            return model.path(X, y, alphas)[1]
+        fits = (model.set_params(alpha=alpha).fit(X, y) for alpha in alphas)
+        return np.transpose([np.append(fit.coef_, fit.intercept_) for fit in fits])
+
+    def run() -> Answer:
+        path(X[:, :50], y, alphas[-2:])  # it compiles in each process, which is not counted
+        wall, cpu, losses = time.perf_counter(), time.process_time(), np.zeros(len(alphas))
+        with config_context(assume_finite=True):
+            for train, test in folds:
+                W = path(X[train], y[train], alphas)
+                losses += loss(y[test, None], X[test] @ W[:-1] + W[-1]).mean(axis=0) / len(folds)
+            path(X, y, alphas[[losses.argmin()]])
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        return Answer(int(losses.argmin()), losses.min(), wall, cpu_seconds=cpu)
 
     return run
 

@@ -8,9 +8,6 @@ optimality conditions. Every walk lowers the objective, so no set of signs comes
 The factor is updated in O(k²) as a column comes or goes. The gradient is taken from the residual,
 not from XᵀX, so each walk also corrects the rounding errors of the last. After a walk that stops
 at a fraction t of its length, the gradient is simply 1 − t times what it was.
-
-Columns whose slopes were near l1 when last computed form a working set. The others are read only
-once none of those breaks the conditions, which along a path is about once for each penalty.
 """
 
 from typing import NamedTuple
@@ -28,8 +25,6 @@ _CANCELLED = 1e-6
 """A pivot below this share of its column's squared length is recomputed from the columns."""
 _DEPENDENT = 1e-23
 _MOST_CORRECTIONS = 12
-_WATCHED = 0.8
-"""The working set is the columns whose last slope was at least this share of l1."""
 
 
 class State(NamedTuple):
@@ -49,8 +44,8 @@ class State(NamedTuple):
     work : array of shape (4, max(n_rows, n_columns))
     slopes, owed : arrays of shape (n_columns,)
         The active columns' downhill gradient, and the changes not yet applied to `residual`.
-    seen : array of shape (n_columns,)
-        The size of each column's slope in the squared error, when last it was inactive and read.
+    seen, seen_at : arrays of shapes (n_columns,) and (n_rows,)
+        What `screen` last found, and for which residual.
     """
 
     columns: Array
@@ -65,6 +60,7 @@ class State(NamedTuple):
     slopes: Array
     owed: Array
     seen: Array
+    seen_at: Array
 
 
 def empty_state(columns: Array, y: Array, capacity: int, gram: Array | None = None) -> State:
@@ -82,7 +78,8 @@ def empty_state(columns: Array, y: Array, capacity: int, gram: Array | None = No
         work=np.zeros((4, max(columns.shape))),
         slopes=np.zeros(count),
         owed=np.zeros(count),
-        seen=np.full(count, np.inf),
+        seen=np.zeros(count),
+        seen_at=np.zeros(len(y)),
     )
 
 
@@ -94,7 +91,7 @@ def descend(
 
     `factor` must be right for the first `factored` of the `k` active columns. `size` is ‖y‖.
     """
-    columns, _, lengths, residual, coef, signs, active, factor, work, slopes, _, _ = state
+    columns, _, lengths, residual, coef, signs, active, factor, work, slopes, _, _, _ = state
     step, noise, corrections = work[0], _TOLERANCE * size, 0
     waiting, k = k, factored
     for at in range(factored, waiting):
@@ -132,35 +129,39 @@ def descend(
     return k, STALLED
 
 
+@entry
+def screen(
+    columns: Array, lengths: Array, residual: Array, least: float, seen: Array, seen_at: Array
+) -> None:
+    """Set `seen` to each column's product with the residual, or to a bound that is at most `least`.
+
+    It must hold such values for the residual `seen_at`, which is updated too; both may start at 0.
+    If r = a·r₀ + e, then |xᵀr| ≤ |a|·|xᵀr₀| + ‖x‖‖e‖. Along a path the residual shrinks more than
+    it turns, so this spares reading most columns of a wide table.
+    """
+    n_rows = len(residual)
+    square = _dot(seen_at, seen_at, n_rows)
+    share, turn = _dot(residual, seen_at, n_rows) / square if square > 0 else 0.0, 0.0
+    for i in range(n_rows):
+        turn += (residual[i] - share * seen_at[i]) ** 2
+        seen_at[i] = residual[i]
+    turn = np.sqrt(turn) + _TOLERANCE * np.sqrt(_dot(residual, residual, n_rows))
+    for j in range(len(seen)):
+        seen[j] = abs(share * seen[j]) + turn * lengths[j]
+        if seen[j] > least:
+            seen[j] = _dot(columns[j], residual, n_rows)
+
+
 @inner
 def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[int, bool]:
-    """Activate, at 0, the worst violators of the optimality conditions, the working set's first."""
-    for least in (_WATCHED * l1, 0.0):
-        _find_violations(state, l1, noise, least)
-        k, changed = _take_in(state, k, l2, noise)
-        if changed:
-            return k, True
-    return k, False
-
-
-@inner
-def _find_violations(state: State, l1: float, noise: float, least: float) -> None:
-    """Set `work[1]` to each slope's excess over l1, where `seen` is at least `least`."""
-    columns, _, lengths, residual, _, signs, _, _, work, _, _, seen = state
-    excess = work[1]
+    """Activate, at 0, the columns that most violate the optimality conditions."""
+    columns, _, lengths, residual, _, signs, _, factor, work, _, _, seen, seen_at = state
+    excess, before = work[1], k
+    screen(columns, lengths, residual, l1, seen, seen_at)
     for j in range(len(signs)):
-        excess[j] = 0.0
-        if seen[j] >= least and signs[j] == 0:
-            slope = _dot(columns[j], residual, len(residual))
-            seen[j] = abs(slope)
-            if abs(slope) > l1 + 4 * noise * lengths[j]:
-                excess[j] = (slope - l1 if slope > 0 else slope + l1) / lengths[j]
-
-
-@inner
-def _take_in(state: State, k: int, l2: float, noise: float) -> tuple[int, bool]:
-    """Activate the columns with the largest violations. Return k, and whether any came."""
-    signs, factor, excess, before = state.signs, state.factor, state.work[1], k
+        excess[j], slope = 0.0, seen[j]
+        if abs(slope) > l1 + 4 * noise * lengths[j] and signs[j] == 0:
+            excess[j] = (slope - l1 if slope > 0 else slope + l1) / lengths[j]
     while k <= before + before // 4 and k < len(factor):
         j = _largest(excess, len(signs), noise)
         if j < 0:
@@ -195,7 +196,7 @@ def _append(state: State, k: int, j: int, l2: float) -> bool:
 
     In that case its coefficients on them are left in `work[0]`.
     """
-    columns, gram, lengths, residual, _, _, active, factor, work, _, _, _ = state
+    columns, gram, lengths, residual, _, _, active, factor, work, _, _, _, _ = state
     row, n_rows = factor[k], len(residual)
     for at in range(k):
         i = active[at]
@@ -246,7 +247,7 @@ def _walk(state: State, k: int, distance: float) -> tuple[int, float]:
 
     Return the number of active columns and the distance gone.
     """
-    _, _, _, _, coef, signs, active, factor, work, _, owed, _ = state
+    _, _, _, _, coef, signs, active, factor, work, _, owed, _, _ = state
     step, leaving = work[0], -1
     for at in range(k):
         j = active[at]

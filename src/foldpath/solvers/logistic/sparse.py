@@ -2,13 +2,16 @@
 
 The penalties are taken from the largest down, each starting from the last solution. A working set
 holds the nonzero coefficients and those that the strong rule expects to join them, and
-`proximal_newton` solves the problem on that set. One pass over all the columns then checks the
-optimality conditions, and any coefficient that breaks them joins the set for another round.
+`proximal_newton` solves the problem on that set. The lasso's `screen` then checks the optimality
+conditions of the rest, and any coefficient that breaks them joins the set for another round.
 
 So a penalty costs about one product with the table, plus O(nm² + m³) for m nonzero coefficients.
 """
 
-__lazy_modules__ = ["foldpath.solvers.logistic.proximal_newton"]
+__lazy_modules__ = [
+    "foldpath.solvers.lasso.active_set",
+    "foldpath.solvers.logistic.proximal_newton",
+]
 
 import warnings
 
@@ -17,6 +20,7 @@ from scipy.linalg import LinAlgWarning
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
+from foldpath.solvers.lasso.active_set import screen
 from foldpath.solvers.least_squares import LinearFit
 from foldpath.solvers.logistic.inverse_hessian import OVERFLOW
 from foldpath.solvers.logistic.log_loss import RowLosses
@@ -53,7 +57,7 @@ def sparse_logistic(
         unit = solver.penalty if relative else 1.0
         found = np.empty((len(penalties), *solver.W.shape))
         for at in np.argsort(-penalties):
-            found[at] = _canonical(solver.follow(unit * penalties[at]))
+            found[at] = _canonical(solver.follow(float(unit * penalties[at])))
     W = found.reshape(-1, len(columns))
     return LinearFit(np.ascontiguousarray(W[:, 1:]), centres, W[:, 0].copy())
 
@@ -64,7 +68,8 @@ class _PathSolver:
     def __init__(self, columns: Array, codes: Array, shares: Array) -> None:
         self.columns, self.loss = columns, RowLosses(codes, codes.max() + 1, shares)
         self.spreads = np.sqrt(np.einsum("ij,ij,j->i", columns, columns, shares))
-        if not np.isfinite(self.spreads).all():
+        self.lengths = np.sqrt(np.einsum("ij,ij->i", columns, columns))
+        if not np.isfinite(self.lengths).all():
             raise FoldpathError(OVERFLOW)
         # Only differences between classes matter, so the first one's intercept stays at 0.
         priors = np.log(np.bincount(codes, self.loss.shares))
@@ -72,8 +77,9 @@ class _PathSolver:
         self.W[:, 0] = (priors - priors[0])[-len(self.W) :] * columns[0, 0]
         free = np.arange(len(self.W))[len(priors) != 2 :] * len(columns)
         self.intercepts = free if columns[0, 0] else free[:0]
-        self._measure(self.loss(self.W[:, :1] @ columns[:1])[1])
-        self.penalty = float(self.slopes.max())
+        self.residuals = self.loss(self.W[:, :1] @ columns[:1])[1]
+        self.seen, self.seen_at = np.zeros_like(self.W), np.zeros_like(self.residuals)
+        self.penalty = float(self._slopes(0.0).max())
 
     def follow(self, penalty: float) -> Array:
         """Move to a penalty that is no larger than the last, and return `W`."""
@@ -97,34 +103,39 @@ class _PathSolver:
             members = np.concatenate([self.intercepts, kept[kept % self.W.shape[1] > 0], entrants])
             scores, columns = np.divmod(members, self.W.shape[1])
             problem = WorkingSet(self.loss, self.columns[columns], scores, len(self.intercepts))
-            self.W.flat[members], residuals, converged = problem.minimise(
+            self.W.flat[members], self.residuals, converged = problem.minimise(
                 self.W.flat[members], penalty, tolerance * self.spreads[columns]
             )
-            self._measure(residuals)
-            entrants = self._entrants(penalty + 10 * tolerance * self.size * self.spreads)
+            entrants = self._entrants(penalty, 10 * tolerance)
             if not (converged and len(entrants)):
                 return converged
         return False
 
-    def _measure(self, residuals: Array) -> None:
-        """The one pass over all the columns: the size of the loss's slope in each coefficient."""
-        self.slopes = np.abs(residuals @ self.columns.T)
-        self.slopes[:, 0] = 0
-        self.size = self.loss.size(residuals)
+    def _slopes(self, least: float) -> Array:
+        """The size of the loss's slope in each penalised coefficient, exact if over `least`."""
+        for residual, seen, seen_at in zip(self.residuals, self.seen, self.seen_at, strict=True):
+            screen(self.columns, self.lengths, residual, least, seen, seen_at)
+        slopes = np.abs(self.seen)
+        slopes[:, 0] = 0
+        return slopes.ravel()
 
-    def _entrants(self, threshold: Array | float) -> Array:
+    def _entrants(self, threshold: float, tolerance: float = 0.0) -> Array:
         """The positions in `W` of the steepest zero coefficients with slopes over the threshold.
+
+        They must pass it by `tolerance`, in the units of `_TOLERANCE`.
 
         Of several with one slope only the first is taken. If they are copies of one column the
         others are never needed, and if they are not their slopes soon part.
         """
-        slopes, kept = self.slopes.ravel(), self.W.ravel() != 0
-        found = np.flatnonzero((self.slopes > threshold).ravel() | kept)
+        slopes, kept = self._slopes(threshold), self.W.ravel() != 0
+        found = np.flatnonzero((slopes > threshold) | kept)
         found = found[np.argsort(-slopes[found])]
-        noise = _TIED * self.size * self.spreads[found % self.W.shape[1]]
-        apart = -np.diff(slopes[found], prepend=np.inf) > np.minimum(noise, np.roll(noise, 1))
-        firsts = np.minimum.reduceat(found, np.flatnonzero(apart))
-        return firsts[~kept[firsts]][: max(_LEAST_ENTRANTS, np.count_nonzero(kept) // 2)]
+        units = self.loss.size(self.residuals) * self.spreads[found % len(self.columns)]
+        gaps = -np.diff(slopes[found], prepend=np.inf)
+        apart = gaps > _TIED * np.minimum(units, np.roll(units, 1))
+        first = found == np.minimum.reduceat(found, np.flatnonzero(apart))[apart.cumsum() - 1]
+        entrants = found[first & ~kept[found] & (slopes[found] > threshold + tolerance * units)]
+        return entrants[: max(_LEAST_ENTRANTS, np.count_nonzero(kept) // 2)]
 
 
 def _canonical(W: Array) -> Array:
