@@ -23,7 +23,7 @@ def kernel(model, A, B):
 
 def test_the_regressor_solves_the_kernel_ridge_equations():
     X, _, y = table(80, 4)
-    new = table(20, 4, seed=1)[0]
+    new = table(20, 4, seed=1)[0] / 2
     model = WeightedKernelRegressor(penalty=1e-4).fit(X, y)
     system = np.ones((81, 81))
     system[:80, :80], system[80, 80] = kernel(model, X, X) + 80e-4 * np.eye(80), 0
@@ -66,6 +66,12 @@ def test_the_width_is_relative_to_the_rows_spread():
     X, _, y = table(60, 3)
     stretched = X * WeightedKernelRegressor(sigma=2).fit(X, y).stretches_
     assert cdist(stretched, [stretched.mean(axis=0)], "sqeuclidean").mean() == pytest.approx(1 / 4)
+
+
+def test_a_mistyped_value_gives_no_wild_prediction():
+    X = np.random.default_rng(0).uniform(size=(200, 2))
+    model = WeightedKernelRegressor(penalty=1e-8).fit(X, X.sum(axis=1))
+    assert model.predict([[5, 0.5]])[0] == pytest.approx(1.6, abs=0.05)
 
 
 def test_constant_columns_or_targets_give_the_mean():

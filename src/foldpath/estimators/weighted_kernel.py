@@ -16,6 +16,8 @@ from foldpath.solvers.shifted import solve_shifted
 from foldpath.solvers.weighted_kernel import basis_of, column_stretches, features, kernel_sums
 
 MOST_LANDMARKS = 10_000
+_MARGIN = 0.1
+"""How far beyond a column's training range the surface is followed, as a share of that range."""
 
 
 class WeightedKernel(Estimator):
@@ -47,6 +49,8 @@ class WeightedKernel(Estimator):
             n_classes = len(self.classes_)
         own = np.ones(len(y)) if weights is None else weights
         targets = centred_targets(y if n_classes else y - y[0], n_classes, own)
+        low, high = X.min(axis=0), X.max(axis=0)
+        self.bounds_ = np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)])
         self.stretches_ = column_stretches(X, targets, own) / self.sigma
         X = X * self.stretches_
         basis = basis_of(X, self.landmarks)
@@ -64,7 +68,8 @@ class WeightedKernel(Estimator):
 
     def outputs(self, X: Array, n_penalties: int) -> Array:
         """For checked rows, predictions or probabilities: (n_penalties, n_rows[, n_classes])."""
-        values = kernel_sums(self.centres_, self.dual_coef_, X * self.stretches_)
+        X = np.clip(X, self.bounds_[0], self.bounds_[1]) * self.stretches_
+        values = kernel_sums(self.centres_, self.dual_coef_, X)
         values += self.intercept_[:, None]
         if not is_classifier(self):
             return values
@@ -89,6 +94,8 @@ class WeightedKernelRegressor(RegressorMixin, WeightedKernel):
 
     Attributes
     ----------
+    bounds_ : array of shape (2, n_columns)
+        New rows are clipped to these, since a wide kernel swings wildly far from its data.
     stretches_ : array of shape (n_columns,)
     centres_ : array of shape (n_centres, n_columns)
         The landmarks, stretched.
