@@ -7,15 +7,19 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from io import BytesIO
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 from filelock import FileLock
+from matplotlib.image import imsave
 
 from foldpath.cli.main import COMMANDS, main
-from foldpath.config import request
+from foldpath.config import request as config_request
+from foldpath.plots.figure import Figure
+from foldpath.plots.image import Image
 
 PROJECT = Path(__file__).parent / "project"
 PATIENCE = 400
@@ -159,12 +163,23 @@ def folder(new_folder, empty_store):
     return new_folder
 
 
+@pytest.fixture(scope="session")
+def blank_image():
+    imsave(png := BytesIO(), [[0]], format="png")
+    return Image(png.getvalue(), dpi=1, smallest_text=10)
+
+
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """The command in this process, with no MLflow. It returns the status, output and errors."""
+def command(tmp_path, monkeypatch, capsys, request, blank_image):
+    """The command in this process, with no MLflow. It returns the status, output and errors.
+
+    In a quick test the report's figures are blank, since drawing is most of a small sweep's cost.
+    """
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(Figure, "image", lambda *_: blank_image)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(request, "_allowed", {})
+    monkeypatch.setattr(config_request, "_allowed", {})
     monkeypatch.setenv("ERRAND_FOLDER", str(tmp_path))
 
     def command(*arguments):

@@ -41,6 +41,7 @@ def held_up(folder, *sweep):
     return process
 
 
+@slow
 def test_ctrl_c_marks_runs_as_killed_and_resume_finishes_them(folder):
     process = held_up(folder, *SWEEP)
     folder.kill(process, signal.SIGINT)
@@ -222,7 +223,7 @@ def test_the_record_of_a_comparison(folder):
     assert run.tags["package.pandas"] == pd.__version__
     assert run.tags["foldpath.data_digest"]
     parts = {part.name: part for part in folder.runs("part")}
-    assert parts.keys() == {"baseline", "knn", "tree"}
+    assert parts.keys() == {"baseline", "blend", "knn", "tree"}
     assert parts["knn"].tags["mlflow.parentRunId"] == run.id
     assert parts["knn"].metrics["test_loss"] < parts["baseline"].metrics["test_loss"]
     script = f"""

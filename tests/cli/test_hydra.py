@@ -66,7 +66,8 @@ def test_each_job_has_its_own_override_dirname(command, tmp_path):
     assert folders == [f"study.x={x},study=errand,tracking=false" for x in (1, 2)]
 
 
-@pytest.mark.parametrize("launcher", ["basic", pytest.param("joblib", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("launcher", ["basic", "joblib"])
 def test_a_callback_hears_of_a_failed_job(new_folder, launcher):
     one_at_a_time = ["hydra.launcher.n_jobs=1"] if launcher == "joblib" else []
     jobs = ("study.x=1,2,3", "study.fails=[2]", "tracking=false", "workers=1")

@@ -52,6 +52,7 @@ def test_each_setting_is_tried_once_with_every_seed(command):
     assert "x=4 has the highest mean test_loss: 6 ± 2" in answer.out
 
 
+@pytest.mark.slow
 def test_a_resumed_search_goes_on_as_if_it_had_not_stopped(command, tmp_path):
     command(*SEARCH, *WIDE, *trials(10, "whole"))
     (tmp_path / "started").unlink()
@@ -61,6 +62,7 @@ def test_a_resumed_search_goes_on_as_if_it_had_not_stopped(command, tmp_path):
     assert len((tmp_path / "started").read_text().split()) == 10
 
 
+@pytest.mark.slow
 def test_resuming_after_a_failure_redoes_that_job_alone(command, tmp_path, monkeypatch):
     command("study=errand")
     import errands

@@ -203,13 +203,14 @@ def test_resume_skips_only_the_same_settings_on_the_same_data(command, tmp_path)
     assert not is_skipped()
 
 
-def test_the_figures_keep_to_the_jobs_workers(command, monkeypatch):
+def test_the_figures_keep_to_the_jobs_workers(command, monkeypatch, blank_image):
     from foldpath import parallel
-    from foldpath.plots import drawing
+    from foldpath.plots.figure import Figure
 
-    seen, draw = [], drawing.draw
+    seen = []
     monkeypatch.setattr(
-        drawing, "draw", lambda *a: seen.append(parallel._workers.get()) or draw(*a)
+        Figure, "image", lambda *_: seen.append(parallel._workers.get()) or blank_image
     )
+    monkeypatch.setattr(Figure, "render", lambda *_: seen.append(parallel._workers.get()) or b"")
     assert command("study=errand", "study.drawn=true", "workers=3", "formats=svg").status == 0
     assert seen == [3, 3, 3]  # for a screen, for a phone and as SVG

@@ -8,9 +8,8 @@ import pytest
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
-@pytest.mark.parametrize(
-    "sweep", [(), pytest.param(("-m", "seed=0,1"), marks=pytest.mark.slow)], ids=["run", "sweep"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("sweep", [(), ("-m", "seed=0,1")], ids=["run", "sweep"])
 def test_a_reader_that_has_gone_as_head_does(folder, sweep):
     reader, writer = os.pipe()
     os.close(reader)
@@ -22,6 +21,7 @@ def test_a_reader_that_has_gone_as_head_does(folder, sweep):
     assert not list(folder.path.rglob("INCOMPLETE"))
 
 
+@pytest.mark.slow
 def test_an_ascii_locale(new_folder):
     (new_folder.path / "study").mkdir()
     study = "# @package _global_\ndefaults: [errand, _self_]\nstudy: {label: Größe ± 1}\n"

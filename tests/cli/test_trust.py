@@ -163,6 +163,7 @@ def test_ones_own_run_needs_no_trust_until_its_config_changes(foldpath, project)
     assert "would run homemade.total" in foldpath("rerun", "run", status=1)
 
 
+@pytest.mark.slow
 def test_a_moved_project_is_rerun_and_resumed(foldpath, project, monkeypatch):
     foldpath("-m", *OWN, "seed=1,2", "hydra.sweep.dir=sweep")
     monkeypatch.chdir(project.rename(project.with_name("moved")))

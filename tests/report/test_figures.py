@@ -16,6 +16,7 @@ def pdf_inches(path):
     return float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", path.read_bytes())[1]) / 72
 
 
+@pytest.mark.slow
 def test_matplotlib_and_seaborn_figures_are_written_and_left_as_they_were(tmp_path):
     plain, axes = plt.subplots()
     axes.plot([1, 2], label="training")

@@ -9,6 +9,7 @@ from foldpath import FoldpathError, Result
 from foldpath.cli.main import main
 
 
+@pytest.mark.slow
 def test_predict_accepts_a_saved_result(tmp_path):
     x = np.linspace(0, 1, 40)
     result = foldpath.compare(

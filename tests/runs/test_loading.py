@@ -67,6 +67,7 @@ def test_what_is_no_run_is_refused(where, said):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_sweep_from_python_returns_what_load_does():
     line = ("-m", "study=errand", "study.x=0,1,3", "tracking=false", "hydra.sweep.dir=sweep")
     result = foldpath.run(*line, "study.fails=[3]", config_dir=PROJECT)

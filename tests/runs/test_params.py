@@ -1,4 +1,8 @@
-from foldpath.runs.provenance.params import params_of
+from types import SimpleNamespace
+
+from foldpath.estimators.blend import BlendRegressor
+from foldpath.runs.provenance.params import chosen_params, params_of
+from foldpath.studies.result import Child, Result
 
 
 def test_params_are_what_was_set_and_what_was_typed():
@@ -33,3 +37,13 @@ def test_numbers_are_numbers_and_small_ones_sort_as_text():
 def test_text_stays_text():
     settings = {"data": {"target": "1/2"}, "code": "007", "ratio": "1/0", "grid": "2**1..2**3"}
     assert [*params_of(settings, []).values()] == ["1/2", "007", "1/0", "2**1..2**3"]
+
+
+def test_a_delivered_blend_is_named_with_its_weights():
+    children = {"blend": Child({"model": "blend", "knn": 0.75, "tree": 0.25}, {})}
+    result = Result("Q", [], children=children, model=SimpleNamespace(estimator=BlendRegressor()))
+    assert chosen_params(result, {}) == {
+        "chosen.model": "blend",
+        "chosen.weight.knn": "0.75",
+        "chosen.weight.tree": "0.25",
+    }

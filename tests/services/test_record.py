@@ -116,7 +116,8 @@ def test_parallel_coordinates_take_gamma_and_sigma_as_numbers(client, server, pa
     page.get_by_role("button", name="Clear All").click()
     axes = ["model.grid.gamma", "model.grid.gamma.log2", "model.grid.sigma", "cv_loss"]
     for name in axes:
-        page.get_by_role("tabpanel").get_by_role("combobox").nth(name == "cv_loss").fill(name)
+        label = page.get_by_text("Metrics:" if name == "cv_loss" else "Parameters:", exact=True)
+        label.first.locator("xpath=following::input[1]").fill(name)
         page.get_by_title(name, exact=True).last.click()
         page.keyboard.press("Escape")
     page.locator(".parcoords .axis-title").nth(3).wait_for(state="attached")

@@ -1,5 +1,7 @@
 """A run's MLflow params: the settings that a person would compare runs on, and what it chose."""
 
+__lazy_modules__ = ["foldpath.estimators.blend", "foldpath.selection.nested.blending"]
+
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +13,8 @@ import numpy as np
 from foldpath.config.composer import Config
 from foldpath.config.overrides import parse_override
 from foldpath.errors import FoldpathError
+from foldpath.estimators.blend import BlendClassifier, BlendRegressor
+from foldpath.selection.nested.blending import BLEND
 from foldpath.settings import read_number
 from foldpath.studies.result import Result
 
@@ -85,6 +89,9 @@ def chosen_params(result: Result, config: Config) -> dict[str, str]:
     if estimator is None or not hasattr(estimator, "get_params"):
         return {}
     last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    if isinstance(last, BlendRegressor | BlendClassifier) and BLEND in result.children:
+        weights = {k: v for k, v in result.children[BLEND].params.items() if k != "model"}
+        return flatten({"chosen": {"model": BLEND, "weight": weights}})
     fitted, kind = last.get_params(), type(last).__name__
 
     def made_it(name: str, family: Config) -> bool:
