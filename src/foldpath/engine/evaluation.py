@@ -1,7 +1,7 @@
 """The evaluation loop: fit each group of candidates on each fold, predict, and score."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,6 +48,7 @@ def evaluate[Sums](
     score: Callable[[PathPredictions], Sums],
     *,
     weights: Array | None = None,
+    row_data: Mapping[str, Array] | None = None,
     train: bool = False,
     keep: str | None = None,
     n_classes: int = 0,
@@ -62,6 +63,8 @@ def evaluate[Sums](
         Reduces predictions to the sums of some metrics.
     weights : array of shape (n_rows,), optional
         For the fits. `score` finds its own by the predictions' `rows`.
+    row_data : mapping of arrays of shape (n_rows,), optional
+        Keyword arguments for fitting the steps before the last.
     train : bool
         Score the training rows too.
     keep : str, optional
@@ -101,7 +104,7 @@ def evaluate[Sums](
 
     head: object = None
     began = time.perf_counter()
-    for fit in fit_groups(groups, X, y, trains, weights):
+    for fit in fit_groups(groups, X, y, trains, weights, row_data):
         if fit.head is not head:
             head = fit.head
             shared.clear()
@@ -112,7 +115,7 @@ def evaluate[Sums](
         if result.error is None or not fall_back:
             yield result
         else:
-            yield from _refit(result, scored, X, y, trains[result.fold], weights)
+            yield from _refit(result, scored, X, y, trains[result.fold], weights, row_data)
         began = time.perf_counter()
 
 
@@ -133,6 +136,7 @@ def _refit[Sums](
     y: Array,
     rows: Array,
     weights: Array | None,
+    row_data: Mapping[str, Array] | None,
 ) -> Iterator[FoldResult[Sums]]:
     """Ordinary fits in place of a path. If they all succeed, a built-in path's bug is raised."""
     group, error = failed.group, failed.error
@@ -145,7 +149,7 @@ def _refit[Sums](
         yield failed
     else:
         fault = is_fault(group.path_type, error)
-        for fit in fit_groups(refitted(group), X, y, [rows], weights):
+        for fit in fit_groups(refitted(group), X, y, [rows], weights, row_data):
             result = scored(replace(fit, fold=failed.fold))
             fault = fault and result.error is None
             yield result

@@ -1,6 +1,6 @@
 """Fitting groups of candidates on each fold, with preprocessing fitted on its training rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
 
 from foldpath.arrays import Array
 from foldpath.engine.path import (
@@ -49,12 +50,18 @@ class Fit:
 
 
 def fit_groups(
-    groups: Sequence[Group], X: Any, y: Array, trains: Sequence[Array], weights: Array | None = None
+    groups: Sequence[Group],
+    X: Any,
+    y: Array,
+    trains: Sequence[Array],
+    weights: Array | None = None,
+    row_data: Mapping[str, Array] | None = None,
 ) -> Iterator[Fit]:
     """Fit each group's path on each set of training rows, holding one fit at a time.
 
-    Every group must have a `path_type`. `weights` go to the last step alone. An error is handed to
-    the caller, who must raise it if it `is_fault` and ordinary fits succeed.
+    Every group must have a `path_type`. `weights` go to the last step, and each array of `row_data`
+    to the earlier steps whose `fit` takes that name. An error is handed to the caller, who must
+    raise it if it `is_fault` and ordinary fits succeed.
     """
     by_head: dict[int, list[Group]] = {}
     for group in groups:
@@ -70,7 +77,8 @@ def fit_groups(
                 yield from (replace(each, fold=fold) for each in refused.values())
                 continue
             fold_weights = None if weights is None else weights[rows]
-            for fit in _fit_piped(sharing, fold, take_rows(X, rows), y[rows], fold_weights):
+            known = {name: values[rows] for name, values in (row_data or {}).items()}
+            for fit in _fit_piped(sharing, fold, take_rows(X, rows), y[rows], fold_weights, known):
                 if isinstance(fit.error, UnsupportedKind):
                     refused[id(fit.group)] = replace(fit, error=fit.error.with_traceback(None))
                 yield fit
@@ -97,14 +105,22 @@ def _fit_bare(
 
 
 def _fit_piped(
-    groups: Sequence[Group], fold: int, X: Any, y: Array, weights: Array | None
+    groups: Sequence[Group],
+    fold: int,
+    X: Any,
+    y: Array,
+    weights: Array | None,
+    row_data: Mapping[str, Array],
 ) -> Iterator[Fit]:
     head = [clone(step) for step in groups[0].head]
     try:
         with as_bad_input():
             for step in head:
-                fits_and_transforms = hasattr(step, "fit_transform")
-                X = step.fit_transform(X, y) if fits_and_transforms else step.fit(X, y).transform(X)
+                own = {k: v for k, v in row_data.items() if has_fit_parameter(step, k)}
+                if hasattr(step, "fit_transform"):
+                    X = step.fit_transform(X, y, **own)
+                else:
+                    X = step.fit(X, y, **own).transform(X)
     except FoldpathError as error:
         yield from (Fit(fold, group, head, None, error) for group in groups)
         return

@@ -73,7 +73,9 @@ class Tuned:
             pipeline.steps[-1] = (pipeline.steps[-1][0], DummyClassifier())
         name = f"{pipeline.steps[-1][0]}__sample_weight"
         weights = {} if problem.weights is None else {name: problem.weights}
-        return pipeline.fit(problem.X, problem.y, **weights)
+        known = problem.row_data if "encoder" in pipeline.named_steps else {}
+        encoder = {f"encoder__{key}": values for key, values in known.items()}
+        return pipeline.fit(problem.X, problem.y, **weights, **encoder)
 
     def train_loss(self, model: Pipeline, problem: Problem, metric: Metric, seed: int) -> float:
         """The loss of the `model` that `fit` gave, on the rows that it learned from."""

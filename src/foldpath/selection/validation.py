@@ -121,6 +121,7 @@ class Candidates:
             tests,
             score,
             weights=problem.weights,
+            row_data=problem.row_data,
             train=train,
             keep=metric.method if keep else None,
             n_classes=problem.n_classes,

@@ -66,6 +66,7 @@ def serve(
         [NO_ROWS],
         partial(_answer, requests, places >= 0, problem, metric),
         weights=problem.weights,
+        row_data=problem.row_data,
         n_classes=problem.n_classes,
     ):
         for at, place in enumerate(places[:, fit.group.indices]):
