@@ -117,7 +117,8 @@ def test_parallel_coordinates_take_gamma_and_sigma_as_numbers(client, server, pa
     axes = ["model.grid.gamma", "model.grid.gamma.log2", "model.grid.sigma", "cv_loss"]
     for name in axes:
         label = page.get_by_text("Metrics:" if name == "cv_loss" else "Parameters:", exact=True)
-        label.first.locator("xpath=following::input[1]").fill(name)
+        label.first.locator("xpath=following::input[1]").click(force=True)
+        page.keyboard.type(name)
         page.get_by_title(name, exact=True).last.click()
         page.keyboard.press("Escape")
     page.locator(".parcoords .axis-title").nth(3).wait_for(state="attached")
@@ -128,7 +129,9 @@ def test_parallel_coordinates_take_gamma_and_sigma_as_numbers(client, server, pa
     assert values["model.grid.sigma"] == {128, 1024}
 
 
-def test_the_model_is_registered_from_the_ui_and_served(client, server, page, model_server):
+def test_the_model_is_registered_from_the_ui_and_served(
+    client, server, page, model_server, monkeypatch
+):
     from mlflow.artifacts import download_artifacts
 
     run = top_run(client, "compare")
@@ -150,7 +153,9 @@ def test_the_model_is_registered_from_the_ui_and_served(client, server, page, mo
         "predictions": ["setosa", "versicolor", "virginica"]
     }
     uri = f"runs:/{run.info.run_id}/model"
-    folder = download_artifacts(uri, dst_path=str(served.path / "copy"), tracking_uri=server.url)
+    # MLflow looks for a run's logged model in the global store, even if given another.
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
+    folder = download_artifacts(uri, dst_path=str(served.path / "copy"))
     example = Path(folder, "serving_input_example.json").read_bytes()
     assert len(served.post("/invocations", example)["predictions"]) == 1
 
