@@ -13,7 +13,7 @@ from foldpath.errors import FoldpathError, unknown_name
 from foldpath.words import listing
 
 MAX_BYTES = 2**30
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 100_000
 """Beside the target."""
 MAX_CELLS = 100_000_000
 _MOST_QUOTED = 40

@@ -1,6 +1,6 @@
-"""Permutation importance, learning curves, and a screen for columns that leak the target."""
+"""Permutation importance, partial dependence, learning curves, and a screen for leaks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -16,14 +16,20 @@ from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.nested import Nested
 from foldpath.selection.nested.blending import Blend
 from foldpath.selection.problem import Problem
-from foldpath.selection.validation import held_out_weights
+from foldpath.selection.validation import held_out_weights, respond
 
 _MOST_SHUFFLED_CELLS = 200_000
 """Rows times column sets that are predicted for the importances, over all the folds."""
 _MOST_SCREENED_ROWS = 5_000
+_MOST_COPIED_CELLS = 2**24
+"""Of the changed copies of rows that one question to a model takes, unless the rows get too few."""
+_FEWEST_COPIED_ROWS, _MOST_COPIED_ROWS = 12, 200
+_BRANCHES = 4
 
 type _Task = tuple[float | None, list[int]]
 """A share of the training rows, or None for all, and the outer folds that test the fit."""
+type Swap = tuple[Sequence[int], Array | float]
+"""Some columns, and the values to put in them."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,42 @@ def diagnose(
     }
     weights = held_out_weights(nested.problem, nested.folds, nested.procedure.metric)
     return Diagnostics(np.array(rises)[[each.any() for each in weights]], smaller)
+
+
+def most_used(
+    model: Any, problem: Problem, column_sets: Sequence[Sequence[int]], count: int, seed: int
+) -> list[int]:
+    """The positions of at most `count` column sets that move a fitted model's predictions most.
+
+    Shuffling each of p columns in turn costs p² cells a row. Here whole groups are shuffled, and
+    only those that move the predictions most are divided again, which costs p log p.
+    """
+    shown = _rows_to_copy(problem, _BRANCHES**2 * count, seed)
+    donors = problem.X[np.random.default_rng(seed).choice(len(problem), len(shown))]
+    predict = partial(_response, model, problem.n_classes)
+    usual = predict(shown.X)
+    groups = [range(len(column_sets))[at::count] for at in range(count)]
+    while any(len(group) > 1 for group in groups):
+        groups = [
+            part for group in groups for at in range(_BRANCHES) if (part := group[at::_BRANCHES])
+        ]
+        members = ([column for at in group for column in column_sets[at]] for group in groups)
+        swaps = [(columns, donors[:, columns]) for columns in members]
+        changes = np.abs(np.concatenate([*_swapped(predict, shown.X, swaps)]) - usual).mean((1, 2))
+        moving = np.count_nonzero(changes > 1e-9 * np.ptp(usual))
+        order = np.argsort(-changes, kind="stable")
+        groups = [groups[at] for at in order[: np.clip(moving, 1, count)]]
+    return sorted(group[0] for group in groups if group)
+
+
+def mean_responses(model: Any, problem: Problem, swaps: Sequence[Swap], seed: int) -> Array:
+    """The partial dependence: the mean over the rows of a fitted model's response to each swap.
+
+    It has shape (n_swaps, n_classes or 1). A large table is represented by a sample of its rows.
+    """
+    shown = _rows_to_copy(problem, len(swaps), seed)
+    blocks = _swapped(partial(_response, model, problem.n_classes), shown.X, swaps)
+    return np.concatenate([np.average(each, 1, shown.weights) for each in blocks])
 
 
 def rows_used(nested: Nested, family: str, fold: int) -> int:
@@ -127,31 +169,44 @@ def _diagnose(
 def _rises(
     nested: Nested, model: BaseEstimator, column_sets: Sequence[Sequence[int]], fold: int
 ) -> Array:
-    problem, seed = nested.problem, nested.procedure.seed
+    problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
     rows, held = nested.folds[fold]
-    affordable = _MOST_SHUFFLED_CELLS // (len(nested.folds) * len(column_sets))
+    copies = len(nested.folds) * len(column_sets)
+    affordable = _MOST_SHUFFLED_CELLS // copies
+    affordable = min(affordable, 8 * _MOST_COPIED_CELLS // (copies * problem.X.shape[1]))
     shown = problem.take(at_most(held, max(20, affordable), seed))
     donors = problem.X[np.random.default_rng([seed, fold]).choice(rows, len(shown))]
-    losses = _losses_with_swaps(nested, model, shown, donors, [(), *column_sets])
+    swaps = [(columns, donors[:, list(columns)]) for columns in [(), *column_sets]]
+
+    def scored(X: Array) -> Array:
+        return Predictions.of(model, X, problem.n_classes, metric).scored_by(metric)
+
+    blocks = _swapped(scored, shown.X, swaps)
+    losses = np.concatenate([metric.loss(shown.y, each, shown.weights) for each in blocks])
     return losses[1:] - losses[0]
 
 
-def _losses_with_swaps(
-    nested: Nested,
-    model: BaseEstimator,
-    shown: Problem,
-    donors: Array,
-    column_sets: Sequence[Sequence[int]],
-) -> Array:
-    """The loss on `shown` with each set of columns in turn taken from other rows."""
-    metric = nested.procedure.metric
-    losses = []
-    for block in row_blocks(len(column_sets), shown.X.size):
-        copies = np.repeat(shown.X[None], block.stop - block.start, axis=0)
-        for copy, columns in zip(copies, column_sets[block], strict=True):
-            copy[:, list(columns)] = donors[:, list(columns)]
-        outputs = Predictions.of(model, np.concatenate(copies), shown.n_classes, metric)
-        scored = outputs.scored_by(metric)
-        scored = scored.reshape(*copies.shape[:2], *scored.shape[1:])
-        losses.append(metric.loss(shown.y, scored, shown.weights))
-    return np.concatenate(losses)
+def _swapped(predict: Callable[[Array], Array], X: Array, swaps: Sequence[Swap]) -> Iterator[Array]:
+    """The outputs for `X` under each swap in turn, in blocks of shape (n_swaps, n_rows, ...)."""
+    for block in row_blocks(len(swaps), X.size):
+        copies = np.repeat(X[None], block.stop - block.start, axis=0)
+        for copy, (columns, values) in zip(copies, swaps[block], strict=True):
+            copy[:, list(columns)] = values
+        outputs = predict(copies.reshape(-1, X.shape[1]))
+        yield outputs.reshape(*copies.shape[:2], *outputs.shape[1:])
+
+
+def _response(model: Any, n_classes: int, X: Array) -> Array:
+    """Of shape (n_rows, n_classes or 1): a number, probabilities, or 1 for the chosen class."""
+    if not n_classes:
+        return model.predict(X)[:, None]
+    if hasattr(model, "predict_proba"):
+        return respond(model, X, n_classes, probabilities=True)
+    return np.eye(n_classes)[model.predict(X)]
+
+
+def _rows_to_copy(problem: Problem, n_copies: int, seed: int) -> Problem:
+    affordable = _MOST_COPIED_CELLS // (n_copies * problem.X.shape[1])
+    count = min(max(affordable, _FEWEST_COPIED_ROWS), _MOST_COPIED_ROWS)
+    rows = np.arange(len(problem)) if problem.weights is None else np.flatnonzero(problem.weights)
+    return problem.take(at_most(rows, count, seed))

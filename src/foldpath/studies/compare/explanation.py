@@ -1,4 +1,4 @@
-"""The chosen model's permutation importance and learning curve, and linear coefficients."""
+"""What the report says of the chosen model: the columns that it uses, and its learning curve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,19 +9,33 @@ import pandas as pd
 
 from foldpath.arrays import at_most
 from foldpath.data.dataset import Dataset
+from foldpath.parallel import single_threaded
 from foldpath.plots.figure import Figure, Panel
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import Estimates, Line, Rule
 from foldpath.selection.nested import Nested
-from foldpath.selection.nested.diagnostics import Diagnostics, diagnose, rows_used
+from foldpath.selection.nested.diagnostics import Diagnostics, diagnose, most_used, rows_used
 from foldpath.selection.paired import compare_losses
+from foldpath.studies.compare.kept_columns import kept_finding, kept_table
+from foldpath.studies.compare.partial_dependence import dependence_of
 from foldpath.studies.held_out import quoted_interval
 from foldpath.words import listing
 
 _SHARES = (0.125, 0.25, 0.5)
 _MOST_DRAWN = 15
+_MOST_SHUFFLED, _SHORTLISTED = 300, 20
+"""With more columns than the first, only so many get an importance."""
+_MOST_TRACED, _TRACED_IN_DOUBT = 6, 2
+_MOST_TERMS = 60
+"""A longer table of coefficients leaves out the zeros."""
 _WORTHWHILE = 0.03
 """Halving the rows must cost this share of the loss before more rows are said to help."""
+
+CAPTIONS = {
+    "partial_dependence": "The mean prediction when a column is set to each value in every row.",
+    "kept_columns": "The columns that the best sparse family keeps on all the rows (final) or in "
+    "any outer split, with the number and the share of the splits that kept each.",
+}
 
 
 @dataclass(frozen=True)
@@ -33,18 +47,34 @@ class Explanation:
     figures: dict[str, Figure] = field(default_factory=dict)
 
 
-def explain(data: Dataset, nested: Nested, family: str) -> Explanation:
-    """The permutation importance and the learning curve of one family, or of the blend."""
+def explain(data: Dataset, nested: Nested, family: str, model: Any = None) -> Explanation:
+    """Explain one family, or the blend. `model` is its fit to all the rows, if that is at hand."""
+    model = nested.fit(family) if model is None else model
     columns: dict[str, list[int]] = {}
     for position, source in enumerate(data.sources):
         columns.setdefault(source, []).append(position)
+    n_columns, seed = len(columns), nested.procedure.seed
+    if n_columns > _MOST_SHUFFLED:
+        names = list(columns)
+        with single_threaded():
+            used = most_used(model, nested.problem, list(columns.values()), _SHORTLISTED, seed)
+        columns = {names[at]: columns[names[at]] for at in used}
     diagnostics = diagnose(nested, family, list(columns.values()), _SHARES)
-    importance = _importance(list(columns), diagnostics, nested, family)
-    learning = _learning_curve(diagnostics, nested, family)
+    importance = _importance_table(list(columns), diagnostics)
+    texts = {data.sources[start] for start, _ in data.problem.texts}
+    plain = importance[~importance["column"].isin(texts)]
+    traced = _leaders(plain)[:_MOST_TRACED] or plain["column"][:_TRACED_IN_DOUBT]
+    leading = {name: columns[name] for name in traced}
+    parts = [
+        _importance(importance, nested, family, n_columns),
+        _partial_dependence(data, model, family, leading, seed),
+        _kept_columns(data, nested),
+        _learning_curve(diagnostics, nested, family),
+    ]
     return Explanation(
-        importance.findings + learning.findings,
-        importance.tables | learning.tables,
-        importance.figures | learning.figures,
+        [finding for part in parts for finding in part.findings],
+        {name: table for part in parts for name, table in part.tables.items()},
+        {name: figure for part in parts for name, figure in part.figures.items()},
     )
 
 
@@ -81,6 +111,12 @@ def coefficient_table(
         if data.classes:
             labels = [data.classes[code] for code in last.classes_[-len(slopes) :]]
             table.insert(1, "class", [label for label in labels for _ in terms])
+        if len(terms) > _MOST_TERMS:
+            # On standardised columns, the weights say which terms to show first.
+            sizes = np.abs(weights) if encoder.scale else weights != 0
+            sizes = np.column_stack([np.full(len(sizes), np.inf), sizes]).ravel()
+            order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+            table = table.iloc[order].reset_index(drop=True)
         return table
     return None
 
@@ -97,18 +133,24 @@ def _linear_on_a_sample(nested: Nested, family: str) -> bool:
     return hasattr(model[-1], "coef_")
 
 
-def _importance(
-    names: list[str], diagnostics: Diagnostics, nested: Nested, family: str
-) -> Explanation:
+def _importance_table(names: list[str], diagnostics: Diagnostics) -> pd.DataFrame:
     rises = pd.DataFrame(diagnostics.rises)
     table = pd.DataFrame({"column": names, "rise": rises.mean(), "standard_error": rises.sem()})
-    table = table.sort_values("rise", ascending=False, kind="stable", ignore_index=True)
-    top = table.head(_MOST_DRAWN)
+    return table.sort_values("rise", ascending=False, kind="stable", ignore_index=True)
+
+
+def _leaders(importance: pd.DataFrame) -> list[str]:
+    """The columns among the most important whose rise is clear of its uncertainty."""
+    top = importance.head(_MOST_DRAWN)
+    return top["column"][top["rise"] > 2 * top["standard_error"].fillna(0)].tolist()
+
+
+def _importance(table: pd.DataFrame, nested: Nested, family: str, n_columns: int) -> Explanation:
+    top, leaders = table.head(_MOST_DRAWN), _leaders(table)[:3]
     margin = 2 * top["standard_error"].fillna(0)
-    leaders = top["column"][top["rise"] > margin].head(3)
     verdict = (
         f"{family} leans most on " + listing(f'"{shorten(name)}"' for name in leaders)
-        if len(leaders)
+        if leaders
         else f"No one column clearly matters to {family}"
     )
     label = "mean rise, ± two standard errors between splits"
@@ -116,14 +158,36 @@ def _importance(
         top["column"].tolist(), top["rise"], top["rise"] - margin, top["rise"] + margin, label
     )
     loss = nested.procedure.metric.loss_label
+    caption = (
+        "This shows what the model uses, not what causes the target. Columns that carry the same "
+        "information share the credit."
+    )
+    if len(table) < n_columns:
+        caption += f" Of the {n_columns:,} columns, only those that move it most are measured."
     figure = Figure(
         verdict,
         [Panel([Rule(x=0), marks], f"rise in the held-out {loss} when the column is shuffled")],
-        "This shows what the model uses, not what causes the target. Columns that carry the same "
-        "information share the credit.",
+        caption,
         panel_size=(7.2, 1.0 + 0.26 * len(top)),
     )
     return Explanation([f"{verdict}."], {"importance": table}, {"importance": figure})
+
+
+def _partial_dependence(
+    data: Dataset, model: Any, family: str, columns: dict[str, list[int]], seed: int
+) -> Explanation:
+    with single_threaded():
+        dependence = dependence_of(data, model, family, columns, seed)
+    if dependence is None:
+        return Explanation()
+    table, figure = dependence
+    return Explanation([], {"partial_dependence": table}, {"partial_dependence": figure})
+
+
+def _kept_columns(data: Dataset, nested: Nested) -> Explanation:
+    if (table := kept_table(data, nested)) is None:
+        return Explanation()
+    return Explanation(kept_finding(data, table, len(nested.folds)), {"kept_columns": table})
 
 
 def _learning_curve(diagnostics: Diagnostics, nested: Nested, family: str) -> Explanation:
