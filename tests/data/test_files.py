@@ -273,7 +273,11 @@ REFUSED = {
     "a position too far": (CLEAN, {"target": 4}, "1 to 3"),
     "a header past the end": (CLEAN, {"header": 9}, "that row is empty"),
     "a dropped target": (CLEAN, {"target": "price", "drop": "price"}, "both the target and"),
-    "too many columns": (("1," * 5001 + "1\n") * 3, {}, "5,002 columns and the limit is 5,000"),
+    "too many columns": (
+        ("1," * 100_001 + "1\n") * 3,
+        {},
+        "100,002 columns and the limit is 100,000",
+    ),
     "too many cells": (("1," * 999 + "1\n") * 200 + "1\n" * 10**5, {}, "limit is 100,000,000"),
     "a far cell": (far_cell(), {}, "limit is 100,000,000"),
 }

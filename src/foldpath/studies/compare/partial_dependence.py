@@ -16,17 +16,17 @@ from foldpath.data.columns.schema import Column
 from foldpath.data.dataset import Dataset
 from foldpath.plots.figure import Figure, Mark, Panel, Window, window_around
 from foldpath.plots.labels import number_label, shorten
-from foldpath.plots.marks import Estimates, Line, nth_colour
+from foldpath.plots.marks import Line, nth_colour
 from foldpath.selection.nested.diagnostics import mean_responses
 
 _POINTS, _MOST_LABELS, _MOST_CLASSES = 20, 10, 6
 _MOST_ROWS = 20_000
 """That the values to try are taken from."""
 _CAPTION = (
-    "The mean prediction when one column is set to each value in every row, and the others stay as "
-    "they are. A number's points are spread as its rows are, and a category shows its commonest "
-    "labels. This is the model's behaviour, not a cause; where columns go together, it includes "
-    "combinations that never occur."
+    "The mean prediction when one column is set to each value in a sample of rows, and the others "
+    "stay as they are. A number's points are spread as its rows are, and a category shows its "
+    "commonest labels. This is the model's behaviour, not a cause; where columns go together, it "
+    "includes combinations that never occur."
 )
 
 
@@ -50,16 +50,15 @@ class _Curve:
 
 
 @dataclass(frozen=True)
-class _DateTicks:
-    """The first and last dates of a curve, under the horizontal axis."""
+class _Ticks:
+    """Labels in place of numbers under the horizontal axis, slanted so that long ones fit."""
 
-    days: Array
+    x: Array
     labels: Sequence[str]
 
     def draw(self, axes: Axes) -> None:
-        axes.set_xticks(self.days[[0, -1]], [self.labels[0], self.labels[-1]])
-        for text, side in zip(axes.get_xticklabels(), ("left", "right"), strict=True):
-            text.set(ha=side)
+        labels = [shorten(label, 19) for label in self.labels]
+        axes.set_xticks(self.x, labels, rotation=40, ha="right", rotation_mode="anchor")
 
 
 def dependence_of(
@@ -158,22 +157,20 @@ def _figure(data: Dataset, model: Any, family: str, curves: Sequence[_Curve]) ->
     names = {at: str(data.classes[at]) if len(shown) > 1 else "" for at in shown}
     axis = measure if len(shown) > 1 else subject
     panels = [_panel(each, names, axis, window) for each in curves]
-    return Figure(title, panels, _CAPTION, panel_size=(7.2, 3.3) if len(panels) == 1 else None)
+    size = {1: (7.2, 3.3), 2: (4.4, 3.3), 4: (4.4, 3.0)}.get(len(panels), (3.1, 3.0))
+    return Figure(title, panels, _CAPTION, panel_size=size)
 
 
 def _panel(curve: _Curve, names: Mapping[int, str], axis: str, window: Window) -> Panel:
-    title = shorten(curve.name)
-    series = [
-        (curve.responses[:, at], name, nth_colour(place))
+    categorical = bool(curve.labels) and not curve.dated
+    x = np.arange(len(curve.values)) if categorical else curve.values
+    marks: list[Mark] = [
+        Line(x, curve.responses[:, at], name, nth_colour(place), "" if categorical else "-", "o")
         for place, (at, name) in enumerate(names.items())
     ]
-    marks: list[Mark]
-    if curve.labels and not curve.dated:
-        labels = [shorten(label, 16) for label in curve.labels]
-        marks = [Estimates(labels, y, label=name, colour=colour) for y, name, colour in series]
-        return Panel(marks, axis, title=title, xlim=window)
-    marks = [Line(curve.values, y, name, colour, marker="o") for y, name, colour in series]
     if curve.labels:
-        marks.append(_DateTicks(curve.values, curve.labels))
-    label = f"{title} ({curve.unit})" if curve.unit else title
-    return Panel(marks, label, axis, ylim=window, whole_x=not (curve.values % 1).any())
+        ticks = np.arange(len(x)) if categorical else np.unique([0, len(x) - 1])
+        marks.append(_Ticks(x[ticks], [curve.labels[at] for at in ticks]))
+    label = shorten(curve.name) + (f" ({curve.unit})" if curve.unit else "")
+    xlim = (-0.5, len(x) - 0.5) if categorical else None
+    return Panel(marks, label, axis, xlim=xlim, ylim=window, whole_x=not (x % 1).any())
