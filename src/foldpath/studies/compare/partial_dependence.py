@@ -114,8 +114,8 @@ def _curve(data: Dataset, parser: Column, at: int, values: Array, responses: Arr
         labels = [data.categories[at][int(code)] for code in values]
     elif dated:
         instants = np.round(values * DAY).astype("datetime64[s]")
-        labels = np.datetime_as_string(instants, "D" if np.diff(values).min() >= 1 else "s")
-        name, labels = parser.name, [each.replace("T", " ") for each in labels.tolist()]
+        stamps = np.datetime_as_string(instants, "D" if np.diff(values).min() >= 1 else "s")
+        name, labels = parser.name, [each.replace("T", " ") for each in stamps.tolist()]
     unit = "seconds" if parser.duration else parser.unit
     return _Curve(name, unit, values, responses, labels, dated)
 
@@ -150,7 +150,7 @@ def _figure(data: Dataset, model: Any, family: str, curves: Sequence[_Curve]) ->
     subject = f"predicted {shorten(data.target)}"
     if data.classes:
         subject = f'{measure} of "{shorten(data.classes[top])}"'
-    widest = curves[spreads[:, top].argmax()]
+    widest = curves[int(spreads[:, top].argmax())]
     low, high = (number_label(end(widest.responses[:, top])) for end in (np.min, np.max))
     title = f'In {family}, "{shorten(widest.name)}" moves the {subject} between {low} and {high}'
     window = window_around([each.responses[:, shown] for each in curves], 0.08)
@@ -169,7 +169,7 @@ def _panel(curve: _Curve, names: Mapping[int, str], axis: str, window: Window) -
         for place, (at, name) in enumerate(names.items())
     ]
     if curve.labels:
-        ticks = np.arange(len(x)) if categorical else np.unique([0, len(x) - 1])
+        ticks = list(range(len(x))) if categorical else [0, -1]
         marks.append(_Ticks(x[ticks], [curve.labels[at] for at in ticks]))
     label = shorten(curve.name) + (f" ({curve.unit})" if curve.unit else "")
     xlim = (-0.5, len(x) - 0.5) if categorical else None
