@@ -3,6 +3,7 @@ from sklearn import linear_model
 from sklearn.kernel_ridge import KernelRidge
 
 from foldpath import ElasticNet, GaussianKernelRidge, Lasso, LinearSVM, Logistic, Ridge
+from foldpath.estimators.logistic import SparseLogistic
 
 PENALTIES = [1e-4, 1e-3, 0.01, 0.1, 1, 100]
 
@@ -22,6 +23,8 @@ CASES = [
     (GaussianKernelRidge(landmarks=15, fit_intercept=False, sigma=3), {"gamma": PENALTIES}),
     (GaussianKernelRidge(), {"gamma": [1e-7, *PENALTIES], "sigma": [0.05, 2]}, X, y),
     (Logistic(), {"penalty": [1e-6, *PENALTIES]}),
+    (SparseLogistic(), {"penalty": [1e-3, 0.01, 0.1, 100]}),
+    (SparseLogistic(fit_intercept=False, relative=True), {"penalty": [0.05, 0.5]}),
     (LinearSVM(), {"C": [1e-3, 0.1, 10]}),
     (linear_model.Ridge(), {"alpha": [1e-9, *PENALTIES]}),
     (linear_model.Ridge(solver="svd", fit_intercept=False), {"alpha": [0.01, 1]}),

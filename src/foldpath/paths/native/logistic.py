@@ -9,7 +9,7 @@ from foldpath.paths.native.penalised import filled_in
 from foldpath.solvers.logistic.log_loss import class_scores, probabilities
 
 
-@register_path(Logistic)
+@register_path(Logistic, SparseLogistic)
 class LogisticPath(Path):
     """Warm starts from the largest penalty down."""
 
