@@ -10,7 +10,7 @@ MODULES = {
     ],
     "native.kernel_ridge": ["GaussianKernelRidge"],
     "native.least_squares": ["LeastSquares"],
-    "native.logistic": ["Logistic"],
+    "native.logistic": ["Logistic", "SparseLogistic"],
     "native.neighbors": ["NeighborsClassifier", "NeighborsRegressor"],
     "native.penalised": ["ElasticNet", "Lasso", "Ridge"],
     "native.subset": ["SubsetRegressor"],

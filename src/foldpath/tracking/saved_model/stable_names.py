@@ -15,6 +15,7 @@ _HOMES = {
     "ForestRegressor": "estimators.stored",
     "RandomisedTreesClassifier": "estimators.extra_trees",
     "RandomisedTreesRegressor": "estimators.extra_trees",
+    "SparseLogistic": "estimators.logistic",
     "WeightedKernelClassifier": "estimators.weighted_kernel",
     "WeightedKernelRegressor": "estimators.weighted_kernel",
 }
