@@ -35,6 +35,11 @@ _PUBLIC = {
     "NeighborsRegressor": "estimators.neighbors",
     "Ridge": "estimators.penalised",
     "SubsetRegressor": "estimators.subset",
+    "RandomisedTreesClassifier": "estimators.extra_trees",
+    "RandomisedTreesRegressor": "estimators.extra_trees",
+    "SparseLogistic": "estimators.logistic",
+    "WeightedKernelClassifier": "estimators.weighted_kernel",
+    "WeightedKernelRegressor": "estimators.weighted_kernel",
 }
 
 __all__ = list(_PUBLIC)

@@ -13,11 +13,6 @@ _HOMES = {
     "ConstantRegressor": "estimators.stored",
     "ForestClassifier": "estimators.stored",
     "ForestRegressor": "estimators.stored",
-    "RandomisedTreesClassifier": "estimators.extra_trees",
-    "RandomisedTreesRegressor": "estimators.extra_trees",
-    "SparseLogistic": "estimators.logistic",
-    "WeightedKernelClassifier": "estimators.weighted_kernel",
-    "WeightedKernelRegressor": "estimators.weighted_kernel",
 }
 _FORMAT_1_MODULES = {
     "foldpath.estimators.basis": ["BasisRegressor"],
