@@ -1,13 +1,13 @@
 name: extra_trees
 description: extremely randomised trees, the mean of deep trees with random thresholds
 regressor: &trees
-  _target_: foldpath.estimators.extra_trees.RandomisedTreesRegressor
+  _target_: foldpath.RandomisedTreesRegressor
   n_estimators: 40
   max_features: 1.0
   random_state: null # the run's seed
 classifier:
   <<: *trees
-  _target_: foldpath.estimators.extra_trees.RandomisedTreesClassifier
+  _target_: foldpath.RandomisedTreesClassifier
 encoding: native
 extrapolates: false
 grid:

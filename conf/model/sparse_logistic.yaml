@@ -1,7 +1,7 @@
 name: sparse_logistic
 description: linear log odds, with a penalty on the absolute coefficients, which drops columns
 classifier:
-  _target_: foldpath.estimators.logistic.SparseLogistic
+  _target_: foldpath.SparseLogistic
   relative: true
 encoding: scaled
 grid:

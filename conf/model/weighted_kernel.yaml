@@ -1,11 +1,11 @@
 name: weighted_kernel
 description: a smooth surface, by a kernel that weighs each column by how much it matters
 regressor:
-  _target_: foldpath.estimators.weighted_kernel.WeightedKernelRegressor
+  _target_: foldpath.WeightedKernelRegressor
   sigma: 3
   landmarks: 400
 classifier:
-  _target_: foldpath.estimators.weighted_kernel.WeightedKernelClassifier
+  _target_: foldpath.WeightedKernelClassifier
   sigma: 2
   landmarks: 200
 encoding: scaled
