@@ -8,6 +8,7 @@ defaults:
 
 seed: 0 # determines every random draw
 metric: null # mse for regression and brier for classes
+costs: {} # for metric=cost, as in +costs.false_positive=1 +costs.false_negative=20
 rule: min # or one_se
 
 objective: null # the metric that a sweep ranks its jobs by; a study declares its own

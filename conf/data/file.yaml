@@ -5,7 +5,9 @@ path: null
 # A column is given by its name, or by its position from 1.
 target: null # the last column
 task: null # or regression, or classification
-positive: null # a label, to set against all the others
+positive: null # the class that is sought, against all the others; null is the rarer of two
+weight: null # the column that says how much each row counts
+test: null # a file of rows kept apart, on which the delivered model is scored once
 drop: []
 use: null # or the only columns to learn from
 numeric: [] # columns whose kind is not to be inferred

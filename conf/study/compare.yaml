@@ -18,6 +18,7 @@ study:
     - {rows: 20000, outer: {folds: 5}, inner: {folds: 3}, shared: true}
     - {rows: 200000, outer: {kind: holdout, train: 0.9}, inner: {kind: holdout, train: 0.9}}
   blend: true # a weighted mix of the families competes with them; false delivers one family
+  tune_threshold: true # for a metric of decisions between two classes; false takes the likelier
   explain: true # permutation importance and a learning curve for the chosen model
 budget: null # the seconds of wall time that the comparison may take; null sets no limit
 split:

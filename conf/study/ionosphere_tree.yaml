@@ -11,6 +11,7 @@ study:
   trial: foldpath.trials.ionosphere_tree
   written_for: tree
   test: {train: 200, shuffle: false}
+  tune_threshold: false # the classic experiment takes the majority
   names: {max_depth: depth}
 data:
   shuffle: 1

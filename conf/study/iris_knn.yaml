@@ -14,6 +14,7 @@ study:
   positive: ${data.positive} # names the class +1 in the figure
   test: {train: 100, shuffle: false}
   refit: false
+  tune_threshold: false # the classic experiment takes the majority
   names: {n_neighbors: k, cv_error: validation_error}
 data:
   use: [petal_width, sepal_width]

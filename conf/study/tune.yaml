@@ -7,6 +7,7 @@ study:
   # Rows set aside before tuning, to test the chosen candidate. With null there are none.
   test: {kind: holdout, train: 0.8, shuffle: true, stratify: null}
   refit: true # false fits the chosen candidate on the first fold's training rows alone
+  tune_threshold: true # for a metric of decisions between two classes; false takes the likelier
   names: {} # other names for parameters in the tables and metrics
   written_for: null # the only model to accept, in a study that sets its parameters
 split:

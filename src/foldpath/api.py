@@ -6,6 +6,7 @@ __lazy_modules__ = [
     "foldpath.runs.embedded",
     "foldpath.runs.loading.run",
     "foldpath.runs.loading.sweep",
+    "foldpath.studies.compare.own_models",
 ]
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -30,6 +31,7 @@ from foldpath.runs.environment import disable_telemetry
 from foldpath.runs.loading.run import load_run
 from foldpath.runs.loading.source import find_run, state_of
 from foldpath.runs.loading.sweep import load_sweep
+from foldpath.studies.compare.own_models import implied_task, own_estimators, with_families
 from foldpath.studies.result import Result
 
 
@@ -94,9 +96,13 @@ def compare(
     y: Any,
     *,
     seed: int = 0,
-    models: Sequence[str | Mapping[str, Any]] | None = None,
+    models: Sequence[str | Mapping[str, Any]] | Mapping[str, Any] | None = None,
     grids: Mapping[str, Mapping[str, Any]] | None = None,
-    metric: str | None = None,
+    metric: str | Callable[..., float] | None = None,
+    costs: Mapping[str, float] | None = None,
+    positive: Any = None,
+    weight: Any = None,
+    test: Any = None,
     rule: str = "min",
     groups: Any = None,
     time: Any = None,
@@ -119,13 +125,24 @@ def compare(
         Rows are matched by position. The same index in another order is refused.
     seed : int
         Determines every random draw.
-    models : sequence of str or mapping, optional
+    models : sequence, or mapping of str to estimator, optional
         Families by name, or written out as in their YAML files, from simplest to most complex.
-        By default, those that suit the task.
+        By default, those that suit the task. `{"mine": estimator_or_pipeline}` joins those, and
+        may also be an item of the sequence.
     grids : mapping, optional
         Values by family and parameter, such as `{"knn": {"n_neighbors": range(1, 50)}}`.
-    metric : str, optional
-        By default `"mse"`, or `"brier"` for classes.
+    metric : str or callable, optional
+        By default `"mse"`, or `"brier"` for classes. A function of `(y_true, y_pred)` returns a
+        loss that is never negative, or a score whose best is 1. It is given probabilities if its
+        second parameter has a name like `y_proba` or `y_score`.
+    costs : mapping, optional
+        What a `false_positive` and a `false_negative` cost, for the metric `"cost"`.
+    positive : label, optional
+        The class that is sought, by default the rarer of two. Several others become one class.
+    weight : array of shape (n_rows,), or the name of a column, optional
+        How much each row counts, in every fit, loss and interval.
+    test : data frame, or (X, y) or (X, y, weight), optional
+        Rows kept apart, on which the delivered model is scored once.
     rule : {"min", "one_se"}
     groups, time : array of shape (n_rows,), or the name of a column, or False, optional
         Rows of a group stay on one side of every split, and held-out rows are later in `time`
@@ -153,15 +170,24 @@ def compare(
     composer = _composer(config_dir)
     config = resolved(composer.compose(["study=compare"]))
     config |= {"seed": seed, "metric": metric, "rule": rule, "budget": budget, "workers": workers}
+    config["costs"] = dict(costs or {})
+    listed = models if models is None or not _is_sequence(models) else list(models)
+    settings = {"task": task or implied_task(own_estimators(listed)), "positive": positive}
+    roles = {"target": y, "weight": weight, "group": groups, "time": time}
+    data = config["data"] = _dataset(X, roles, settings, test)
+    defaults = config["study"]["for_classes" if data.classes else "for_regression"]
     config["study"] |= {
-        "models": models if models is None or isinstance(models, str) else list(models),
+        "models": with_families(listed, defaults, data),
         "grids": grids or {},
         "blend": blend,
         "explain": explain,
     }
     config["split"]["folds"], config["study"]["inner"]["folds"] = folds, inner_folds
-    config["data"] = _dataset(X, {"target": y, "group": groups, "time": time}, task)
     return _result(Request(config, composer=composer))
+
+
+def _is_sequence(models: Any) -> bool:
+    return not isinstance(models, str | Mapping) and not hasattr(models, "fit")
 
 
 def _child_recorder() -> Callable[[Path], str]:
@@ -184,8 +210,8 @@ def _composer(config_dir: str | Path | None, config_name: str = "config") -> Com
     return Composer(config_dir, config_name)
 
 
-def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
-    """One table of `X` and whichever of the target, the groups and the times came as arrays."""
+def _dataset(X: Any, roles: Mapping[str, Any], chosen: Mapping[str, Any], test: Any) -> Dataset:
+    """One table of `X` and whichever of the target, weights, groups and times came as arrays."""
     if hasattr(X, "toarray"):
         raise FoldpathError("X is a sparse matrix; pass X.toarray()")
     if len(shape := X.shape if hasattr(X, "shape") else np.array(X, dtype=object).shape) != 2:
@@ -193,7 +219,9 @@ def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
     if roles["target"] is None:
         raise FoldpathError("y is None; give the values to predict, or the name of their column")
     frame = Table.of(X).frame.reset_index(drop=True)
-    settings: dict[str, Any] = {"name": "the table", "task": task, "drop": []}
+    settings: dict[str, Any] = {"name": "the table", "drop": [], **chosen}
+    if settings["positive"] is not None:
+        settings["positive"] = str(settings["positive"])
     for role, given in roles.items():
         if given is None or given is False or isinstance(given, str):
             settings[role] = given
@@ -207,7 +235,22 @@ def _dataset(X: Any, roles: Mapping[str, Any], task: str | None) -> Dataset:
         if role == "time" and name not in frame:
             settings["drop"].append(name)
         frame[name], settings[role] = column, name
-    return dataset_from_frame(frame, DataSettings.parse(settings))
+    apart = None if test is None else _test_frame(test, settings)
+    return dataset_from_frame(frame, DataSettings.parse(settings), apart)
+
+
+def _test_frame(test: Any, names: Mapping[str, Any]) -> Any:
+    """The test rows as one table, with the target and any weights under the training `names`."""
+    if not isinstance(test, tuple | list):
+        return test
+    roles = ["target", *(["weight"] if names["weight"] else [])]
+    if not 1 < len(test) <= 1 + len(roles):
+        raise FoldpathError("test must be a data frame or (X, y) or, with weights, (X, y, weight)")
+    frame = Table.of(test[0]).frame
+    for role, given in zip(roles, test[1:], strict=False):
+        _check_order(test[0], given, f"test {role}")
+        frame[names[role]] = _column(given, len(frame), f"test {role}")
+    return frame
 
 
 def _check_order(X: Any, values: Any, role: str) -> None:

@@ -17,6 +17,9 @@ Usage:
 
 Your table:
   --target COLUMN       what to predict
+  --positive LABEL      the class that is sought; by default the rarer of two
+  --weight COLUMN       how much each row counts, in every fit and loss
+  --test FILE           rows kept apart, on which the delivered model is scored once
   --drop COLUMN         leave a column out; may be given several times
   --group COLUMN        rows that share its value stay on one side of every split
   --time COLUMN         always validate on later rows than those trained on
@@ -25,6 +28,7 @@ Your table:
 Settings, as key=value:
   seed=0                determines every random draw
   metric=mae            the loss; by default mse, or brier for classes
+  metric=cost           with +costs.false_positive=1 +costs.false_negative=20; also f1
   rule=one_se           the simplest candidate within a standard error; by default min
   split=loo             {splits}
   objective=test_r2     the metric that a sweep ranks by, with direction=min or max

@@ -34,7 +34,7 @@ def _parser() -> Parser:
     add("settings", nargs="*", metavar="data.KEY=VALUE", help="what settles an ambiguous file")
     add("--output", "-o", required=True, metavar="OUT.csv")
     add("--force", action="store_true", help="replace a file that predict did not write")
-    add("--threshold", type=float, help="predict the second of two classes from this probability")
+    add("--threshold", type=float, help="predict the positive class from this probability up")
     add("--level", type=float, help="the coverage of the prediction interval, by default 0.95")
     add("--sheet", help="a workbook's sheet")
     add("--trust", action="append", default=[], metavar="TYPE", help="a class that may be loaded")

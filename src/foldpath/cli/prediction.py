@@ -130,6 +130,11 @@ def _predict(
         notes.append(
             f"The output keeps {counted(int(blank.sum()), 'blank row')}, with no prediction."
         )
+    if (threshold := model.threshold if flags.threshold is None else flags.threshold) is not None:
+        notes.append(
+            f"A row is {quote(model.classes[model.positive])} from a probability of "
+            f"{threshold:g} up."
+        )
     if "prediction_low" in answers and model.highest_level < (flags.level or LEVEL):
         notes.append(
             f"The model was tested on so few rows that its interval promises only "

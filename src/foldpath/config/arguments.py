@@ -10,7 +10,7 @@ from foldpath.config.overrides import normalise, quoted
 from foldpath.config.parser import Parser
 from foldpath.errors import FoldpathError
 
-_COLUMN_FLAGS = ("target", "group", "time", "sheet")
+_DATA_FLAGS = ("target", "positive", "weight", "group", "time", "test", "sheet")
 _OVERRIDE = re.compile(r"~[\w.@/]+$|(~|\+{0,2})[\w@][\w./@:$-]*=")
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
@@ -36,7 +36,7 @@ class Arguments:
             if chosen := [line for line in self.given if line.startswith(("data=", "data.path="))]:
                 raise FoldpathError(f'give either the file "{file}" or {chosen[0]}, not both')
             lines += ["data=file", f"data.path={quoted(file)}"]
-        for name in _COLUMN_FLAGS:
+        for name in _DATA_FLAGS:
             if (value := getattr(self.flags, name)) is not None:
                 lines.append(f"data.{name}={quoted(value)}")
         if self.flags.drop:
@@ -48,7 +48,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     """Read the arguments of a run or a sweep."""
     parser = Parser("foldpath", add_help=False)
     parser.add_argument("rest", nargs="*")
-    for name in _COLUMN_FLAGS:
+    for name in _DATA_FLAGS:
         parser.add_argument(f"--{name}")
     parser.add_argument("--drop", action="append")
     parser.add_argument("--multirun", "-m", action="store_true")

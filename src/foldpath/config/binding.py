@@ -5,7 +5,7 @@ __lazy_modules__ = ["foldpath.data.load"]
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from inspect import signature
 from pathlib import Path
@@ -62,6 +62,7 @@ class Trial:
 def bind(request: Request) -> Trial:
     """Import the study's trial, load its data and validate its settings."""
     request.check_file()
+    request = replace(request, config=_with_test_located(request.config))
     config, study = request.config, request.config["study"]
     common = {name: config[name] for name in Options.model_fields if name in config}
     options = Options.parse(common)
@@ -76,6 +77,8 @@ def bind(request: Request) -> Trial:
             raise FoldpathError(_unused(key, study))
     values = {k: v for k, v in study.items() if k not in _ABOUT_STUDY or k in kind.model_fields}
     values |= {name: config[name] for name in shared}
+    if function.__module__.startswith("foldpath.") and not hasattr(kind, "scoring"):
+        _refuse_unscored(values.get("data"), study)
     builder = _Builder(request)
     try:
         settings = kind.parse(builder.fields(kind, values), "study")
@@ -85,6 +88,28 @@ def bind(request: Request) -> Trial:
     used = {"study": study, **{name: config[name] for name in shared}, **common}
     used |= {"families": builder.families} if builder.families else {}
     return Trial(function, settings, options, used, "+".join(builder.digests))
+
+
+def _with_test_located(config: Config) -> Config:
+    """The config with an absolute `data.test`, which means the same to a repeat from elsewhere."""
+    data = config.get("data")
+    if not isinstance(data, dict) or data.get("test") is None:
+        return config
+    path = Path(str(data["test"])).expanduser().absolute()
+    # A test file that has moved with its project is sought beside the table.
+    beside = Path(data.get("path") or path).with_name(path.name)
+    path = beside if not path.exists() and beside.is_file() else path
+    Request({"data": {"path": str(path)}}).check_file()
+    return config | {"data": data | {"test": str(path)}}
+
+
+def _refuse_unscored(data: Any, study: Config) -> None:
+    """A classic study would ignore weights or a test file without a word."""
+    for key in ("weight", "test"):
+        if isinstance(data, dict) and data.get(key) is not None:
+            raise FoldpathError(
+                f"study {study['name']} does not use --{key}; use study=compare or study=tune"
+            )
 
 
 class _Builder:
@@ -137,15 +162,16 @@ class _Builder:
             )
         if not is_table:
             return value
-        changed = Path(value["path"]).stat().st_mtime_ns if value.get("path") else None
+        files = filter(None, (value.get("path"), value.get("test")))
+        changed = tuple(Path(file).stat().st_mtime_ns for file in files)
         dataset = _load(json.dumps(value), changed)
         self.digests.append(dataset.digest)
         return dataset
 
 
 @lru_cache(maxsize=1)
-def _load(settings: str, changed: int | None) -> Dataset:
-    """The jobs of a sweep share one reading of a table, for as long as its file is unchanged."""
+def _load(settings: str, changed: tuple[int, ...]) -> Dataset:
+    """The jobs of a sweep share one reading of a table, for as long as its files are unchanged."""
     return load_dataset(DataSettings.parse(json.loads(settings), "data"))
 
 

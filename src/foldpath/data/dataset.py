@@ -10,6 +10,15 @@ from foldpath.selection.problem import Problem
 
 
 @dataclass(frozen=True)
+class Holdout:
+    """Rows from another file, read as the table was, which only the delivered model may see."""
+
+    name: str
+    problem: Problem
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Dataset:
     """The arrays of a table, with the names and the account that a report needs.
 
@@ -41,6 +50,8 @@ class Dataset:
         Turns other raw rows into a matrix like `problem.X`.
     digest : str
         A hash of the contents.
+    holdout : Holdout, optional
+        The rows of `data.test`.
     """
 
     name: str
@@ -55,3 +66,4 @@ class Dataset:
     notes: tuple[str, ...]
     schema: Schema
     digest: str
+    holdout: Holdout | None = None

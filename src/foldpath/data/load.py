@@ -4,6 +4,7 @@ __lazy_modules__ = ["foldpath.data.read.files"]
 
 from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,8 @@ def load_dataset(settings: DataSettings) -> Dataset:
     """Read the file at `settings.path` or, without one, the bundled set called `settings.name`."""
     if settings.path is not None:
         expected = [settings.target] if settings.target else []
-        return prepare(read_table(settings.path, settings, expected), settings)
+        table = read_table(settings.path, settings, expected)
+        return prepare(table, settings, _test_table(settings, table))
     if settings.name == "file":
         raise FoldpathError("data=file needs a file; run foldpath FILE, or set data.path")
     if settings.name not in _BUNDLED:
@@ -46,14 +48,25 @@ def load_dataset(settings: DataSettings) -> Dataset:
         "group": settings.group or False,
         "time": settings.time or False,
     }
-    return prepare(Table(settings.name, frame), settings.model_copy(update=fixed))
+    table = Table(settings.name, frame)
+    return prepare(table, settings.model_copy(update=fixed), _test_table(settings, table))
 
 
-def dataset_from_frame(frame: Any, settings: DataSettings) -> Dataset:
+def _test_table(settings: DataSettings, training: Table) -> Table | None:
+    if (path := settings.test) is None:
+        return None
+    if Path(path).suffix != Path(settings.path or "").suffix:
+        settings = settings.model_copy(update={"sheet": None, "separator": None, "header": None})
+    names = list(training.frame.columns) if training.headed else []
+    return read_table(path, settings, names, training.encoding)
+
+
+def dataset_from_frame(frame: Any, settings: DataSettings, test: Any = None) -> Dataset:
     """Read a data frame, which holds the target too, as a file's rows would be read."""
     table = Table.of(frame)
-    data = replace(prepare(table, settings), name=settings.name)
-    if not data.classes or settings.positive is not None:
+    apart = None if test is None else Table.of(test, "the test set")
+    data = replace(prepare(table, settings, apart), name=settings.name)
+    if not data.classes:
         return data
     # Predictions are compared with the caller's own labels, in which "1" is not 1.
     firsts = data.row_numbers[np.unique(data.problem.y, return_index=True)[1]] - 1

@@ -13,6 +13,7 @@ from foldpath.data.columns.schema import Schema
 from foldpath.data.dataset import Dataset
 from foldpath.data.table import Table, listed
 from foldpath.errors import FoldpathError
+from foldpath.selection.thresholds import decide
 from foldpath.selection.validation import respond
 
 LEVEL = 0.95
@@ -33,12 +34,18 @@ class TableModel:
         The label of each code. Empty for regression.
     residuals : array, optional
         Target less out-of-fold prediction, in rising order.
+    positive : int
+        With two classes, the code of the one that a threshold is about.
+    threshold : float, optional
+        The tuned probability from which that class is predicted. Without one the estimator decides.
     """
 
     schema: Schema
     estimator: Any
     classes: tuple[Any, ...] = ()
     residuals: Array | None = None
+    positive: int = 1
+    threshold: float | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, estimator: Any, residuals: Array | None = None) -> Self:
@@ -46,7 +53,8 @@ class TableModel:
         if residuals is not None:
             residuals = np.asarray(residuals, dtype=float).ravel()
             residuals = np.sort(residuals[np.isfinite(residuals)])
-        return cls(dataset.schema, estimator, dataset.classes, residuals)
+        decision = dataset.problem.positive, getattr(estimator, "threshold_", None)
+        return cls(dataset.schema, estimator, dataset.classes, residuals, *decision)
 
     def predict(self, rows: Any, *, threshold: float | None = None) -> Array:
         """A number or a label for each row of a data frame."""
@@ -67,7 +75,8 @@ class TableModel:
         ----------
         rows : DataFrame
         threshold : float, optional
-            With two classes, predict the second from this probability up.
+            With two classes, predict the positive one from this probability up. By default it is
+            the model's own.
         level : float, optional
             The share of targets that the interval should cover, by default 0.95.
         """
@@ -94,10 +103,11 @@ class TableModel:
         if self._has_probabilities:
             chances = self._respond(X, probabilities=True)
             answers = {f"probability_{c}": chances[:, at] for at, c in enumerate(self.classes)}
+        threshold = self.threshold if threshold is None else threshold
         if threshold is None:
             codes = self._respond(X, probabilities=False)
         else:
-            codes = chances[:, 1] >= threshold
+            codes = decide(chances, threshold, self.positive)
         labels = pd.Series(self.classes).to_numpy()[codes.astype(np.intp)]
         return pd.DataFrame({"prediction": labels, **answers})
 

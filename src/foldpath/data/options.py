@@ -92,7 +92,11 @@ class DataSettings(Dialect):
         By default the last column.
     task : {"regression", "classification"}, optional
     positive : str, optional
-        A label that becomes the class "+1", while all others become "-1".
+        The class that is sought, by default the rarer of two. Several others become one class.
+    weight : str, optional
+        The column that says how much each row counts.
+    test : str, optional
+        A file of rows kept apart, on which the delivered model is scored once.
     drop : tuple of str
     use : tuple of str, optional
         The only columns to learn from, in this order.
@@ -110,6 +114,8 @@ class DataSettings(Dialect):
     target: Text | None = None
     task: Literal["regression", "classification"] | None = None
     positive: Text | None = None
+    weight: Text | None = None
+    test: Text | None = None
     drop: Texts = ()
     use: Texts | None = None
     numeric: Texts = ()

@@ -17,13 +17,15 @@ from foldpath.data.columns.names import names_an_identifier
 from foldpath.data.columns.schema import Column, Schema
 from foldpath.data.columns.text import is_prose, text_cells, words_to_keep
 from foldpath.data.dataset import Dataset
+from foldpath.data.holdout import HoldoutReader
 from foldpath.data.options import DataSettings
 from foldpath.data.roles.assignment import Roles
 from foldpath.data.roles.identifiers import COUNTER, FEWEST_GROUPS, KEYS, ROW_NUMBER, why_identifier
 from foldpath.data.roles.structure import find_dependence
-from foldpath.data.roles.target import check_strays, read_target
+from foldpath.data.roles.target import check_strays, positive_class, read_target
 from foldpath.data.roles.totals import total_row, without_footer, without_row
 from foldpath.data.roles.trends import is_swept
+from foldpath.data.roles.weights import scaled_weights, weight_note, weighted_rows
 from foldpath.data.table import Table, check_size, listed, quote
 from foldpath.errors import FoldpathError
 from foldpath.selection.problem import Problem
@@ -34,8 +36,11 @@ _MOST_PHRASES = 64
 """So few texts, if they recur, are the levels of a category."""
 
 
-def prepare(table: Table, settings: DataSettings) -> Dataset:
-    """Read a table's columns, leave out those that cannot help, and infer how to split its rows."""
+def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> Dataset:
+    """Read a table's columns, leave out those that cannot help, and infer how to split its rows.
+
+    The rows of `test` are read in the same way, and have no say in any of that.
+    """
     check_size(table.name, *table.frame.shape)
     if table.frame.empty:
         raise FoldpathError(f"{table.name} has no {'rows' if table.frame.shape[1] else 'columns'}")
@@ -43,10 +48,19 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     roles = Roles.of(table, settings)
     parsed = parse_columns(table, roles.needed, roles.kinds, settings, roles.target)
     if (total := total_row(parsed[roles.target])) is not None:
-        return prepare(without_row(table, total, "it holds the total of the others"), settings)
+        table = without_row(table, total, "it holds the total of the others")
+        return prepare(table, settings, test)
     if roles.target not in roles.kinds:
         check_strays(parsed[roles.target])
     rows, row_notes = _usable_rows(parsed, roles)
+    weights = None
+    if roles.weight:
+        given, usable = parsed[roles.weight].values, len(rows)
+        rows = weighted_rows(given, table.frame[roles.weight], rows, table.name)
+        weights = scaled_weights(given[rows])
+        if len(rows) < usable:
+            row_notes.append(f"Left out {counted(usable - len(rows), 'row')} of weight 0.")
+        row_notes.append(weight_note(roles.weight, weights))
     texts = [name for name in roles.attributes if _is_text(parsed[name], roles, table.headed)]
     reasons = _left_out(
         table, parsed, replace(roles, insisted={*roles.insisted, *texts}), rows, settings
@@ -81,6 +95,7 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
     X = schema.matrix([_values(parsed[name], rows) for name in used])
     features = [(*each, column.name) for column in schema.columns for each in column.features]
     categories = {at: labels for at, (_, labels, _) in enumerate(features) if labels is not None}
+    positive, class_notes = positive_class(target, weights, settings)
     problem = Problem(
         X,
         target.y,
@@ -88,13 +103,31 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         tuple(categories),
         found.groups,
         found.times,
+        weights,
         texts=schema.texts,
+        positive=positive,
     )
     if settings.shuffle is not None:
         order = np.random.RandomState(settings.shuffle).permutation(len(rows))
         problem, rows = problem.take(order), rows[order]
     default = f"The target is {quote(roles.target)}, the last column; name another with --target."
-    notes = [*table.notes, *([default] if settings.target is None else []), target.note, *row_notes]
+    notes = [*table.notes, *([default] if settings.target is None else []), target.note]
+    notes += [*class_notes, *row_notes]
+    # Stored sweeps are checked against digests in which `data.positive` names its classes so.
+    classes = target.classes if settings.positive is None else ("-1", "+1")
+    digest, holdout = _digest(problem, repr((features, roles.target, classes))), None
+    if test is not None:
+        own, weight = parsed[roles.target], roles.weight
+        holdout = HoldoutReader(
+            settings,
+            schema,
+            problem,
+            _final(own, rows),
+            own.values[rows],
+            parsed[weight].parser if weight else None,
+            found.group_name,
+        ).read(test)
+        digest = _digest(holdout.problem, digest)
     return Dataset(
         name=table.name,
         problem=problem,
@@ -107,7 +140,8 @@ def prepare(table: Table, settings: DataSettings) -> Dataset:
         columns=_column_table(table, parsed, roles, reasons, settings),
         notes=(*notes, *_column_notes(parsed, reasons), *found.notes),
         schema=schema,
-        digest=_digest(problem, repr((features, roles.target, target.classes))),
+        digest=digest,
+        holdout=holdout,
     )
 
 
@@ -219,6 +253,7 @@ def _column_table(
     """The result table `columns`, which says how each column was read."""
     attributes, lines = set(roles.attributes), []
     parts = {roles.time: "the time", roles.group: "the group", roles.target: "the target"}
+    parts[roles.weight] = "the weight"
     for name in table.frame.columns:
         column = parsed.get(name) or _parse_unused(table, name, settings)
         part = parts.get(name, "" if name in attributes else "left out on request")
@@ -258,6 +293,6 @@ def _column_notes(parsed: Mapping[str, ParsedColumn], reasons: Mapping[str, str]
 
 def _digest(problem: Problem, names: str) -> str:
     digest = hashlib.sha256(names.encode(errors="replace"))
-    for array in (problem.X, problem.y, problem.groups, problem.times):
+    for array in (problem.X, problem.y, problem.groups, problem.times, problem.weights):
         digest.update(b"" if array is None else np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.utils.validation import has_fit_parameter
 
 from foldpath.arrays import Array
 from foldpath.engine.path import (
@@ -20,6 +19,7 @@ from foldpath.engine.path import (
     take_rows,
 )
 from foldpath.engine.plan import Group
+from foldpath.engine.routing import fit_parameters
 from foldpath.errors import FoldpathError
 
 _PLAIN: Any = ("C_CONTIGUOUS", "WRITEABLE")
@@ -116,7 +116,7 @@ def _fit_piped(
     try:
         with as_bad_input():
             for step in head:
-                own = {k: v for k, v in row_data.items() if has_fit_parameter(step, k)}
+                own = fit_parameters(step, row_data)
                 if hasattr(step, "fit_transform"):
                     X = step.fit_transform(X, y, **own)
                 else:

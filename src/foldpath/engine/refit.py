@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array
 from foldpath.engine.path import Path
 from foldpath.engine.plan import Group
+from foldpath.engine.routing import fit_parameters
 
 
 class RefitPath(Path):
@@ -18,10 +20,11 @@ class RefitPath(Path):
     accepts = frozenset({"weights", "targets", "missing", "sparse"})
 
     def fit(self, X: Any, y: Array, weights: Array | None = None) -> Self:
-        extra = {} if weights is None else {"sample_weight": weights}
+        given = {} if weights is None else {"sample_weight": weights}
         self.models: list[BaseEstimator] = []
         for candidate in self.candidates:
             model = clone(self.estimator).set_params(**clone(dict(candidate), safe=False))
+            extra = fit_parameters(model, given) if isinstance(model, Pipeline) else given
             # An estimator may be set to overwrite its input, which other candidates still need.
             self.models.append(model.fit(X.copy(), y.copy(), **extra))
         if hasattr(self.models[0], "classes_"):

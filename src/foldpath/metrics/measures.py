@@ -8,6 +8,7 @@ from sklearn import metrics
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.metrics.decisions import balanced_error, binary_metrics, mean_cost
 from foldpath.metrics.metric import Metric
 from foldpath.metrics.ranking import misranked
 
@@ -65,7 +66,7 @@ def explained(mse: Array, y: Array, weights: Array | None) -> Array:
 
 
 _of_mse = partial(Metric, function=_squared, loss_name="MSE")
-_of_errors = partial(Metric, function=_wrong, for_classes=True, largest_loss=1)
+_of_errors = partial(Metric, function=_wrong, for_classes=True, largest_loss=1, of_counts=mean_cost)
 _of_probabilities = partial(Metric, for_classes=True, needs_probabilities=True)
 
 METRICS = {
@@ -85,7 +86,7 @@ METRICS = {
             higher_is_better=True,
             loss_name="error rate",
         ),
-        _of_errors("balanced_error", "balanced error", balanced=True),
+        _of_errors("balanced_error", "balanced error", balanced=True, of_counts=balanced_error),
         _of_probabilities(
             "auc",
             "AUC",
@@ -96,6 +97,7 @@ METRICS = {
             ranks=True,
             loss_name="1 − AUC",
         ),
+        *binary_metrics().values(),
     )
 }
 MAPE = Metric("mape", "MAPE", _relative, metrics.mean_absolute_percentage_error)
@@ -110,11 +112,28 @@ def named_metric(name: str) -> Metric:
     return METRICS[key]
 
 
-def metric_for(name: str | None, n_classes: int) -> Metric:
+def suitable_metrics(n_classes: int, positive: int = 1) -> dict[str, Metric]:
+    """The metrics for a task. With two classes, `positive` is the code of the one sought."""
+    own = {
+        name: each
+        for name, each in METRICS.items()
+        if each.for_classes == bool(n_classes) and not each.binary
+    }
+    if n_classes != 2:
+        return own
+    return own | {"brier": replace(own["brier"], largest_loss=1)} | binary_metrics(positive)
+
+
+def metric_for(name: str | None, n_classes: int, positive: int = 1) -> Metric:
     """The named metric, or by default MSE for regression and the Brier score for classes."""
     metric = named_metric(name or ("brier" if n_classes else "mse"))
-    if metric.for_classes != bool(n_classes):
-        fitting = [k for k, each in METRICS.items() if each.for_classes == bool(n_classes)]
+    fitting = suitable_metrics(n_classes, positive)
+    if metric.binary and n_classes > 2:
+        raise FoldpathError(
+            f"metric {name} is for two classes, and there are {n_classes}; set one against the "
+            "rest with --positive LABEL"
+        )
+    if metric.name not in fitting:
         task = "classes" if n_classes else "regression"
         raise FoldpathError(f"metric {name} is not for {task}; choose from {', '.join(fitting)}")
-    return replace(metric, largest_loss=1) if (metric.name, n_classes) == ("brier", 2) else metric
+    return fitting[metric.name]

@@ -45,6 +45,23 @@ class Metric:
     loss_name: str = ""
     whole: bool = False
     """It has no loss for a row: `function` gives one loss for a fold. It also needs `ranks`."""
+    pooled: bool = False
+    """It is a ratio of sums over all the folds' rows, and `function` gives its influence values."""
+    binary: bool = False
+    """It is about the positive one of two classes."""
+    of_counts: Callable[[Array], Array] | None = None
+    """The loss of two classes' confusion matrices, of shape (..., is positive, is flagged)."""
+    tunes_threshold: bool = False
+    """Decisions come from a threshold on the probabilities, which is tuned by `of_counts`."""
+    positive: int = 1
+    """The code of the class that such a threshold flags."""
+    mistake: float = 1
+    """The most that one row can add to a bounded loss."""
+
+    @property
+    def by_counts(self) -> bool:
+        """Whether candidates are validated by their confusion matrices, and not by row losses."""
+        return self.tunes_threshold or self.pooled
 
     @property
     def loss_label(self) -> str:
@@ -59,7 +76,7 @@ class Metric:
         """Shape (..., n_rows), from predictions (..., n_rows) or (..., n_rows, n_classes)."""
         if self.whole:  # every row gets the fold's loss, so that their mean is right
             return np.repeat(self.function(y, predictions, weights)[..., None], len(y), axis=-1)
-        if self.ranks:
+        if self.ranks or self.pooled:
             return self.function(y, predictions, weights)
         return self.function(y, predictions)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldpath.engine.routing import takes_weights
 from foldpath.errors import FoldpathError
 from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family
@@ -63,6 +64,11 @@ def check_family(family: Family, problem: Problem, metric: Metric) -> None:
     if metric.needs_probabilities and not hasattr(estimator, "predict_proba"):
         raise FoldpathError(
             f"model {family.name} gives no probabilities for the {metric.label}; set metric=error"
+        )
+    if problem.weights is not None and not takes_weights(estimator):
+        raise FoldpathError(
+            f"model {family.name} cannot take weights, as its fit has no sample_weight; "
+            "choose another model, or leave out the weights"
         )
 
 

@@ -12,6 +12,7 @@ from foldpath.metrics.influence import influence_values
 from foldpath.metrics.metric import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
+from foldpath.selection.thresholds import decide
 from foldpath.selection.validation import held_out_weights, respond
 
 _JACKKNIFE_BLOCKS = 200
@@ -27,12 +28,17 @@ class Predictions:
 
     @classmethod
     def of(cls, model: BaseEstimator, X: Array, n_classes: int, metric: Metric) -> Self:
-        """Predict with a fitted model. A metric of probabilities takes the most probable class."""
+        """Predict with a fitted model, at its `threshold_` if it has one.
+
+        A metric of probabilities takes the most probable class.
+        """
         if not n_classes or not hasattr(model, "predict_proba"):
             return cls(model.predict(X))
         probabilities = respond(model, X, n_classes, probabilities=True)
-        labels = probabilities.argmax(axis=1) if metric.needs_probabilities else model.predict(X)
-        return cls(labels, probabilities)
+        threshold = getattr(model, "threshold_", None)
+        if threshold is None and not metric.needs_probabilities:
+            return cls(model.predict(X), probabilities)
+        return cls(decide(probabilities, threshold, metric.positive), probabilities)
 
     def scored_by(self, metric: Metric) -> Array:
         """The predictions or the probabilities, whichever the metric scores."""
@@ -123,20 +129,9 @@ class HeldOut:
         weights = held_out_weights(problem, self.folds, metric)
         units = rows if problem.groups is None else problem.groups[rows]
         blocks = _jackknife_blocks(units, folds) if metric.whole else units
-        by_fold = np.split(blocks, np.flatnonzero(np.diff(folds)) + 1)
-        values = [
-            influence_values(
-                metric, problem.y[held], outputs.scored_by(metric), problem.weights_of(held), own
-            )
-            if counted.any()
-            else np.zeros(len(held))
-            for (_, held), outputs, own, counted in zip(
-                self.folds, self.outputs, by_fold, weights, strict=True
-            )
-        ]
         pooled = np.concatenate(weights)
         return Losses(
-            np.where(pooled > 0, np.concatenate(values), 0),
+            np.where(pooled > 0, self._values(metric, weights, blocks), 0),
             pooled,
             folds,
             blocks,
@@ -152,7 +147,30 @@ class HeldOut:
 
     def value(self, metric: Metric) -> float:
         """The metric over all the predictions."""
-        return float(self.quote(metric, self.losses(metric).mean))
+        if not metric.whole:
+            return float(self.quote(metric, self.losses(metric).mean))
+        weights = held_out_weights(self.problem, self.folds, metric)
+        # With one block there is no jackknife, which only an interval needs.
+        values = self._values(metric, weights, np.zeros(len(self.rows), dtype=np.intp))
+        return float(self.quote(metric, np.average(values, weights=np.concatenate(weights))))
+
+    def _values(self, metric: Metric, weights: Sequence[Array], blocks: Array) -> Array:
+        """The influence values of all the predictions, which are 0 in a fold with no weight."""
+        problem = self.problem
+        if metric.pooled:
+            return metric.row_losses(self.y, self.predictions, problem.weights_of(self.rows))
+        by_fold = np.split(blocks, np.flatnonzero(np.diff(self.fold_numbers)) + 1)
+        values = [
+            influence_values(
+                metric, problem.y[held], outputs.scored_by(metric), problem.weights_of(held), own
+            )
+            if counted.any()
+            else np.zeros(len(held))
+            for (_, held), outputs, own, counted in zip(
+                self.folds, self.outputs, by_fold, weights, strict=True
+            )
+        ]
+        return np.concatenate(values)
 
 
 def _effective_count(units: Array, weights: Array) -> float:

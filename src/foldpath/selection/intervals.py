@@ -43,7 +43,8 @@ def loss_interval(losses: Losses, metric: Metric) -> Interval:
     unseen = -np.log((1 - LEVEL) / 2) / count
     # The variance of a rate grows with the rate, so the interval is even about its square root.
     low = mean * min(max(1 - margin / 2, 0) ** 2, np.exp(-unseen))
-    return Interval(mean, low, min(largest, max(mean * (1 + margin / 2) ** 2, mean + unseen)))
+    high = max(mean * (1 + margin / 2) ** 2, mean + unseen * metric.mistake)
+    return Interval(mean, low, min(largest, high))
 
 
 def too_few(held_out: HeldOut, metric: Metric) -> bool:

@@ -54,7 +54,7 @@ def compare_losses(losses: Losses, best: Losses, metric: Metric, rivals: int = 1
     parts = losses.units if losses.periods is None else losses.periods
     own, other = (each.totals(parts)[0] / total for each in (losses, best))
     contrast, tail = (losses.mean - best.mean) / total, (1 - LEVEL) / max(2, rivals)
-    mistake = 1 / losses.n_rows if np.isfinite(metric.largest_loss) else 0
+    mistake = metric.mistake / losses.n_rows if np.isfinite(metric.largest_loss) else 0
     # Two near-identical models differ steadily on any one sample, by a sign that the sample
     # decides. So no gap is known more finely than the cost of one parameter, or half a mistake.
     finest = -ndtri(tail) * max(min(losses.mean, best.mean) / losses.n_units, mistake / 2) / total

@@ -32,6 +32,8 @@ class Problem:
     texts : tuple of (start, stop)
         The runs of columns that each hold the words of a free text. They are also `categorical`,
         and to anything that does not read text they look like missing codes.
+    positive : int
+        With two classes, the code of the one that thresholds, precision and recall are about.
     """
 
     X: Array
@@ -42,6 +44,7 @@ class Problem:
     times: Array | None = None
     weights: Array | None = None
     texts: tuple[tuple[int, int], ...] = ()
+    positive: int = 1
 
     def __len__(self) -> int:
         return len(self.y)
@@ -57,7 +60,7 @@ class Problem:
 
     @property
     def row_data(self) -> dict[str, Array]:
-        """What is known of each row, as keyword arguments for `ColumnEncoder.fit`."""
+        """What is known of each row, under the names by which a step's `fit` may ask for it."""
         known = {"sample_weight": self.weights, "groups": self.groups, "times": self.times}
         return {name: values for name, values in known.items() if values is not None}
 

@@ -1,7 +1,7 @@
 """Choosing one family's candidate by validation, and fitting it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
+from foldpath.engine.routing import fit_parameters
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.metrics.measures import variance
 from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family, candidates_of
 from foldpath.selection.held_out import Predictions
@@ -47,6 +49,8 @@ class Tuned:
     """The parameters whose loss is still falling where their grids end, though they could go on."""
     failure: str = ""
     train_losses: Array | None = None
+    thresholds: Array | None = None
+    """As for `Validation`."""
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
@@ -58,6 +62,12 @@ class Tuned:
         return float(self.losses[self.index])
 
     @property
+    def threshold(self) -> float | None:
+        """The probability from which the chosen candidate flags a row, if that was tuned."""
+        value = np.nan if self.thresholds is None else self.thresholds[self.index]
+        return None if np.isnan(value) else float(value)
+
+    @property
     def choice(self) -> dict[str, Any]:
         cell = np.unravel_index(self.index, [len(values) for values in self.axes.values()])
         return {
@@ -65,17 +75,15 @@ class Tuned:
         }
 
     def fit(self, problem: Problem, seed: int) -> Pipeline:
-        """The chosen candidate, fitted to `problem`."""
+        """The chosen candidate, fitted to `problem`, with its `threshold` as `threshold_`."""
         if self.family.sample:
             problem = problem.take(self.family.sampled(np.arange(len(problem)), seed))
         pipeline = self.family.pipeline(problem, seed, self.choice)
         if problem.n_classes and np.ptp(problem.y) == 0:
             pipeline.steps[-1] = (pipeline.steps[-1][0], DummyClassifier())
-        name = f"{pipeline.steps[-1][0]}__sample_weight"
-        weights = {} if problem.weights is None else {name: problem.weights}
-        known = problem.row_data if "encoder" in pipeline.named_steps else {}
-        encoder = {f"encoder__{key}": values for key, values in known.items()}
-        return pipeline.fit(problem.X, problem.y, **weights, **encoder)
+        pipeline.fit(problem.X, problem.y, **fit_parameters(pipeline, problem.row_data))
+        pipeline.threshold_ = self.threshold
+        return pipeline
 
     def train_loss(self, model: Pipeline, problem: Problem, metric: Metric, seed: int) -> float:
         """The loss of the `model` that `fit` gave, on the rows that it learned from."""
@@ -93,7 +101,8 @@ def facts_of(problem: Problem, n_rows: int) -> Facts:
         columns = (
             ColumnEncoder(problem.categorical).fit(problem.X).transform(problem.X[:1]).shape[1]
         )
-    return Facts(n_rows, columns, 1.0 if problem.n_classes else float(problem.y.std()) or 1.0)
+    spread = 1.0 if problem.n_classes else float(np.sqrt(variance(problem.y, problem.weights)))
+    return Facts(n_rows, columns, spread or 1.0)
 
 
 def tune_family(
@@ -127,6 +136,7 @@ class GridSearch:
         self.pending = candidates_of(self.axes)
         self._extensions = dict.fromkeys(family.adaptive, (0, 0))
         self._scores: dict[str, Array] = {}
+        self._thresholds: dict[str, float] = {}
         self._attempts, self._failure = 0, ""
 
     def record(self, found: Validation) -> None:
@@ -134,6 +144,8 @@ class GridSearch:
         own = [] if found.train_losses is None else [found.train_losses.mean(axis=1)]
         scores = np.column_stack([found.losses, found.errors, *own])
         self._scores.update(zip(map(repr, self.pending), scores, strict=True))
+        if found.thresholds is not None:
+            self._thresholds.update(zip(map(repr, self.pending), found.thresholds, strict=True))
         self._failure, self.pending = self._failure or found.failure, []
         losses, errors, *_ = self._table()
         if not np.isfinite(losses).any():
@@ -161,7 +173,11 @@ class GridSearch:
             and family.knobs[name].goes_beyond(axes[name], upper, self.facts)
         )
         index = choose(losses, rule, errors)
-        return Tuned(family, axes, losses, errors, index, extended, at_edge, self._failure, *own)
+        tuned = Tuned(family, axes, losses, errors, index, extended, at_edge, self._failure, *own)
+        if not self._thresholds:
+            return tuned
+        thresholds = [self._thresholds[repr(each)] for each in candidates_of(axes)]
+        return replace(tuned, thresholds=np.array(thresholds))
 
     def _table(self) -> Array:
         return np.array([self._scores[repr(each)] for each in candidates_of(self.axes)]).T

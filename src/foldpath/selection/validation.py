@@ -1,7 +1,7 @@
 """Predictions and cross-validated losses of all of an estimator's candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -17,6 +17,7 @@ from foldpath.errors import FoldpathError, first_line
 from foldpath.metrics.metric import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
+from foldpath.selection.thresholds import N_SUMS, choose_cuts, flagged_sums, losses_at
 
 NO_ROWS = np.empty(0, dtype=np.intp)
 _QUIET = np.errstate(over="ignore", invalid="ignore")
@@ -39,6 +40,8 @@ class Validation:
         Why the first candidate that failed did so, or "".
     predictions : array of shape (n_candidates, n_held_out[, n_classes]), if asked for
         What the metric scored, fold after fold.
+    thresholds : array of shape (n_candidates,), for a metric that is validated by counts
+        The tuned threshold that the losses are for, or NaN for a candidate that has none.
     """
 
     losses: Array
@@ -47,6 +50,7 @@ class Validation:
     train_losses: Array | None = None
     failure: str = ""
     predictions: Array | None = None
+    thresholds: Array | None = None
 
 
 class Candidates:
@@ -98,17 +102,16 @@ class Candidates:
         """Score the held-out rows and, with `train`, the training rows. May `keep` predictions."""
         weights = held_out_weights(problem, folds, metric)
         alone = sum(each.any() for each in weights) == 1
-        n_sums = 3 if alone else 1
 
         def score(found: PathPredictions) -> Array:
             shares = weights[found.fit.fold]
             if found.train:
                 shares = metric.weights(problem.y[found.rows], problem.weights_of(found.rows))
-            sums = loss_sums(found, problem, metric, shares, spread=alone)
-            return sums / shares.sum() if found.train else sums
+                shares = shares / shares.sum()
+            return loss_sums(found, problem, metric, shares, spread=alone)
 
         trains, tests = zip(*folds, strict=True)
-        sums = np.full((1 + train, n_sums, len(folds), self.count), np.nan)
+        sums = np.full((1 + train, sum_count(metric, spread=alone), len(folds), self.count), np.nan)
         starts, failure, kept = [0, *accumulate(map(len, tests))], "", None
         if keep:
             classes = [problem.n_classes] if metric.needs_probabilities else []
@@ -134,17 +137,37 @@ class Candidates:
                 kept[each.group.indices, starts[each.fold] : starts[each.fold + 1]] = (
                     each.predictions
                 )
-        pooled = pool(sums[0], weights, problem, folds)
-        return Validation(*pooled, sums[1, 0].T if train else None, failure, kept)
+        found = pool(sums[0], weights, problem, folds, metric)
+        own = mean_losses(sums[1], metric, found.thresholds).T if train else None
+        return replace(found, train_losses=own, failure=failure, predictions=kept)
+
+
+def sum_count(metric: Metric, *, spread: bool) -> int:
+    """How many `loss_sums` a candidate has."""
+    return N_SUMS if metric.by_counts else 3 if spread else 1
+
+
+def mean_losses(sums: Array, metric: Metric, thresholds: Array | None) -> Array:
+    """The losses in `loss_sums` whose shares add up to 1, each candidate's at its threshold."""
+    return sums[0] if thresholds is None else losses_at(sums, thresholds, metric)
 
 
 @_QUIET
 def loss_sums(
     found: PathPredictions, problem: Problem, metric: Metric, shares: Array, *, spread: bool
 ) -> Array:
-    """Each candidate's sum of losses times `shares` and, with `spread`, two for their variance."""
+    """Each candidate's sum of losses times `shares` and, with `spread`, two for their variance.
+
+    For a metric that is validated by counts, they are the `flagged_sums` instead.
+    """
     y, own = problem.y[found.rows], problem.weights_of(found.rows)
-    sums = np.zeros((3 if spread else 1, len(found.path.candidates)))
+    sums = np.zeros((sum_count(metric, spread=spread), len(found.path.candidates)))
+    if metric.by_counts:
+        soft = metric.tunes_threshold and hasattr(found.fit.group.estimator, "predict_proba")
+        for block, values in found.blocks("predict_proba" if soft else "predict"):
+            weights = None if own is None else own[block]
+            sums += flagged_sums(values, y[block], weights, problem.positive)
+        return sums
     if metric.ranks:
         found.whole(metric.method)  # which makes the rows one block
     for block, values in found.blocks(metric.method):
@@ -159,18 +182,22 @@ def loss_sums(
 
 @np.errstate(all="ignore")
 def pool(
-    sums: Array, weights: Sequence[Array], problem: Problem, folds: Sequence[Fold]
-) -> tuple[Array, Array, Array]:
-    """A `Validation`'s first three fields, from `loss_sums` of shape (n_sums, n_folds, ...)."""
+    sums: Array, weights: Sequence[Array], problem: Problem, folds: Sequence[Fold], metric: Metric
+) -> Validation:
+    """The validation losses, from `loss_sums` of shape (n_sums, n_folds, n_candidates)."""
+    if metric.by_counts:
+        cuts = choose_cuts(sums.sum(axis=1), metric, problem)
+        by_fold = losses_at(sums, cuts.thresholds, metric).T
+        return Validation(cuts.losses, cuts.errors, by_fold, thresholds=cuts.thresholds)
     sizes = np.array([each.sum() for each in weights])
     used, fold_losses = sizes > 0, sums[0].T / sizes
     if np.count_nonzero(used) == 1:
         fold = int(used.argmax())
         held = folds[fold][1]
         errors = _row_errors(sums[:, fold], float(sizes[fold]), len(held), problem.weights_of(held))
-        return fold_losses[:, fold], errors, fold_losses
+        return Validation(fold_losses[:, fold], errors, fold_losses)
     errors = fold_losses[:, used].std(axis=1, ddof=1) / np.sqrt(used.sum())
-    return sums[0].T[:, used].sum(axis=1) / sizes.sum(), errors, fold_losses
+    return Validation(sums[0].T[:, used].sum(axis=1) / sizes.sum(), errors, fold_losses)
 
 
 def _row_errors(sums: Array, size: float, n_rows: int, weights: Array | None) -> Array:
@@ -194,8 +221,9 @@ def held_out_weights(problem: Problem, folds: Sequence[Fold], metric: Metric) ->
         defined = len(np.unique(problem.y[rows][own > 0])) > 1
         weights.append(own / own.sum() if defined else np.zeros(len(rows)))
     if not any(each.any() for each in weights):
+        two = "classes" if problem.n_classes else "different targets"
         raise FoldpathError(
-            f"{metric.label} is undefined because no fold holds out two classes; "
+            f"{metric.label} is undefined because no fold holds out two {two}; "
             "use fewer folds or another metric"
         )
     return weights

@@ -10,10 +10,10 @@ from foldpath.plots.predictions import (
     calibration_figure,
     confusion_figure,
     predicted_figure,
-    threshold_figure,
 )
 from foldpath.selection.held_out import HeldOut
 from foldpath.selection.intervals import Interval, loss_interval
+from foldpath.studies.decisions import decision_figures
 
 
 def size_metrics(data: Dataset) -> dict[str, int]:
@@ -63,27 +63,9 @@ def prediction_table(data: Dataset, held_out: HeldOut) -> pd.DataFrame:
     return table.sort_values(["row", "split"], ignore_index=True)
 
 
-def threshold_table(held_out: HeldOut) -> pd.DataFrame | None:
-    """For two classes, the precision and recall of the second at each threshold."""
-    probabilities = held_out.probabilities
-    if probabilities is None or probabilities.shape[1] != 2 or not held_out.y.any():
-        return None
-    thresholds = np.arange(1, 50) / 50
-    flagged, found = (
-        len(given) - np.searchsorted(np.sort(given), thresholds)
-        for given in (probabilities[:, 1], probabilities[held_out.y == 1, 1])
-    )
-    return pd.DataFrame(
-        {
-            "threshold": thresholds,
-            "precision": found / np.where(flagged, flagged, np.nan),
-            "recall": found / np.count_nonzero(held_out.y),
-            "flagged": flagged,
-        }
-    )
-
-
-def prediction_figures(data: Dataset, held_out: HeldOut) -> dict[str, Figure]:
+def prediction_figures(
+    data: Dataset, held_out: HeldOut, threshold: float | None = None
+) -> dict[str, Figure]:
     """Predictions and residuals, or the confusion matrix, calibration and thresholds."""
     if not data.classes:
         return {"predictions": predicted_figure(held_out.y, held_out.predictions, data.target)}
@@ -91,6 +73,4 @@ def prediction_figures(data: Dataset, held_out: HeldOut) -> dict[str, Figure]:
     figures = {"confusion": confusion_figure(held_out.y, held_out.predictions, classes)}
     if (probabilities := held_out.probabilities) is not None:
         figures["calibration"] = calibration_figure(held_out.y, probabilities, classes)
-    if (thresholds := threshold_table(held_out)) is not None:
-        figures["thresholds"] = threshold_figure(thresholds, classes[1])
-    return figures
+    return figures | decision_figures(data, held_out, figures["confusion"], threshold)

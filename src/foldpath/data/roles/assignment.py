@@ -1,5 +1,6 @@
-"""The role that the settings give each column: target, group, time or attribute."""
+"""The role that the settings give each column: target, group, time, weight or attribute."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -25,6 +26,7 @@ class Roles:
         Those that the user asked for, which are never taken for identifiers.
     kinds : dict
         The kinds that are not to be inferred.
+    weight : str, optional
     """
 
     target: str
@@ -33,21 +35,22 @@ class Roles:
     attributes: list[str]
     insisted: set[str]
     kinds: dict[str, Kind]
+    weight: str | None = None
 
     @classmethod
     def of(cls, table: Table, settings: DataSettings) -> Self:
         names = list(table.frame.columns)
         drop = set(table.find_all(settings.drop))
         group, time = (_optional(table, each) for each in (settings.group, settings.time))
+        weight = None if settings.weight is None else table.find(settings.weight)
         if settings.target is not None:
             target = table.find(settings.target)
         else:
-            spare = [name for name in names if name not in {*drop, group, time}]
+            spare = [name for name in names if name not in {*drop, group, time, weight}]
             target = next((n for n in reversed(spare) if _filled(table.frame[n])), names[-1])
         use = names if settings.use is None else table.find_all(settings.use)
-        for clash, what in ((drop, "dropped"), ({group}, "the group"), ({time}, "the time")):
-            if target in clash:
-                raise FoldpathError(f"{quote(target)} cannot be both the target and {what}")
+        taken = {"the group": {group}, "the time": {time}, "the weight": {weight}}
+        _check_role(target, "target", {"dropped": drop, **taken})
         kinds: dict[str, Kind] = dict.fromkeys(table.find_all(settings.numeric), "number")
         for name in table.find_all(settings.categorical):
             if kinds.setdefault(name, "category") != "category":
@@ -57,14 +60,24 @@ class Roles:
             kinds[target] = "number"
         if group and group != time:
             kinds.setdefault(group, "identifier")
-        attributes = [name for name in use if name not in drop and name not in (target, group)]
-        return cls(target, group, time, attributes, insisted, kinds)
+        if weight:
+            _check_role(weight, "weight", {"the group": {group}})
+            kinds[weight] = "number"
+        apart = {*drop, target, group, weight}
+        attributes = [name for name in use if name not in apart]
+        return cls(target, group, time, attributes, insisted, kinds, weight)
 
     @property
     def needed(self) -> list[str]:
         """The columns that have to be read."""
-        names = [*self.attributes, self.target, self.group, self.time]
+        names = [*self.attributes, self.target, self.group, self.time, self.weight]
         return list(dict.fromkeys(name for name in names if name))
+
+
+def _check_role(name: str, role: str, others: Mapping[str, Container[object]]) -> None:
+    for what, names in others.items():
+        if name in names:
+            raise FoldpathError(f"{quote(name)} cannot be both the {role} and {what}")
 
 
 def _optional(table: Table, wanted: str | Literal[False] | None) -> str | Literal[False] | None:

@@ -31,6 +31,8 @@ class Dependence:
     times: Array | None
     notes: list[str]
     group_column: str | None
+    group_name: str | None = None
+    """The column that the groups follow, whether or not it was an attribute."""
 
 
 @single_threaded()
@@ -84,7 +86,8 @@ def find_dependence(
         codes = codes if both is None else both
         notes.append(note)
     notes = [*(each.note for each in (groups, times) if each), *filter(None, notes)]
-    return Dependence(codes, times.values if times else None, notes, taken)
+    name = groups.column if groups else None
+    return Dependence(codes, times.values if times else None, notes, taken, name)
 
 
 def _given_groups(name: str, values: Array) -> Structure:

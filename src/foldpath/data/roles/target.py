@@ -124,12 +124,33 @@ def _one_against_the_rest(
             break
     else:
         raise unknown_name("class", str(settings.positive), texts, f"the target {name}")
-    y = (codes == names.index(label)).astype(np.intp)
+    code = names.index(label)
+    y = (codes == code).astype(np.intp)
+    classes = (f"not {texts[code]}", texts[code])
+    if len(labels) == 2:
+        classes = (labels[1 - code], labels[code])
     note = (
-        f"The task is classification: class +1 is the {counted(y.sum(), 'row')} whose {name} is "
-        f"{quote(label)}, and class -1 is the rest."
+        f"The task is classification: {name} is {quote(classes[1])} in {counted(y.sum(), 'row')}, "
+        f"and {quote(classes[0])} in the rest."
     )
-    return Target(y, ("-1", "+1"), note)
+    return Target(y, classes, note)
+
+
+def positive_class(
+    target: Target, weights: Array | None, settings: DataSettings
+) -> tuple[int, list[str]]:
+    """The code of the class that is sought, and with two classes a note that names it."""
+    if len(target.classes) != 2:
+        return 1, []
+    if settings.positive is not None:
+        return 1, [f"The positive class is {quote(target.classes[1])}."]
+    first, second = np.bincount(target.y, weights)
+    code = int(second <= first)
+    why = "the second of two that are as common" if first == second else "the rarer one"
+    return code, [
+        f"The positive class is {quote(target.classes[code])}, {why}; name the other with "
+        "--positive."
+    ]
 
 
 def _labels(column: ParsedColumn, distinct: Array) -> tuple[Any, ...]:

@@ -25,6 +25,7 @@ from foldpath.selection.nested.search import (
 from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
+from foldpath.selection.thresholds import decide
 from foldpath.selection.tuning import Tuned
 
 
@@ -193,7 +194,7 @@ def _test_blend(
 ) -> Outcome[Blend]:
     problem, metric = nested.problem, nested.procedure.metric
     held, fitted = (
-        _predictions(mix(blend.weights, np.concatenate(outputs)))
+        _predictions(blend, np.concatenate(outputs), problem.positive)
         for outputs in zip(*(each.shown[fold] for each in records), strict=True)
     )
     seen = blend_training_rows(nested.folds[fold][0], nested.procedure.seed)
@@ -225,5 +226,8 @@ def untuned_outcomes(
     return [Outcome(tuned, a, Predictions(b)) for a, b in zip(losses, parts, strict=True)]
 
 
-def _predictions(mixed: Array) -> Predictions:
-    return Predictions(mixed) if mixed.ndim == 1 else Predictions(mixed.argmax(axis=1), mixed)
+def _predictions(blend: Blend, outputs: Array, positive: int) -> Predictions:
+    mixed = mix(blend.weights, outputs)
+    if mixed.ndim == 1:
+        return Predictions(mixed)
+    return Predictions(decide(mixed, blend.threshold, positive), mixed)

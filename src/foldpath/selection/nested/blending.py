@@ -13,6 +13,7 @@ from foldpath.metrics.measures import METRICS
 from foldpath.metrics.metric import Metric
 from foldpath.parallel import map_tasks
 from foldpath.selection.problem import Problem
+from foldpath.selection.thresholds import choose_cuts, flagged_sums
 from foldpath.selection.tuning import Tuned
 
 BLEND = "blend"
@@ -60,12 +61,15 @@ class Blend:
         On the validation rows that chose the weights.
     wins : bool
         Whether that is less than any one candidate's.
+    threshold : float, optional
+        The probability from which it flags a row, if that was tuned.
     """
 
     offered: list[Tuned]
     weights: Array
     loss: float
     wins: bool
+    threshold: float | None = None
 
     @property
     def members(self) -> list[tuple[Tuned, float]]:
@@ -86,7 +90,9 @@ class Blend:
         members, weights = zip(*self.members, strict=True)
         fitted = map_tasks(lambda each: each.fit(problem, seed), members, "fitting the blend")
         kind = BlendClassifier if problem.n_classes else BlendRegressor
-        return kind(fitted, weights).holding(fitted)
+        blend = kind(fitted, weights).holding(fitted)
+        blend.threshold_ = self.threshold
+        return blend
 
 
 def shortlist(tuned: Tuned) -> list[int]:
@@ -118,11 +124,16 @@ def choose_blend(offers: Sequence[Members], problem: Problem, metric: Metric) ->
     units = len(np.unique(rows if problem.groups is None else problem.groups[rows]))
     weights = _greedy(outputs, y, guide.weights(y, own), guide, _SHRINKAGE / (units + _PRIOR_UNITS))
     rivals = np.concatenate([mix(weights, outputs)[None], outputs])
-    if metric.for_classes and not metric.needs_probabilities:
-        rivals = rivals.argmax(axis=-1)
-    loss, *alone = metric.loss(y, rivals, own).tolist()
+    if metric.tunes_threshold:
+        cuts = choose_cuts(flagged_sums(rivals, y, own, problem.positive), metric, problem)
+        losses, threshold = cuts.losses, float(np.nan_to_num(cuts.thresholds[0], nan=0.5))
+    else:
+        labels = metric.for_classes and not metric.needs_probabilities
+        losses, threshold = metric.loss(y, rivals.argmax(axis=-1) if labels else rivals, own), None
+    loss, *alone = losses.tolist()
     wins = np.count_nonzero(weights) > 1 and loss < min(alone) * (1 - _ROUNDING)
-    return Blend([member for each in offers for member in each.each], weights, loss, bool(wins))
+    offered = [member for each in offers for member in each.each]
+    return Blend(offered, weights, loss, bool(wins), threshold)
 
 
 def _greedy(outputs: Array, y: Array, shares: Array, metric: Metric, shrinkage: float) -> Array:

@@ -14,7 +14,7 @@ from foldpath.errors import first_line
 from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family
 from foldpath.selection.problem import Problem
-from foldpath.selection.validation import NO_ROWS, loss_sums
+from foldpath.selection.validation import NO_ROWS, loss_sums, sum_count
 
 
 @dataclass(eq=False)
@@ -56,7 +56,7 @@ def serve(
     for place, each in zip(places, requests, strict=True):
         place[[index[key] for key in each.keys]] = np.arange(len(each.keys))
 
-    results = [_unanswered(each, problem.n_classes) for each in requests]
+    results = [_unanswered(each, problem.n_classes, metric) for each in requests]
     failures = [""] * len(requests)
     for fit in evaluate(
         family.plan(problem, seed, [*candidates.values()]).groups,
@@ -103,9 +103,9 @@ def _answer(
     return values
 
 
-def _unanswered(request: Request, n_classes: int) -> Array:
+def _unanswered(request: Request, n_classes: int, metric: Metric) -> Array:
     """The `values` of a request whose candidates have all failed."""
-    shape = [3]
+    shape = [sum_count(metric, spread=True)]
     if isinstance(request.wanted, str):
         shape = [len(request.rows), *([n_classes] if request.wanted == "predict_proba" else [])]
     return np.full((len(request.candidates), *shape), np.nan)

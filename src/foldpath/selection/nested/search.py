@@ -21,8 +21,9 @@ from foldpath.selection.nested.blending import Members, shortlist
 from foldpath.selection.nested.requests import Request, serve
 from foldpath.selection.nested.schedule import BLOCKS, Schedule, Selection, digest
 from foldpath.selection.rules import Rule
+from foldpath.selection.thresholds import decide
 from foldpath.selection.tuning import MOST_SCORED_ROWS, GridSearch, Tuned, facts_of
-from foldpath.selection.validation import Validation, held_out_weights, pool
+from foldpath.selection.validation import held_out_weights, mean_losses, pool
 
 OUT_OF_TIME = "the budget ran out before its fits were done"
 
@@ -204,10 +205,10 @@ class Searcher:
             search.outputs.update(zip(kept[0].keys, outputs, strict=True))
         totals = np.stack([each.values.T for each in sums], axis=1)
         folds = [(each.train, each.rows) for each in sums]
-        pooled = pool(totals, search.weights, self.schedule.problem, folds)
+        pooled = pool(totals, search.weights, self.schedule.problem, folds, self.metric)
         failure = next(filter(None, (each.failure for each in sums)), "")
         try:
-            search.grid.record(Validation(*pooled, failure=failure))
+            search.grid.record(replace(pooled, failure=failure))
         except ValueError as error:
             search.record.failure = first_line(error)
 
@@ -246,11 +247,13 @@ class Searcher:
         if record.failure:
             return
         chances = own["predict_proba"].values[0] if "predict_proba" in own else None
-        if "predict" in own:
-            predictions = own["predict"].values[0].astype(self.schedule.problem.y.dtype)
+        problem, cut = self.schedule.problem, tuned.thresholds
+        if "predict" in own and tuned.threshold is None:
+            predictions = own["predict"].values[0].astype(problem.y.dtype)
         else:
-            predictions = own["predict_proba"].values[0].argmax(axis=1)
-        train_loss = float(own["train"].values[0, 0])
+            predictions = decide(own["predict_proba"].values[0], tuned.threshold, problem.positive)
+        cut = None if cut is None else cut[[tuned.index]]
+        train_loss = float(mean_losses(own["train"].values.T, self.metric, cut)[0])
         record.outcomes[fold] = Outcome(tuned, train_loss, Predictions(predictions, chances))
         if "members" in own:
             record.shown[fold] = own["members"].values, own["fitted"].values

@@ -15,6 +15,7 @@ from foldpath.selection.intervals import too_few
 from foldpath.selection.nested import Nested
 from foldpath.selection.nested.blending import BLEND
 from foldpath.selection.tuning import Tuned
+from foldpath.studies import decisions
 from foldpath.studies import held_out as reporting
 from foldpath.studies.compare import blend, leaderboard, verdict
 from foldpath.studies.compare.comparison import run_comparison
@@ -26,6 +27,7 @@ from foldpath.studies.compare.explanation import (
 )
 from foldpath.studies.compare.settings import CompareSettings
 from foldpath.studies.compare.verdict import BASELINE
+from foldpath.studies.holdout import score_holdout
 from foldpath.studies.result import Child, Result
 from foldpath.studies.tune.summary import (
     grid_curve,
@@ -44,7 +46,7 @@ _CAPTIONS = {
     "blend": "The members of the blend, weighed on all the rows.",
     "columns": "How each column was read.",
     "predictions": "Each row's prediction by the model that the split holding it out chose.",
-    "thresholds": "Precision and recall of the second class, from held-out probabilities.",
+    **decisions.CAPTIONS,
     "coefficients": "The best linear family, fitted on all rows: the change in the prediction, or "
     "in a class's score, for one of each column's own units.",
     "importance": "The rise in held-out loss when a column is shuffled.",
@@ -88,12 +90,14 @@ def _result(
     ranking = differences["model"].tolist()
     models = leaderboard.models_table(nested)
     ranked = models.set_index("model").loc[ranking].reset_index()
-    measures = {name: leaderboard.measures(nested.held_out(name)) for name in nested.models}
-    overall = leaderboard.measures(held_out)
+    measures = {name: leaderboard.measures(nested.held_out(name), metric) for name in nested.models}
+    overall = leaderboard.measures(held_out, metric)
     baseline = measures[BASELINE][metric.name]
     usual = ("accuracy", "auc") if data.classes else ("rmse", "r2")
     familiar = [name for name in usual if name != metric.name and name in overall]
     tuned = {name: each for name, each in nested.tuned.items() if each.axes}
+    threshold = nested.final(nested.delivered).threshold
+    holdout = score_holdout(data, fit(nested.delivered), metric, test)
     tables = {
         "models": models,
         "differences": differences,
@@ -104,7 +108,7 @@ def _result(
         "blend": blend.weights_table(nested.blend) if nested.blend else None,
         "columns": data.columns,
         "predictions": reporting.prediction_table(data, held_out),
-        "thresholds": reporting.threshold_table(held_out),
+        **decisions.decision_tables(data, held_out),
         "coefficients": coefficient_table(data, nested, ranking, fit),
         **explanation.tables,
         **{f"grid_{name}": grid_table(each, metric, problem) for name, each in tuned.items()},
@@ -115,7 +119,7 @@ def _result(
     figures = {
         "models": leaderboard.models_figure(ranked, nested.delivered, metric.label, title),
         "blend": blend.weights_figure(nested, nested.blend) if nested.blend else None,
-        **reporting.prediction_figures(data, held_out),
+        **reporting.prediction_figures(data, held_out, threshold),
         **explanation.figures,
         **{f"grid_{name}": grid_figure(each, metric, problem) for name, each in tuned.items()},
     }
@@ -131,7 +135,9 @@ def _result(
             *verdict.ranking_findings(differences, metric),
             *verdict.surprise_findings(nested, ranking),
             *verdict.error_findings(nested, test, baseline, beside),
-            *verdict.warnings(data, nested.procedure.seed),
+            *decisions.decision_findings(data, held_out, metric, threshold),
+            *holdout.findings,
+            *verdict.warnings(data),
             *(() if doubt else explanation.findings),
         ],
         metrics={
@@ -143,12 +149,14 @@ def _result(
             **({"blend_gain": blend.gain(nested, losses)[0]} if nested.blend else {}),
             "too_few_rows": int(too_few(held_out, metric)),
             **{f"test_{name}": value for name, value in overall.items()},
+            **({} if threshold is None else {"threshold": threshold}),
+            **holdout.metrics,
         },
         tables={name: table for name, table in tables.items() if table is not None},
         figures={name: figure for name, figure in figures.items() if figure is not None},
         captions=_CAPTIONS | {f"grid_{name}": f"{name}, validated on all rows." for name in tuned},
         summary=_summary(nested, ranked, differences, measures, familiar),
-        notes=notes,
+        notes=[*notes, *holdout.notes],
         curves={"split_loss": pd.Series(by_split, range(1, len(by_split) + 1))},
         children=_children(nested, models, measures, [*filter(figures.get, figures)]),
         model=TableModel.of(data, fit(nested.delivered), residuals),

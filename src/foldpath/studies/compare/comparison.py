@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from foldpath.errors import FoldpathError
-from foldpath.metrics.measures import metric_for
 from foldpath.selection.budget import afford, check_nestable, settle
 from foldpath.selection.nested import Nested, Procedure, compare_nested
 from foldpath.selection.nested.blending import BLEND
@@ -69,7 +68,7 @@ def _design(settings: CompareSettings, size: Size, seed: int) -> _Design:
     outer = settle(settings.split, size.outer, [problem], room=3)
     folds = outer.divide(problem, seed, nested=True)
     inner = settle(settings.inner, size.inner, [problem.take(rows) for rows, _ in folds[:10]])
-    metric = metric_for(settings.metric, problem.n_classes)
+    metric = settings.scoring
     held_out_weights(problem, folds, metric)  # fails now if the metric is undefined
     left_open = settings.inner == Split(train=settings.inner.train)
     shared = sharing(outer, folds, problem) if size.shared and left_open else 0

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.errors import FoldpathError
-from foldpath.metrics.measures import METRICS
+from foldpath.metrics.measures import suitable_metrics
 from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.marks import GREY, Estimates, Points, Rule, chosen
@@ -73,15 +73,19 @@ def choices_table(nested: Nested) -> pd.DataFrame:
         if isinstance(outcomes[0].tuned, Blend):
             candidates = candidates.reindex(columns=list(nested.outcomes)).fillna(0)
         table = table.join(candidates.add_prefix(f"{name}."))
+    if nested.procedure.metric.tunes_threshold:
+        best = enumerate(nested.best_by_split)
+        table["threshold"] = [nested.models[name][fold].tuned.threshold for fold, name in best]
     return table
 
 
-def measures(held_out: HeldOut) -> dict[str, float]:
-    """Every metric that these predictions allow."""
-    values = {}
-    for name, metric in METRICS.items():
-        scorable = held_out.probabilities is not None or not metric.needs_probabilities
-        if metric.for_classes == bool(held_out.problem.n_classes) and scorable:
+def measures(held_out: HeldOut, own: Metric) -> dict[str, float]:
+    """The study's `own` metric, and every other that these predictions allow."""
+    values, problem = {}, held_out.problem
+    metrics = suitable_metrics(problem.n_classes, problem.positive)
+    metrics.pop("cost", None)  # without prices it is the error rate
+    for name, metric in (metrics | {own.name: own}).items():
+        if held_out.probabilities is not None or not metric.needs_probabilities:
             with suppress(FoldpathError):  # AUC, when no fold holds two classes
                 values[name] = held_out.value(metric)
     return values

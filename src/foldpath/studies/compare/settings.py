@@ -4,15 +4,15 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from foldpath.data.dataset import Dataset
 from foldpath.errors import unknown_name
-from foldpath.metrics.measures import metric_for
 from foldpath.selection.budget import check_family
 from foldpath.selection.family import Family
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Split
 from foldpath.settings import Settings, Values
 from foldpath.studies.compare.verdict import BASELINE
+from foldpath.studies.holdout import check_holdout
+from foldpath.studies.scoring import Scored
 
 
 class Size(Settings):
@@ -27,10 +27,9 @@ class Size(Settings):
     shared: bool = False
 
 
-class CompareSettings(Settings):
+class CompareSettings(Scored):
     """Families are listed from simplest to most complex. The baseline always takes part."""
 
-    data: Dataset
     models: tuple[Family, ...] | None
     baseline: Family
     for_regression: tuple[Family, ...]
@@ -39,7 +38,6 @@ class CompareSettings(Settings):
     split: Split
     inner: Split
     sizes: tuple[Size, ...]
-    metric: str | None
     rule: Rule
     explain: bool
     blend: bool = False
@@ -62,5 +60,6 @@ class CompareSettings(Settings):
         if len(self.families) < 2:
             raise ValueError("study.models names no family to compare with the baseline")
         for family in self.families:
-            check_family(family, self.data.problem, metric_for(self.metric, len(self.data.classes)))
+            check_family(family, self.data.problem, self.scoring)
+        check_holdout(self.data, self.scoring)
         return self

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.data.dataset import Dataset
+from foldpath.data.roles.giveaways import giveaways
 from foldpath.metrics.metric import Metric
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.validation import choice_phrase
@@ -13,7 +14,6 @@ from foldpath.selection.held_out import Losses
 from foldpath.selection.intervals import Interval, too_few
 from foldpath.selection.nested import Nested
 from foldpath.selection.nested.blending import BLEND
-from foldpath.selection.nested.diagnostics import explained_alone
 from foldpath.selection.paired import MARGIN, Verdict, compare_losses
 from foldpath.studies.compare.blend import weights_phrase
 from foldpath.words import counted, listing
@@ -22,7 +22,6 @@ BASELINE = "baseline"
 
 _LARGE_RATIO = 1.25
 """A gain over the baseline from this size up stands out in the table, whether or not it is sure."""
-_GIVEAWAY = 0.95
 _LEAST_TO_JUDGE = 5
 """The fewest rows of a class from which anything can be said about it."""
 
@@ -139,11 +138,10 @@ def error_findings(
     return findings
 
 
-def warnings(data: Dataset, seed: int) -> list[str]:
+def warnings(data: Dataset) -> list[str]:
     """Reasons in the table itself to doubt the result."""
     findings = []
-    explained = explained_alone(data.problem, seed)
-    if columns := dict.fromkeys(data.sources[at] for at in np.flatnonzero(explained > _GIVEAWAY)):
+    if columns := giveaways(data):
         names = [f'"{name}"' for name in columns]
         names = [*names[:4], f"{len(names) - 4} more"] if len(names) > 5 else names
         subject = f"Column {names[0]}" if len(names) == 1 else f"Each of {listing(names)}"

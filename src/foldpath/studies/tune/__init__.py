@@ -8,11 +8,10 @@ import numpy as np
 from pydantic import model_validator
 from sklearn.pipeline import Pipeline
 
-from foldpath.arrays import at_most
+from foldpath.arrays import Array, at_most
 from foldpath.data.dataset import Dataset
 from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError
-from foldpath.metrics.measures import metric_for
 from foldpath.metrics.metric import Metric
 from foldpath.parallel import single_threaded
 from foldpath.plots.figure import Figure
@@ -25,13 +24,16 @@ from foldpath.selection.problem import Problem
 from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
 from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
+from foldpath.studies import decisions
 from foldpath.studies.held_out import (
     loss_metrics,
     prediction_figures,
     quoted_interval,
     size_metrics,
 )
+from foldpath.studies.holdout import check_holdout, score_holdout
 from foldpath.studies.result import Result
+from foldpath.studies.scoring import Scored
 from foldpath.studies.tune.one_family import OneFamily
 from foldpath.studies.tune.summary import (
     grid_curve,
@@ -44,25 +46,23 @@ from foldpath.studies.tune.summary import (
 _MOST_DRAWN_ROWS = 1_000
 
 
-class TuneSettings(OneFamily):
+class TuneSettings(OneFamily, Scored):
     """`split` validates the candidates, within the rows that `test` leaves for training.
 
     Without `refit`, the chosen candidate learns from the first fold's training rows alone.
     `names` renames parameters and columns in the tables and metrics.
     """
 
-    data: Dataset
     split: Split
     test: Split | None
-    metric: str | None
     rule: Rule
     refit: bool = True
     names: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _check_family(self) -> Self:
-        problem = self.data.problem
-        check_family(self.model, problem, metric_for(self.metric, problem.n_classes))
+        check_family(self.model, self.data.problem, self.scoring)
+        check_holdout(self.data, self.scoring)
         return self
 
 
@@ -89,8 +89,7 @@ def tune(settings: TuneSettings, seed: int) -> Result:
 
 def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
     """The computation of `tune`."""
-    problem = settings.data.problem
-    metric = metric_for(settings.metric, problem.n_classes)
+    problem, metric = settings.data.problem, settings.scoring
     family, notes = afford_alone(settings.model, problem)
     tests = settings.test.divide(problem, seed, nested=True) if settings.test else []
     if len(tests) > 1:
@@ -126,26 +125,36 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
         f"train_{metric.name}": float(problem.quote(metric, tuning.train_loss)),
         **size_metrics(data),
     }
-    if settings.test:
-        metrics |= loss_metrics(quoted_interval(held_out, metric), metric)
+    test = quoted_interval(held_out, metric) if settings.test else None
+    if test:
+        metrics |= loss_metrics(test, metric)
+    if tuned.threshold is not None:
+        metrics["threshold"] = tuned.threshold
+    holdout = score_holdout(data, tuning.model, metric, test)
+    decided = decisions.decision_tables(data, held_out) if metric.tunes_threshold else {}
     residuals = None if data.classes else held_out.y - held_out.predictions
     tested = f", and {len(held_out.rows):,} others test the choice" if settings.test else ""
     column = table[settings.names.get(f"cv_{metric.name}", f"cv_{metric.name}")]
     best = table[column.rank(method="first", ascending=not metric.higher_is_better) <= 10]
     return Result(
         title=f"How complex should {tuned.family.name} be to predict {data.target} in {data.name}?",
-        findings=_findings(tuning, metrics, settings.rule),
-        metrics=metrics,
-        tables={name: table, "columns": data.columns},
+        findings=[
+            *_findings(tuning, metrics, settings.rule),
+            *decisions.decision_findings(data, held_out, metric, tuned.threshold),
+            *holdout.findings,
+        ],
+        metrics=metrics | holdout.metrics,
+        tables={name: table, "columns": data.columns, **decided},
         figures={
             **({name: figure} if figure else {}),
             **_regions(data, tuning),
-            **prediction_figures(data, held_out),
+            **prediction_figures(data, held_out, tuned.threshold),
         },
         captions={
             name: "Each candidate's error on the validation rows.",
             "summary": "The candidates that did best on the validation rows.",
             "columns": "How each column was read.",
+            **{name: decisions.CAPTIONS[name] for name in decided},
         },
         summary=best if len(table) > 15 else None,
         notes=[
@@ -154,6 +163,7 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
             f"{settings.split.describe(tuning.training)}{tested}.",
             *tuning.notes,
             *grid_notes(tuned),
+            *holdout.notes,
         ],
         curves=grid_curve(tuned, metric, problem),
         model=TableModel.of(data, tuning.model, residuals),
@@ -202,8 +212,12 @@ def _regions(data: Dataset, tuning: Tuning) -> dict[str, Figure]:
     shown = data.problem.take(at_most(tuning.held_out.rows, _MOST_DRAWN_ROWS, 0))
     complete = np.isfinite(shown.X).all(axis=1)
     classes = [str(label) for label in data.classes]
-    panel = decision_panel(
-        tuning.model.predict, shown.X[complete], shown.y[complete], classes, *data.features
-    )
+
+    def predict(X: Array) -> Array:
+        if tuning.tuned.threshold is None:
+            return np.asarray(tuning.model.predict(X))
+        return Predictions.of(tuning.model, X, len(classes), tuning.metric).predictions
+
+    panel = decision_panel(predict, shown.X[complete], shown.y[complete], classes, *data.features)
     title = f"Where the chosen {tuning.tuned.family.name} predicts each class"
     return {"regions": Figure(title, [panel], "The points are held-out rows.")}

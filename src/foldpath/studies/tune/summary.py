@@ -24,6 +24,8 @@ def grid_table(
     table["standard_error"] = np.abs(problem.quote(metric, tuned.losses + tuned.errors) - values)
     if tuned.train_losses is not None:
         table[f"train_{metric.name}"] = problem.quote(metric, tuned.train_losses)
+    if metric.tunes_threshold:
+        table["tuned_threshold"] = tuned.thresholds
     table["chosen"] = table.index == tuned.index
     if numeric := [name for name in tuned.axes if table[name].dtype.kind in "iuf"]:
         table = table.sort_values(numeric, kind="stable", ignore_index=True)

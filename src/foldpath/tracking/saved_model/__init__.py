@@ -51,6 +51,8 @@ def save_model(model: TableModel, directory: Path | str) -> None:
         "classes": model.classes,
         "schema": model.schema.model_dump(mode="json", exclude_defaults=True),
     }
+    if len(model.classes) == 2:
+        table |= {"positive": model.positive, "threshold": model.threshold}
     parts = Parts({} if model.residuals is None else {"residuals": model.residuals})
     fitted = {"estimator": describe(stored_form(model.estimator), parts)}
     packages: set[str] = set()
@@ -89,7 +91,7 @@ def load_model(directory: Path | str, trust: Iterable[str] = ()) -> TableModel:
             estimator, residuals = read_format_1(folder, trusted)
             model = TableModel(schema, estimator, classes, residuals)
         else:
-            model = _read(folder, schema, classes, trusted)
+            model = _read(folder, table, schema, trusted)
         # An estimator that lacks an attribute loads, and fails only when it is used.
         model.answer(schema.matrix([np.ones(1)] * len(schema.columns)))
         return model
@@ -105,13 +107,18 @@ def load_model(directory: Path | str, trust: Iterable[str] = ()) -> TableModel:
         raise FoldpathError(f"cannot load the model in {folder}: {quote(error)}; {cure}") from error
 
 
-def _read(folder: Path, schema: Schema, classes: tuple[Any, ...], trust: list[str]) -> TableModel:
+def _read(folder: Path, table: Mapping[str, Any], schema: Schema, trust: list[str]) -> TableModel:
     fitted = json.loads((folder / _ESTIMATOR).read_text(encoding="utf-8"))
     parts = Parts(read_arrays(folder / _ARRAYS))
     if "libraries" in fitted:
         parts.foreign = loads((folder / _FOREIGN).read_bytes(), trust)
     estimator = build(fitted["estimator"], parts)
-    model = TableModel(schema, estimator, classes, parts.arrays.get("residuals"))
+    positive, threshold = table.get("positive", 1), table.get("threshold")
+    if positive not in (0, 1):
+        raise ValueError(f"the positive class is {positive}")
+    residuals = parts.arrays.get("residuals")
+    model = TableModel(schema, estimator, tuple(table["classes"]), residuals, positive, threshold)
+    model.check(threshold, None)
     libraries = fitted.get("libraries", {})
     changed = [f"{name} {then}" for name, then in libraries.items() if _installed(name) != then]
     if changed and not passes_probe(model, parts.arrays):
