@@ -79,6 +79,8 @@ def _f1_influence(positive: int, y: Array, labels: Array, weights: Array | None)
 
 @np.errstate(invalid="ignore")
 def _average_precision(positive: int, y: Array, chances: Array, weights: Array | None) -> Array:
+    if weights is not None:  # or a row of no weight at the top would have a precision of 0 / 0
+        y, chances, weights = y[weights > 0], chances[weights > 0], weights[weights > 0]
     return average_precision(y == positive, chances[:, positive], weights)
 
 

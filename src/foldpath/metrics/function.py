@@ -1,13 +1,19 @@
 """A user's `function(y_true, y_pred)` as a metric. Which way is better is found by calling it."""
 
+__lazy_modules__ = ["scipy.interpolate"]
+
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from inspect import signature
+from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import RegularGridInterpolator
+from scipy.special import expit
 
 from foldpath.arrays import Array, at_most
 from foldpath.errors import FoldpathError, first_line
@@ -16,7 +22,9 @@ from foldpath.metrics.measures import METRICS, metric_for
 from foldpath.metrics.metric import Metric
 
 _ROWS = 1_000
-"""The most rows with which the function is tried, or that stand for a confusion matrix."""
+"""The most rows with which the function is tried."""
+_MADE_UP_ROWS = 10_000
+_SHARES = np.array([0, *expit(np.linspace(-7, 7, 29)), 1])
 _TAKEN = (*METRICS, "loss", "low", "high", "mean", "sd")
 """These would make the name of another of a run's metrics, such as `test_loss`."""
 
@@ -43,7 +51,10 @@ def function_metric(
     score = _Score(function, label, np.array(classes), positive, soft, weighs)
     higher = _is_a_score(score, y)
     name = re.sub(r"[^a-z0-9]+", "_", label.lower()).strip("_") or "metric"
-    decides = len(classes) == 2 and not soft
+    of_counts = None
+    if len(classes) == 2 and not soft:
+        prevalence = float(np.average(y == positive, weights=weights))
+        of_counts = partial(_interpolated, _surface(score, higher, prevalence))
     return whole_metric(
         f"own_{name}" if name in _TAKEN else name,
         label,
@@ -52,7 +63,7 @@ def function_metric(
         needs_probabilities=soft,
         higher_is_better=higher,
         loss_name=f"1 − {label}" if higher else "",
-        of_counts=_OfCounts(score, higher) if decides else None,
+        of_counts=of_counts,
     )
 
 
@@ -80,36 +91,37 @@ class _Score:
             # Most candidates are poor, and a warning about each would bury the result.
             with warnings.catch_warnings(action="ignore"):
                 return float(self.function(y.copy(), outputs.copy(), **extra))
+        except ZeroDivisionError:  # such as a precision when nothing is flagged
+            return np.nan
         except (TypeError, ValueError) as error:
             raise FoldpathError(f"metric {self.label} failed: {first_line(error)}") from error
 
 
-@dataclass(frozen=True)
-class _OfCounts:
-    """The loss of confusion matrices, from made-up rows that have each one's proportions."""
+def _surface(score: _Score, higher: bool, prevalence: float) -> RegularGridInterpolator:
+    """The loss by the share of each class that is flagged, from made-up rows on a lattice.
 
-    score: _Score
-    higher_is_better: bool
-    known: dict[bytes, float] = field(default_factory=dict)
+    Calling the function for every candidate at every threshold would take minutes.
+    """
+    sizes = np.maximum(np.round(_MADE_UP_ROWS * np.array([1 - prevalence, prevalence])), 1)
+    nodes = [np.unique(np.round(_SHARES * size)) for size in sizes]
+    codes = np.array([1 - score.positive, score.positive])
+    pairs, values = np.array([np.repeat(codes, 2), np.tile(codes, 2)]), []
+    for alarms, hits in product(*nodes):
+        cells = np.array([sizes[0] - alarms, alarms, sizes[1] - hits, hits])
+        if score.weighs:
+            (y, labels), weights = pairs[:, cells > 0], cells[cells > 0]
+        else:
+            (y, labels), weights = np.repeat(pairs, cells.astype(int), axis=1), None
+        values.append(score(y, labels, weights))
+    table = np.reshape(values, [len(each) for each in nodes])
+    shares = [each / each[-1] for each in nodes]
+    return RegularGridInterpolator(shares, 1 - table if higher else table, bounds_error=False)
 
-    def __call__(self, counts: Array) -> Array:
-        values = np.array([self._value(each) for each in counts.reshape(-1, 4)])
-        return (1 - values if self.higher_is_better else values).reshape(counts.shape[:-2])
 
-    def _value(self, cells: Array) -> float:
-        if not cells.sum() > 0:
-            return np.nan
-        if (key := cells.tobytes()) not in self.known:
-            codes = np.array([1 - self.score.positive, self.score.positive])
-            rows = np.array([np.repeat(codes, 2), np.tile(codes, 2)])
-            if self.score.weighs:
-                y, labels = rows[:, cells > 0]
-                self.known[key] = self.score(y, labels, cells[cells > 0])
-            else:
-                sizes = np.round(cells * min(1, 10 * _ROWS / cells.sum())).astype(int)
-                y, labels = np.repeat(rows, sizes, axis=1)
-                self.known[key] = self.score(y, labels, None)
-        return self.known[key]
+def _interpolated(surface: RegularGridInterpolator, counts: Array) -> Array:
+    sizes = counts.sum(axis=-1)
+    shares = counts[..., 1] / np.where(sizes, sizes, 1)
+    return np.reshape(surface(shares), counts.shape[:-2])
 
 
 def _is_a_score(score: _Score, y: Array) -> bool:

@@ -18,11 +18,8 @@ N_SUMS = 2 * (1 + len(THRESHOLDS))
 """For the negative class and then the positive: its whole weight, and that which each flags."""
 
 _CENTRES = (THRESHOLDS + np.append(THRESHOLDS[1:], 1)) / 2
-_HALF = int(np.searchsorted(THRESHOLDS, 0.5))
 _EVIDENCE = 2
 """Standard errors by which the best threshold must beat that which the probabilities imply."""
-_STRIDE = 3
-"""A user's function is called for each matrix, so it is tried at one threshold in so many."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +75,11 @@ def choose_cuts(sums: Array, metric: Metric, problem: Problem) -> Cuts:
     """
     assert metric.of_counts is not None
     flagged, each = _by_class(sums), np.arange(sums.shape[1])
-    counts, stride = _matrices(flagged), _STRIDE if metric.whole else 1
-    losses = np.nan_to_num(metric.of_counts(counts[:, ::stride]), nan=np.inf)
+    counts = _matrices(flagged)
+    losses = np.nan_to_num(metric.of_counts(counts), nan=np.inf)
     ties = np.cumsum(losses <= losses.min(axis=1, keepdims=True), axis=1)
-    best = stride * np.argmax(2 * ties >= ties[:, -1:], axis=1)  # the middle of those that tie
-    usual = np.full(len(each), _HALF) if metric.whole else _implied(flagged, metric)
+    best = np.argmax(2 * ties >= ties[:, -1:], axis=1)  # the middle of those that tie
+    usual = _implied(flagged, metric)
 
     weights = problem.weights
     unit = 1.0 if weights is None else float(weights @ weights / weights.sum())
@@ -106,7 +103,8 @@ def _implied(flagged: Array, metric: Metric) -> Array:
     mass = -np.diff(flagged.sum(axis=1)[:, 1:], append=0)
     mass += 1e-8 * mass.sum(axis=1, keepdims=True)  # which settles a stretch that has no rows
     expected = _from_the_top(np.stack([mass * (1 - _CENTRES), mass * _CENTRES], axis=1))
-    return metric.of_counts(_matrices(np.concatenate([expected[..., :1], expected], -1))).argmin(1)
+    losses = metric.of_counts(_matrices(np.concatenate([expected[..., :1], expected], axis=-1)))
+    return np.nan_to_num(losses, nan=np.inf).argmin(axis=1)
 
 
 def _slopes(counts: Array, unit: float, metric: Metric) -> Array:
