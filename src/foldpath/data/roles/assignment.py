@@ -49,8 +49,8 @@ class Roles:
             spare = [name for name in names if name not in {*drop, group, time, weight}]
             target = next((n for n in reversed(spare) if _filled(table.frame[n])), names[-1])
         use = names if settings.use is None else table.find_all(settings.use)
-        taken = {"the group": {group}, "the time": {time}, "the weight": {weight}}
-        _check_role(target, "target", {"dropped": drop, **taken})
+        _check_role(target, "target", {"dropped": drop, "the weight": {weight}})
+        _check_role(target, "target", {"the group": {group}, "the time": {time}})
         kinds: dict[str, Kind] = dict.fromkeys(table.find_all(settings.numeric), "number")
         for name in table.find_all(settings.categorical):
             if kinds.setdefault(name, "category") != "category":
