@@ -71,7 +71,9 @@ class Table:
 
     def find(self, wanted: str) -> str:
         """The column of that name, ignoring case and outer spaces, or at that position from 1."""
-        names = list(self.frame.columns)
+        if wanted in self.frame.columns:  # without a pass over the names of a wide table
+            return wanted
+        names = self.frame.columns.tolist()
         if (name := match_name(wanted, names) or self.aliased(wanted)) is not None:
             return name
         if not wanted.strip().removeprefix("-").isdecimal():
@@ -88,9 +90,11 @@ class Table:
 
     def find_all(self, wanted: Iterable[str]) -> list[str]:
         """Several columns. "a,b" is two of them, unless one has that name."""
-        names = list(self.frame.columns)
-        parts = [[each] if match_name(each, names) else each.split(",") for each in wanted]
-        return list(dict.fromkeys(self.find(part) for each in parts for part in each))
+        names, found = self.frame.columns, []
+        for each in wanted:
+            whole = each in names or match_name(each, names.tolist())
+            found += [self.find(part) for part in ([each] if whole else each.split(","))]
+        return list(dict.fromkeys(found))
 
 
 def check_size(name: str, n_rows: int, n_columns: int) -> None:
@@ -137,13 +141,18 @@ def distinct_names(names: Iterable[Any]) -> list[str]:
     return tidy
 
 
+def loose_name(name: str) -> str:
+    """What names that differ only in case and in "_" for " " have in common."""
+    return name.casefold().replace("_", " ")
+
+
 def match_name(wanted: str, names: Sequence[str]) -> str | None:
     """The name that is `wanted` or, failing that, differs from it only in case and "_" for " "."""
     wanted = tidy_name(wanted)
     if wanted in names:
         return wanted
-    key = wanted.casefold().replace("_", " ")
-    alike = [name for name in names if name.casefold().replace("_", " ") == key]
+    key = loose_name(wanted)
+    alike = [name for name in names if loose_name(name) == key]
     if len(alike) > 1:
         raise FoldpathError(f"{quote(wanted)} could be {listed(alike, 'or')}; spell it exactly")
     return alike[0] if alike else None

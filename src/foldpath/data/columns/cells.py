@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self, cast
 
 import numpy as np
@@ -23,6 +23,7 @@ NO_VALUE = MISSING | {"none", "nil", "unknown", "n.d.", "nd", "0000-00-00", "999
 """Missing among numbers or dates. The extra words are ordinary labels of a category."""
 
 FEW_VALUES = 12
+_FIRST_TEXTS = 1_000
 LETTER = r"A-Za-zµÀ-ÖØ-öø-\x{1fff}\x{3040}-\x{d7ff}"
 """For a class in an RE2 pattern. Arrow compiles one at each call, and `\\pL` takes milliseconds."""
 
@@ -78,6 +79,12 @@ def matches(texts: pa.Array, pattern: str) -> Array:
     return (found.fill_null(False) if found.null_count else found).to_numpy(zero_copy_only=False)
 
 
+def all_match(texts: pa.Array, pattern: str) -> bool:
+    """Whether every text fits. The first few usually settle that they do not."""
+    parts = (texts[:_FIRST_TEXTS], texts[_FIRST_TEXTS:])
+    return all(matches(part, pattern).all() for part in parts if len(part))
+
+
 def is_in(texts: pa.Array, options: Any) -> Array:
     return pc.is_in(texts, pa.array(list(options), texts.type)).to_numpy(zero_copy_only=False)
 
@@ -88,9 +95,9 @@ def concatenate(left: Any, right: pa.Array) -> pa.Array:
 
 def casefold(texts: pa.Array) -> pa.Array:
     """The labels in lower case and normal form NFKC, without a final full stop."""
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pc.utf8_normalize(texts, "NFKC")
-    return pc.utf8_rtrim(pc.utf8_lower(texts), ".")
+    if _are_ascii(texts):  # several times quicker
+        return pc.ascii_rtrim(pc.ascii_lower(texts), ".")
+    return pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(texts, "NFKC")), ".")
 
 
 def to_floats(cells: pa.Array) -> Array:
@@ -136,15 +143,20 @@ class Vocabulary:
 
     def as_labels(self) -> Self:
         """The same, with one spelling for 1 and 1.0, and one for TRUE and true."""
-        lower = pc.utf8_lower(self.texts)
-        texts = pc.if_else(is_in(lower, ["true", "false"]), lower, self.texts)
+        texts = self.texts
+        if (truths := self.is_in(["true", "false"])).any():
+            texts = pc.if_else(truths, pc.utf8_lower(texts), texts)
         if pc.any(pc.ends_with(texts, ".0")).as_py():
             texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
         return self if texts.equals(self.texts) else self._merged(texts, self.codes)
 
     def folded(self) -> Self:
         """The same, with the commonest spelling of labels that `casefold` makes alike."""
-        keys = casefold(self.texts).dictionary_encode()
+        lower = casefold(self.texts)
+        # Labels that are all in one case are still distinct, which spares hashing them again.
+        if lower.equals(self.texts) or pc.ascii_upper(lower).equals(self.texts):
+            return self
+        keys = lower.dictionary_encode()
         if len(keys.dictionary) == len(self.texts):
             return self
         kinds = keys.indices.to_numpy()
@@ -155,7 +167,11 @@ class Vocabulary:
 
     def is_in(self, options: Any) -> Array:
         """Which words are among `options`, ignoring case."""
-        return is_in(pc.utf8_lower(self.texts), options)
+        return is_in(self._lower, options)
+
+    @cached_property
+    def _lower(self) -> pa.Array:
+        return (pc.ascii_lower if _are_ascii(self.texts) else pc.utf8_lower)(self.texts)
 
     def missing_labels(self) -> Array:
         """Which words are missing values, if the others are labels."""
@@ -163,7 +179,7 @@ class Vocabulary:
         labels = self.texts.filter(~absent)
         # "-" is a label beside "+", and "NA" beside "EU" and "AS".
         for word, company in (("-", r"\+.*"), ("NA", "[A-Z]{2}")):
-            if len(labels) > (word == "NA") and matches(labels, company).all():
+            if len(labels) > (word == "NA") and all_match(labels, company):
                 absent &= ~is_in(self.texts, [word])
         return absent
 
@@ -173,6 +189,10 @@ class Vocabulary:
         return self.texts.take(
             chosen[np.argsort(-self.counts[chosen], kind="stable")[:most]]
         ).tolist()
+
+
+def _are_ascii(texts: pa.Array) -> bool:
+    return bool(pc.all(pc.string_is_ascii(texts)).as_py())
 
 
 def _spelled(cell: Any) -> str:

@@ -26,7 +26,7 @@ from foldpath.data.columns.decimals import decimal_marks
 from foldpath.data.columns.durations import DURATION_LIKE, could_be_times_of_day, parse_durations
 from foldpath.data.columns.months import in_english, month_language
 from foldpath.data.columns.names import names_a_date, names_an_identifier
-from foldpath.data.columns.numerals import parse_numbers, plain_numbers
+from foldpath.data.columns.numerals import parse_numbers, plain_numbers, plain_runs
 from foldpath.data.columns.schema import Column, Kind, choose_order, mask_missing
 from foldpath.data.options import DateOrder, Decimal, Dialect
 from foldpath.data.table import Table, listed, quote
@@ -94,11 +94,14 @@ def parse_columns(
     marks, lists = decimal_marks(numeric, table.separator, dialect.decimal)
     for name in lists:
         kinds.setdefault(name, "category")
+    plain = dict(plain_runs(cells, marks, dialect.missing))
     parsed: dict[str, ParsedColumn] = {}
     dated: dict[str, _Dates] = {}
     for name in names:
         kind, decimal = kinds.get(name), marks.get(name, "point")
-        found = _parse(name, cells.pop(name), kind, decimal, dialect.missing, target=name == target)
+        found = _parse(
+            name, cells.pop(name), plain.get(name), kind, decimal, dialect.missing, name == target
+        )
         if isinstance(found, ParsedColumn):
             parsed[name] = found
         else:
@@ -175,18 +178,19 @@ def _case_matters(words: Vocabulary, folded: Vocabulary) -> bool:
 def _parse(
     name: str,
     cells: pa.Array,
+    plain: Array | None,
     kind: Kind | None,
     decimal: Decimal,
     missing: tuple[str, ...],
-    *,
     target: bool,
 ) -> ParsedColumn | _Dates:
+    """Parse one column. `plain` holds its `plain_numbers`, if those are already known."""
     if kind in ("category", "identifier"):
         words = Vocabulary.of(cells, missing)
         return as_category(name, words, exact=kind == "category", target=target)
     if pa.types.is_timestamp(cells.type):
         return ParsedColumn(Column(name=name, kind="date"), dates.instants_of(cells))
-    if (plain := plain_numbers(cells, decimal, missing)) is None:
+    if plain is None and (plain := plain_numbers(cells, decimal, missing)) is None:
         found = _parse_words(name, Vocabulary.of(cells, missing), kind, decimal, missing, target)
     elif kind is None and is_text(cells) and _are_codes(name, cells, plain):
         return as_category(name, Vocabulary.of(cells, missing))

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched, groupby
 
 import numpy as np
 import pyarrow as pa
@@ -35,6 +36,7 @@ _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _USUAL_GAPS = [spelling for word in MISSING for spelling in {word, word.upper()}]
 _PROBED_CELLS = 64
 _LONG = 2_000
+_RUN_CELLS, _SHORTEST_RUN = 2**14, 8
 
 
 def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> Array | None:
@@ -57,6 +59,25 @@ def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> 
         if numbers is None:
             return None
     return numbers
+
+
+def plain_runs(
+    columns: Mapping[str, pa.Array], marks: Mapping[str, Decimal], missing: Sequence[str]
+) -> Iterator[tuple[str, Array]]:
+    """The `plain_numbers` of the columns in `marks` that stand in a run of such columns.
+
+    A call to Arrow costs more than a short column does, so a run is read as one long column.
+    """
+    texts = [name for name in marks if is_text(columns[name])]
+    if not texts or (size := _RUN_CELLS // max(1, len(columns[texts[0]]))) < _SHORTEST_RUN:
+        return
+    for mark, names in groupby(texts, marks.__getitem__):
+        for run in batched(names, size, strict=False):
+            if len(run) < _SHORTEST_RUN:
+                continue
+            cells = pa.concat_arrays([columns[name] for name in run])
+            if (numbers := plain_numbers(cells, mark, missing)) is not None:
+                yield from zip(run, numbers.reshape(len(run), -1), strict=True)
 
 
 def _cast(texts: pa.Array) -> Array | None:

@@ -1,5 +1,6 @@
 """How a training table was read, so that later rows can be read in the same way."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Annotated, Literal
@@ -23,10 +24,10 @@ from foldpath.data.columns.cells import (
 from foldpath.data.columns.decimals import decimal_marks, pooled_marks
 from foldpath.data.columns.durations import parse_durations
 from foldpath.data.columns.months import in_english, month_language
-from foldpath.data.columns.numerals import parse_numbers, plain_numbers
+from foldpath.data.columns.numerals import parse_numbers, plain_numbers, plain_runs
 from foldpath.data.columns.text import MOST_WORDS, text_cells
 from foldpath.data.options import DateOrder, Decimal, Dialect
-from foldpath.data.table import Table, listed, match_name, quote
+from foldpath.data.table import Table, listed, loose_name, match_name, quote
 from foldpath.errors import FoldpathError
 from foldpath.settings import Settings
 from foldpath.words import counted
@@ -150,6 +151,7 @@ class Schema(Settings):
         missing = (*self.missing, *dialect.missing)
         dialect = dialect.model_copy(update={"missing": missing})
         marks = self._decimal_marks(cells, table.separator, dialect.decimal)
+        plain = dict(plain_runs(cells, marks, missing))
         values: list[Array] = []
         notes: list[str] = []
         for column in self.columns:
@@ -162,7 +164,9 @@ class Schema(Settings):
                 each, note = text_cells(words.texts, codes, column.words), ""
             else:
                 decimal = marks.get(column.name, "point")
-                each, n_strays, note = _values(column, own, decimal, dialect, self.version)
+                each, n_strays, note = _values(
+                    column, own, plain.get(column.name), decimal, dialect, self.version
+                )
                 if column.marker:
                     each = np.where(each == column.marker, np.nan, each)
             values.append(each)
@@ -198,17 +202,24 @@ class Schema(Settings):
                 f"{table.name} has no header to match the model's columns by; add one"
             )
         spare = sorted(set(names) - {column.name for column in self.columns} - {self.target})
-        exact = set(names)
-        found = {
-            name: name if name in exact else match_name(name, spare) or table.aliased(name)
-            for name in (column.name for column in self.columns)
-        }
-        if absent := [name for name, match in found.items() if match is None]:
+        exact, alike = set(names), defaultdict(list)
+        for name in spare:
+            alike[loose_name(name)].append(name)
+        aliases = {loose_name(alias) for alias in table.aliases}
+
+        def match(name: str) -> str | None:
+            if name in exact:
+                return name
+            key = loose_name(name)
+            return match_name(name, alike[key]) or (table.aliased(name) if key in aliases else None)
+
+        found = {column.name: match(column.name) for column in self.columns}
+        if absent := [name for name, its in found.items() if its is None]:
             raise FoldpathError(
                 f"{table.name} lacks {counted(len(absent), 'column')} that the model needs: "
                 f"{listed(absent, most=30)}; add or rename {'them' if absent[1:] else 'it'}"
             )
-        return {name: match for name, match in found.items() if match}
+        return {name: its for name, its in found.items() if its}
 
 
 def mask_missing(numbers: Array, missing: Sequence[str]) -> Array:
@@ -297,13 +308,23 @@ def _loose(labels: pa.Array) -> pa.Array:
 
 
 def _values(
-    column: Column, cells: pa.Array, decimal: Decimal, dialect: Dialect, version: int
+    column: Column,
+    cells: pa.Array,
+    plain: Array | None,
+    decimal: Decimal,
+    dialect: Dialect,
+    version: int,
 ) -> tuple[Array, int, str]:
-    """The numbers or instants of the cells, how many are new strays, and a notice of those."""
+    """The numbers or instants of the cells, how many are new strays, and a notice of those.
+
+    `plain` holds their `plain_numbers`, if those are already known.
+    """
     dated, missing = column.kind == "date", dialect.missing
     if dated and pa.types.is_timestamp(cells.type):
         return dates.instants_of(cells), 0, ""
-    if not dated and (plain := plain_numbers(cells, decimal, missing)) is not None:
+    if plain is None and not dated:
+        plain = plain_numbers(cells, decimal, missing)
+    if plain is not None:
         if column.unit == "%" and 0 < np.nanmax(np.abs(plain), initial=0) <= 1:
             raise FoldpathError(
                 f"column {quote(column.name)} held percentages and now holds numbers up to 1, "
