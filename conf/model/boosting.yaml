@@ -38,6 +38,10 @@ limits:
     why: half the rows choose each tree's splits
   - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees few of the columns}
   - {columns: 1000, set: {max_features: 0.05}, why: *columns}
+  - columns: 5000
+    grid: {max_depth: [3]}
+    knobs: {n_estimators: {high: 250}}
+    why: it grows fewer and shallower trees
   - {rows: 250000, columns: 30, sample: 250000, why: &cells each round passes over every cell}
   - {rows: 60000, columns: 100, sample: 60000, why: *cells}
   - {rows: 20000, classes: 25, sample: 20000, why: each round updates every row's score for every class}

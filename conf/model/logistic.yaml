@@ -19,3 +19,6 @@ limits:
   - {rows: 10000, columns: 100, classes: 2, sample: 10000, why: *steps}
   - {rows: 2000, columns: 400, classes: 5, sample: 2000, why: *steps}
   - {rows: 1000, columns: 400, classes: 40, leave_out: true, why: *steps}
+  - columns: 5000
+    knobs: {penalty: {low: 1e-3, high: 1e5}}
+    why: its grid starts at the larger penalties that so many columns need

@@ -12,3 +12,6 @@ limits:
   - {rows: 50000, columns: 400, sample: 50000, why: *squared}
   - {rows: 10000, columns: 1000, sample: 10000, why: *squared}
   - {rows: 2000, columns: 2000, sample: 2000, why: *squared}
+  - columns: 5000
+    knobs: {penalty: {low: 1e-2, high: 1e6}}
+    why: its grid starts at the larger penalties that so many columns need

@@ -25,3 +25,4 @@ limits:
   - {rows: 5000, classes: 5, sample: 5000, why: &steps each of its steps costs rows × landmarks × classes}
   - {classes: 12, set: {landmarks: 100}, why: *steps}
   - {classes: 40, leave_out: true, why: *steps}
+  - {columns: 5000, leave_out: true, why: a weight for each of so many columns is slow to learn and mostly noise}
