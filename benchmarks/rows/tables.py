@@ -94,6 +94,11 @@ def read_wide() -> Race:
     return _reading(_numbers(200, 5_000))
 
 
+@row("Read a CSV file of 100 × 20,000 numbers")
+def read_very_wide() -> Race:
+    return _reading(_numbers(100, 20_000))
+
+
 @row(
     "Read 1,000,000 rows of identifiers, dates, labels and gaps, as a German spreadsheet saves them"
 )

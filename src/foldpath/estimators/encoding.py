@@ -356,11 +356,12 @@ class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         encoded = np.empty((len(X), len(self.sources_)))
         if learned is not None:
             encoded[:, -learned.shape[1] :] = learned
+        levels = np.concatenate([np.empty(0), *self.levels_])
         for block in row_blocks(len(X), encoded.shape[1]):
-            self._encode(X[block], encoded[block], gaps)
+            self._encode(X[block], encoded[block], gaps, levels)
         return encoded
 
-    def _encode(self, X: Array, out: Array, gaps: bool) -> None:
+    def _encode(self, X: Array, out: Array, gaps: bool, levels: Array) -> None:
         start = len(self.numeric_)
         numbers = out[:, :start]
         numbers[:] = X[:, self._numbers]
@@ -373,9 +374,9 @@ class ColumnEncoder(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         if len(self.gapped_):
             out[:, start : start + len(self.gapped_)] = np.isnan(X[:, self.gapped_])
             start += len(self.gapped_)
-        for column, levels in zip(self._expanded, self.levels_, strict=True):
-            out[:, start : start + len(levels)] = np.fmax(X[:, column, None], MISSING) == levels
-            start += len(levels)
+        if len(levels):
+            codes = X.take(self.sources_[start : start + len(levels)], axis=1)
+            out[:, start : start + len(levels)] = np.fmax(codes, MISSING, out=codes) == levels
         if self.scale:
             out -= self.mean_
             out /= self.scale_

@@ -256,8 +256,11 @@ def _read_rows(
                     ignore_empty_lines=not empty_lines,
                     invalid_row_handler=note,
                 ),
+                # Each column would build its own index, of some kB, of the spellings of null.
                 pyarrow.csv.ConvertOptions(
-                    check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, pa.large_string()),
+                    null_values=[],
                 ),
             )
         if table is not None or len(odd) > _MOST_FOOTNOTES:
