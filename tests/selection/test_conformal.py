@@ -56,7 +56,8 @@ def test_a_scale_cannot_learn_a_row_from_its_copies(grouped):
     else:
         found = calibrated(X, y, np.zeros(200), repeats=10)
         assert len(found.scores) == 200
-    assert found.scale is None
+    low, high = norm.cdf(found.margins(rng.random((2000, 5)), np.zeros(2000), 0.95))
+    assert np.mean(high - low) > 0.92
 
 
 @pytest.mark.parametrize("residual", [0, 1])

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from foldpath.arrays import Array
 
 
-class LastValues(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class LastValues(TransformerMixin, BaseEstimator):
     """Replaces a row with the latest known target of its series.
 
     Rows of a series that share its latest time are averaged. A new series gets the mean of all.

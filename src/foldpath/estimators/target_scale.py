@@ -98,7 +98,7 @@ class TargetPipeline(Pipeline):
         self,
         steps: list[tuple[str, Any]],
         *,
-        scale: TargetScale = TargetScale(),  # noqa: B008  (it is frozen)
+        scale: TargetScale = TargetScale(),
         transform_input: Any = None,
         memory: Any = None,
         verbose: bool = False,

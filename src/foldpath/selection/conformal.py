@@ -17,7 +17,8 @@ _MOST_ROWS, _MOST_CELLS = 10_000, 500_000
 _POWERS = ((0.0, 0.0), (0.5, 0.0), (1.0, 0.0), (0.5, 0.5), (1.0, 0.5), (1.0, 1.0))
 """From one width for all rows to the most adaptive."""
 _JUDGED_LEVEL = 0.9
-_NEGLIGIBLE = 0.005
+_NEGLIGIBLE, _LUCK = 0.005, 2
+"""On n rows, a gain of less than _NEGLIGIBLE + _LUCK / n of the loss is no reason to adapt."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def calibrate(held_out: HeldOut) -> Calibration:
             some = own[block]
             parts[:, some] = scale.parts(problem.X[rows[some]], predictions[some])
     losses = np.array([_loss(residuals, combined(parts, each), weights) for each in _POWERS])
-    powers = _POWERS[np.argmax(losses <= losses.min() * (1 + _NEGLIGIBLE))]
+    powers = _POWERS[np.argmax(losses <= losses.min() * (1 + _NEGLIGIBLE + _LUCK / count))]
     scores = _equalised(standardised(residuals, combined(parts, powers)), weights, count)
     if not any(powers):
         return Calibration(scores)

@@ -13,9 +13,9 @@ from foldpath.selection.problem import Problem
 
 LAST_VALUE = "last_value"
 
-_LATEST_ROWS = 50_000
-_MOST_TRIED, _MOST_KEYS = 30, 3
-_WORTHWHILE = 0.8
+_LATEST_ROWS = 30_000
+_MOST_TRIED, _MOST_KEYS = 16, 4
+_WORTHWHILE = 0.9
 """A column names series if it brings the naive forecast's error down to this share."""
 _CLOSE = 0.25
 """A column holds the previous target if it is within this share of a typical step of it."""
@@ -52,7 +52,11 @@ def last_value(problem: Problem) -> LastValue:
 
 
 def _series(problem: Problem) -> tuple[int, ...]:
-    """Add columns one by one, while each makes the previous value a much better forecast."""
+    """The columns within whose values the previous target is the best forecast.
+
+    Shop and item may each be of little use without the other, so columns are first added whatever
+    they gain, and then taken out again if they are not missed.
+    """
 
     def error(columns: Sequence[int]) -> float:
         cells, earlier = _cells(problem, columns)
@@ -61,14 +65,18 @@ def _series(problem: Problem) -> tuple[int, ...]:
         forecasts = _means(cells, problem.y)[earlier[cells]]
         return float(np.abs(problem.y - forecasts)[earlier[cells] >= 0].mean())
 
-    tried, least = _keys(problem), error(())
-    series: tuple[int, ...] = ()
+    tried = _keys(problem)
+    series: list[int] = []
     while tried and len(series) < _MOST_KEYS:
-        errors = [error((*series, at)) for at in tried]
-        if not min(errors) < _WORTHWHILE * least:
+        errors = [error([*series, at]) for at in tried]
+        if np.isinf(min(errors)):
             break
-        series, least = (*series, tried.pop(int(np.argmin(errors)))), min(errors)
-    return series
+        series.append(tried.pop(int(np.argmin(errors))))
+    for at in series[::-1]:
+        rest = [each for each in series if each != at]
+        if _WORTHWHILE * error(rest) <= error(series):
+            series = rest
+    return tuple(sorted(series))
 
 
 def _keys(problem: Problem) -> list[int]:
