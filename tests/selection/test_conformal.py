@@ -48,16 +48,18 @@ def test_weights_decide_whose_errors_are_covered_and_how_many_rows_count():
 
 @pytest.mark.parametrize("grouped", [False, True], ids=["repeated splits", "groups"])
 def test_a_scale_cannot_learn_a_row_from_its_copies(grouped):
-    rng = np.random.default_rng(0)
-    X, y = rng.random((200, 5)), rng.normal(size=200)
-    if grouped:
-        rows = np.repeat(np.arange(200), 10)
-        found = calibrated(X[rows], y[rows], np.zeros(2000), groups=rows)
-    else:
-        found = calibrated(X, y, np.zeros(200), repeats=10)
-        assert len(found.scores) == 200
-    low, high = norm.cdf(found.margins(rng.random((2000, 5)), np.zeros(2000), 0.95))
-    assert np.mean(high - low) > 0.92
+    rng, covered = np.random.default_rng(0), []
+    rows = np.repeat(np.arange(200), 8)
+    for _ in range(12):
+        X, y = rng.random((200, 5)), rng.normal(size=200)
+        if grouped:
+            found = calibrated(X[rows], y[rows], np.zeros(len(rows)), groups=rows)
+        else:
+            found = calibrated(X, y, np.zeros(200), repeats=8)
+            assert len(found.scores) == 200
+        low, high = norm.cdf(found.margins(rng.random((500, 5)), np.zeros(500), 0.95))
+        covered.append(np.mean(high - low))
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.015)
 
 
 @pytest.mark.parametrize("residual", [0, 1])
