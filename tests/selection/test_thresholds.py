@@ -68,3 +68,9 @@ def test_f1s_influence_values_give_the_bootstraps_standard_error():
     resampled = 2 * (y * flags)[rows].sum(axis=1) / (y + flags)[rows].sum(axis=1)
     values = metric_for("f1", 2).row_losses(y, flags)
     assert values.std() / np.sqrt(1000) == pytest.approx(resampled.std(), 0.05)
+
+
+def test_a_tuned_threshold_lies_midway_between_the_classes():
+    y = np.arange(400) % 2
+    found = cuts(metric_for("error", 2), 0.2 * y[None], y)
+    assert found.thresholds == pytest.approx([0.1], abs=0.011)

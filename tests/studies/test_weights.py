@@ -21,6 +21,7 @@ FIXED = {
     "knn": "n_neighbors=5",
     "tree": "max_depth=3",
     "logistic": "penalty=0.1",
+    "boosting": "n_estimators=10 max_depth=2",
 }
 
 
@@ -44,6 +45,9 @@ def test_a_weight_of_two_is_a_repeated_row(model, tmp_path):
     rows.loc[rows.index.repeat(rows["w"])].to_csv(tmp_path / "repeated.csv", index=False)
     settings = f"--target y study=tune model={model} study.test=null workers=1 split.folds=2"
     settings += " data.group=false data.time=false"
+    if model == "boosting":  # without its random draws
+        fixed = "subsample=1 max_features=1.0 max_thresholds=255 split_noise=0 patience=null"
+        settings += "".join(f" model.regressor.{each}" for each in fixed.split())
     grid = [f"model.grid.{each}" for each in FIXED[model].split()]
     weighted, repeated = (
         foldpath.run(tmp_path / file, flag, "w", *settings.split(), *grid).model
@@ -102,5 +106,7 @@ def test_other_refusals():
         foldpath.compare(table(), "y", weight="y")
     with pytest.raises(FoldpathError, match="model mine cannot take weights"):
         foldpath.compare(table(), "y", weight="w", models={"mine": KNeighborsRegressor()})
+    with pytest.raises(FoldpathError, match="model svm cannot take weights"):
+        foldpath.compare(table().eval("y = y > 1"), "y", weight="w", models=["svm"])
     with pytest.raises(FoldpathError, match="does not use --weight"):
         foldpath.run("study=best_subset", "--weight", "ZN")

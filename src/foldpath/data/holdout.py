@@ -68,7 +68,7 @@ class HoldoutReader:
             groups=self._groups(table, rows),
             times=self._times(X, rows),
         )
-        notes = [f"{note.removesuffix('.')} ({table.name})." for note in (*table.notes, *notes)]
+        notes = [f"In {table.name}: {note}" for note in (*table.notes, *notes)]
         return Holdout(table.name, problem, tuple(notes))
 
     def _name(self, table: Table, name: str) -> str | None:

@@ -51,10 +51,12 @@ def function_metric(
     score = _Score(function, label, np.array(classes), positive, soft, weighs)
     higher = _is_a_score(score, y)
     name = re.sub(r"[^a-z0-9]+", "_", label.lower()).strip("_") or "metric"
-    of_counts = None
+    of_counts, largest = None, np.inf
     if len(classes) == 2 and not soft:
         prevalence = float(np.average(y == positive, weights=weights))
-        of_counts = partial(_interpolated, _surface(score, higher, prevalence))
+        surface = _surface(score, higher, prevalence)
+        of_counts = partial(_interpolated, surface)
+        largest = max(1, float(np.nanmax(surface.values))) if higher else np.inf
     return whole_metric(
         f"own_{name}" if name in _TAKEN else name,
         label,
@@ -64,6 +66,7 @@ def function_metric(
         higher_is_better=higher,
         loss_name=f"1 − {label}" if higher else "",
         of_counts=of_counts,
+        largest_loss=largest,
     )
 
 

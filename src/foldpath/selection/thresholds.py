@@ -77,8 +77,9 @@ def choose_cuts(sums: Array, metric: Metric, problem: Problem) -> Cuts:
     flagged, each = _by_class(sums), np.arange(sums.shape[1])
     counts = _matrices(flagged)
     losses = np.nan_to_num(metric.of_counts(counts), nan=np.inf)
-    ties = np.cumsum(losses <= losses.min(axis=1, keepdims=True), axis=1)
-    best = np.argmax(2 * ties >= ties[:, -1:], axis=1)  # the middle of those that tie
+    tied = np.where(losses <= losses.min(axis=1, keepdims=True), THRESHOLDS, np.nan)
+    middle = (np.nanmin(tied, axis=1) + np.nanmax(tied, axis=1)) / 2
+    best = np.nanargmin(np.abs(tied - middle[:, None]), axis=1)
     usual = _implied(flagged, metric)
 
     weights = problem.weights
