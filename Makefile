@@ -5,13 +5,13 @@ BIN := $(VENV)/bin
 
 .PHONY: run test test-slow test-services test-ray lint benchmark gallery
 
-run: $(VENV)/.has-test  ## the main job; pass settings with ARGS="data=iris"
+run: $(VENV)/.compiled  ## the main job; pass settings with ARGS="data=iris"
 	$(BIN)/foldpath $(ARGS)
 
-test: $(VENV)/.has-test  ## the quick tests
+test: $(VENV)/.compiled  ## the quick tests
 	$(BIN)/pytest -q -n auto $(ARGS)
 
-test-slow: $(VENV)/.has-test  ## the manual's commands, and whole comparisons of real tables
+test-slow: $(VENV)/.compiled  ## the manual's commands, and whole comparisons of real tables
 	$(BIN)/pytest -q -n auto -m slow $(ARGS)
 
 test-services: $(VENV)/.has-services  ## needs PostgreSQL and Chromium
@@ -41,6 +41,11 @@ NEEDS := foldpath needs Python 3.14 or later
 
 $(BIN)/python:
 	"$(or $(call recent,$(PYTHON)),$(error $(NEEDS); install it, or name it with PYTHON=/path/to/python))" -m venv $(VENV)
+
+$(VENV)/.compiled: $(VENV)/.has-test $(wildcard src/foldpath/solvers/*.py src/foldpath/solvers/*/*.py)
+	@echo 'Compiling the solvers for this machine'
+	@$(BIN)/python -m foldpath.runs.warm_up
+	@touch $@
 
 # uv is much quicker than pip, but does not read pip's settings, such as a company's own index.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python

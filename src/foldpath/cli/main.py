@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from foldpath.errors import FoldpathError
+from foldpath.lazy_imports import defer_imports
 from foldpath.report.streams import shield_output
 from foldpath.report.terminal import print_error
 from foldpath.runs.environment import disable_telemetry
@@ -20,6 +21,15 @@ from foldpath.runs.failure import INTERRUPTED, one_line
 
 COMMANDS = ("gallery", "predict", "rerun", "ui")
 """Each is a module here with a `main(argv)`. Anything else is a run or a sweep."""
+
+_DEFERRED = {
+    "foldpath": (
+        *("foldpath", "chardet", "filelock", "jinja2", "joblib", "numpy", "pandas", "pyarrow"),
+        *("rich", "scipy", "sklearn", "yaml"),
+    ),
+    "foldpath.solvers": ("scipy",),  # Numba reads a function's globals without loading them
+    "sklearn": ("joblib", "scipy"),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv is not None:
         return _dispatch(list(argv))
+    defer_imports(_DEFERRED)
     shield_output()
     # A scheduler's request to stop, or the closing of the terminal, is an interruption like Ctrl-C.
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):

@@ -1,17 +1,14 @@
-"""The one routine that turns a `Figure` into pixels, and the project's visual style."""
+"""The one routine that turns a `Figure` into pixels."""
 
 import math
 import textwrap
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
 import matplotlib.figure
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -42,6 +39,7 @@ from foldpath.plots.image import (
 )
 from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.mathtext import for_matplotlib, has_formula, printed_length
+from foldpath.plots.style import style
 from foldpath.plots.ticks import HIGHEST
 
 if TYPE_CHECKING:  # figure.py imports this module
@@ -72,7 +70,7 @@ def draw(figure: Figure, medium: Medium = "screen") -> matplotlib.figure.Figure:
     count, grid, scale = len(figure.panels), _grid(figure, medium), _text_scale(medium)
     rows, width = math.ceil(count / grid.columns), grid.width * grid.columns
     title = _wrap(figure.title, int(width / scale * _TITLE_LETTERS_PER_INCH), most_lines=None)
-    with _style(medium):
+    with style(_text_scale(medium)):
         canvas = matplotlib.figure.Figure((width, grid.height * rows), dpi=DPI[medium])
         FigureCanvasAgg(canvas)
         heading = canvas.suptitle(title, size=11.5 * scale, weight="bold", in_layout=False)
@@ -98,13 +96,14 @@ def draw(figure: Figure, medium: Medium = "screen") -> matplotlib.figure.Figure:
 def render(figure: Figure, file_format: str) -> bytes:
     """The contents of an image file of the figure."""
     medium = medium_of(file_format)
-    with _style(medium):  # tick labels are made while saving, so the style must hold then too
+    # Tick labels are made while saving, so the style must hold then too.
+    with style(_text_scale(medium)):
         return file_of(draw(figure, medium), file_format, medium)
 
 
 def image(figure: Figure, medium: Medium) -> Image:
     """The figure as a PNG for the report."""
-    with _style(medium):
+    with style(_text_scale(medium)):
         return image_of(draw(figure, medium), medium)
 
 
@@ -162,19 +161,6 @@ def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any], mediu
         if columns == 1 or legend.get_window_extent().width <= canvas.bbox.width:
             return
         legend.remove()
-
-
-def _style(medium: Medium) -> AbstractContextManager[None]:
-    style: dict[Any, Any] = {
-        **sns.axes_style("whitegrid"),
-        **sns.plotting_context("paper", font_scale=1.1 * _text_scale(medium)),
-        "font.family": "DejaVu Sans",
-        "grid.color": "0.92",
-        "savefig.bbox": None,
-        "text.parse_math": False,  # a dollar sign in a column's name is only a dollar sign
-        "text.usetex": False,
-    }
-    return mpl.rc_context(style)
 
 
 def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:

@@ -27,6 +27,13 @@ def print_error(message: object) -> None:
     Console(stderr=True).print(plain("foldpath: ", "bold red") + plain(message), soft_wrap=True)
 
 
+def print_status(message: str) -> None:
+    """Tell someone who is watching why they wait. A log gets only the results."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        console.print(plain(message, "dim"), soft_wrap=True)
+
+
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """Show the progress of the work inside the block as a bar. A log gets only the results."""

@@ -4,6 +4,7 @@ __lazy_modules__ = ["foldpath.tracking.saved_model"]
 
 import hashlib
 import json
+import os
 import platform
 import time
 import traceback
@@ -12,6 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -124,6 +126,7 @@ def execute(
     Both use `cores` processes, unless the config says how many.
     """
     directory.start(packages=_packages())
+    _load_thread_pools(config)
     began = time.time()
     code: dict[str, Any] = {}
     try:
@@ -212,6 +215,17 @@ def _code(config: Mapping[str, Any], since: float | None = None) -> tuple[dict[s
         "module_files": {name: str(file) for name, file in files.items()},
     }
     return fields, checkout.diff
+
+
+def _load_thread_pools(config: Config) -> None:
+    """Load SciPy's BLAS and scikit-learn's OpenMP, if the trial might otherwise do so too late.
+
+    The limit of one thread reaches only the libraries that are loaded when it is set.
+    """
+    built_in = str(config["study"].get("trial")).startswith("foldpath.")
+    if not built_in or os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        import_module("scipy.linalg")
+        import_module("sklearn")
 
 
 @cache

@@ -14,6 +14,7 @@ from foldpath.config.trust import record_own_run, trust_key
 from foldpath.errors import FoldpathError
 from foldpath.report.summary import print_summary
 from foldpath.report.terminal import plain, print_error, progress_bar
+from foldpath.runs import warm_up
 from foldpath.runs.command import Command
 from foldpath.runs.failure import INTERRUPTED, one_line, shown
 from foldpath.runs.job import Job, execute
@@ -46,6 +47,7 @@ def run_once(command: Command, request: Request, repeated: RunDirectory | None =
     complete_replacement(home)
     if trial.options.resume and _has_finished(command, job):
         return 0
+    warm_up.before(trial)
     with locked(home):
         directory = working_directory(home, request.file)
         job.prepare(directory)

@@ -15,7 +15,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, LoggedModel, Run
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.base_sql_model import Base
+from mlflow.store.db.utils import Base  # from here, it knows all of its tables
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from sqlalchemy.orm import ORMExecuteState, Session
 

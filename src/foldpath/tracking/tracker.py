@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from foldpath.errors import FoldpathError
+from foldpath.lazy_imports import defer_imports
 from foldpath.tracking.address import VARIABLE, Address
 
 # The recorder outlives a Ctrl-C, to mark the runs that it cut short.
@@ -18,11 +19,19 @@ for name in ("SIGINT", "SIGTERM", "SIGHUP"):
     if hasattr(signal, name):
         signal.signal(getattr(signal, name), signal.SIG_IGN)
 gc.disable()
+from foldpath.tracking.tracker import defer_mlflow
+defer_mlflow()
 from foldpath.tracking.recorder import serve
 gc.freeze()
 gc.enable()
 serve()
 """
+_DEFERRED = {
+    "mlflow": ("mlflow", "click", "numpy", "opentelemetry", "pandas", "pyarrow", "requests"),
+    # These import their messages and tables in order to register them.
+    "mlflow.protos": (),
+    "mlflow.store.db": (),
+}
 
 
 class TrackingError(FoldpathError):
@@ -92,3 +101,12 @@ def tracking(enabled: bool) -> Iterator[Tracker]:
         process.kill()
         with suppress(BrokenPipeError):
             process.communicate()
+
+
+def defer_mlflow() -> None:
+    """Load only the parts of MLflow that are used, which halves the recorder's start-up.
+
+    That is for a SQLite file alone. Another store may need a plugin that needs any of them.
+    """
+    if Address.from_environment().file:
+        defer_imports(_DEFERRED)
