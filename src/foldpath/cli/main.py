@@ -30,6 +30,7 @@ _DEFERRED = {
     "foldpath.solvers": ("scipy",),  # Numba reads a function's globals without loading them
     "sklearn": ("joblib", "scipy"),
 }
+"""The imports of each package that wait until they are used, in the command's own process."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,8 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
             signal.signal(number, signal.default_int_handler)
-    # Imports make millions of objects that never die, which the collector need not keep visiting.
-    gc.set_threshold(100_000, 20, 20)
+    # Imports make nearly a million objects that never die. A short command ends before the
+    # collector first visits them, and a long one goes on to collect at a usual pace.
+    gc.set_threshold(1_000_000, 20, 20)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000, 20, 20))
     status = _dispatch(sys.argv[1:])
     gc.freeze()
     return status

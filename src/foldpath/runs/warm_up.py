@@ -24,7 +24,7 @@ from foldpath.report.terminal import print_status, progress_bar
 
 _SOLVERS = Path(solvers.__file__).parent
 _TABLES = {"for_regression": "boston", "for_classes": "iris"}
-"""A bundled table for each list of default families. Numba compiles for types, and not for sizes."""
+"""A bundled table for each list of default families. Numba compiles for types, not for sizes."""
 _BRIEFLY = ("study.explain=false", "study.blend=false", "split.folds=2", "study.inner.folds=2")
 
 
@@ -40,7 +40,8 @@ def before(trial: Trial) -> None:
     if not (cold and _can_mark()):
         return
     print_status("Compiling the solvers for this machine. Only the first run waits for that.")
-    with using_workers(trial.options.workers):
+    workers = trial.options.workers
+    with using_workers(1 if workers == "ray" else workers):  # each node has a cache of its own
         _compile(cold if worker_count() > 1 else [])
     _mark_done(cold)
 
@@ -76,7 +77,7 @@ def _run(trials: Sequence[Trial]) -> None:
 
 @cache
 def _marks() -> Path:
-    """The folder of marks. An edited solver, or another Python or Numba, has to be compiled anew."""
+    """The folder of marks. An edited solver, or another Python or Numba, must be compiled anew."""
     edited = max(file.stat().st_mtime_ns for file in _SOLVERS.rglob("*.py"))
     key = zlib.crc32(f"{_SOLVERS} {edited} {sys.version} {version('numba')}".encode())
     folder = os.environ.get("NUMBA_CACHE_DIR") or _SOLVERS / "__pycache__"
