@@ -33,7 +33,7 @@ _LOOK: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar sign in a column's name is only a dollar sign
     "text.usetex": False,
 }
-_POINTS = {
+_POINTS: dict[Any, float] = {
     **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 10.56),
     **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 9.68),
     "legend.title_fontsize": 10.56,
