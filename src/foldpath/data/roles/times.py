@@ -44,12 +44,14 @@ def find_times(
             # A counter that is an attribute may be a swept setting, unless its name says not.
             hinted = names_a_time(names[0]) or names[0] not in used
             likely = not _like_births(times) if dated else hinted
-            strength, *sample = _dependence(probe, times, keys, dated=dated, likely=likely)
-            found += [(likely, strength, names, times, sample)] if strength else []
+            z, correlation, *sample = _dependence(probe, times, keys, dated=dated, likely=likely)
+            # The quick model's ratio rests on a few periods, so it cannot overrule plain evidence.
+            plain = dated and likely and z > 3 and correlation > MATERIAL - 1
+            found += [(likely, z, plain, names, times, sample)] if z else []
     found.sort(key=lambda each: each[:2], reverse=True)
-    for likely, _, names, times, sample in found[:2]:
+    for likely, _, plain, names, times, sample in found[:2]:
         flattery = probe.by_time(times, *sample)
-        if flattery.ratio >= (MATERIAL if likely and names[0] in used else MATERIAL**2):
+        if plain or flattery.ratio >= (MATERIAL if likely and names[0] in used else MATERIAL**2):
             note = f"Errors run together along {listed(names)}, {_FORWARD}"
             return Structure(times, names[0], f"{note} {flattery.sentence('on those')} {_CURE}")
     dates = {c.parser.name for c in numbers if c.parser.kind == "date"}
@@ -158,20 +160,20 @@ def _may_name_series(column: ParsedColumn, some: Array) -> bool:
 
 def _dependence(
     probe: Probe, times: Array, keys: list[Array], *, dated: bool, likely: bool
-) -> tuple[float, Array, Array]:
+) -> tuple[float, float, Array, Array]:
     """The greatest z-score of serial correlation, in all rows or within series, or 0.
 
-    Rows to probe and their series come with it. A smooth trend is taken out first, since a date of
-    birth or a dose has one too.
+    The correlation, rows to probe and their series come with it. A smooth trend is taken out first,
+    since a date of birth or a dose has one too.
     """
     shuffled = np.random.default_rng(0).permutation(len(times))
     rows = _windows(shuffled[np.argsort(times[shuffled], kind="stable")], _SCREENED_ROWS)
     if (n_times := len(np.unique(times[rows]))) < _FEWEST_TIMES:
-        return 0, rows, rows
+        return 0, 0, rows, rows
     residuals, scheduled = probe.residuals(rows), dated and _is_schedule(times)
     choices = [np.zeros(len(rows), dtype=np.intp), *(group_codes(key[rows]) for key in keys)]
     choices += [row_codes(choices[1:3])] if len(keys) > 1 else []
-    best = 0.0, rows, rows
+    best = 0.0, 0.0, rows, rows
     for codes in choices:
         order = np.argsort(codes, kind="stable")
         when, errors, series = times[rows][order], residuals[order], codes[order]
@@ -190,10 +192,10 @@ def _dependence(
             continue
         correlation, z = _serial_correlation(left, series, (degree + 1) / length)
         # A weak correlation needs firmer evidence, and so does the best of many series.
-        needed = (2.3 if likely and correlation > 0.15 else 3.2) + 0.3 * np.log(len(choices))
+        needed = (2 if likely and correlation > 0.1 else 3.2) + 0.3 * np.log(len(choices))
         if z > max(best[0], needed) and correlation > (0.06 if likely else 0.2):
             probed = _windows(order, PROBED_ROWS)
-            best = z, rows[probed], codes[probed]
+            best = z, correlation, rows[probed], codes[probed]
     return best
 
 
