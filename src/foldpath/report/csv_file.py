@@ -23,7 +23,7 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
             lines = pc.binary_join_element_wise(*columns, ",")
             if len(columns) == 1:  # or an empty cell would be an empty line
                 lines = pc.if_else(pc.equal(lines, ""), '""', lines)
-            file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+            file.writelines([_joined(lines, "\n"), b"\n"])
 
 
 def _fields(cells: pd.Series[Any]) -> Any:
@@ -33,10 +33,25 @@ def _fields(cells: pd.Series[Any]) -> Any:
     texts = texts.cast(pa.string()).fill_null("")
     if numeric:
         return texts
-    if pc.any(risky := pc.match_substring_regex(texts, _FORMULA)).as_py():
-        risky = pc.and_not(risky, pc.match_substring_regex(texts, _HARMLESS))
-        texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
-    if pc.any(special := pc.match_substring_regex(texts, r'[",\r\n]')).as_py():
+    # Most columns lack these characters altogether, which a scan of their bytes shows at once.
+    content = _joined(texts, "")
+    if any(character in content for character in b"=+-@\t\r"):
+        texts = _defused(texts)
+    if any(character in content for character in b'",\r\n'):
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-        texts = pc.if_else(special, quoted, texts)
+        texts = pc.if_else(pc.match_substring_regex(texts, r'[",\r\n]'), quoted, texts)
     return texts
+
+
+def _defused(texts: Any) -> Any:
+    if not pc.any(risky := pc.match_substring_regex(texts, _FORMULA)).as_py():
+        return texts
+    risky = pc.and_not(risky, pc.match_substring_regex(texts, _HARMLESS))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
+
+
+def _joined(texts: Any, separator: str) -> bytes:
+    """The texts as UTF-8, without a Python string for each."""
+    whole = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(whole)], whole), separator)
+    return joined[0].as_buffer().to_pybytes()
