@@ -14,7 +14,7 @@ from foldpath.config.composer import Composer
 def main():
     runs = {}
     with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
-        runs["`compare`, the first run after installing"] = command([FOLDPATH])()
+        runs["`compare`, the first run after a plain `pip install`"] = command([FOLDPATH])()
     for study in Composer().names("study"):
         runs[f"`{study}`"] = command([FOLDPATH, f"study={study}"])()
     print("| study | seconds | peak MB |\n|---|--:|--:|")

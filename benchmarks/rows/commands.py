@@ -1,9 +1,12 @@
 """Whole commands, from the start of the process to its end."""
 
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import pandas as pd
 
@@ -22,9 +25,9 @@ _MODELS = "study.models=[linear,ridge,lasso,subset,kernel_ridge,knn,tree]"
 _SAME_MODELS = ["baseline", "linear", "ridge", "lasso", "subset", "knn"]
 
 
-def _against_imports(*arguments: str, status: int = 0) -> Race:
+def _against_imports(*arguments: str, status: int = 0, target: float = 4) -> Race:
     imports = command([sys.executable, "-c", "import sklearn, seaborn, mlflow"])
-    peer = Peer("importing scikit-learn, seaborn and MLflow", imports, target=4)
+    peer = Peer("importing scikit-learn, seaborn and MLflow", imports, target)
     return Race(command([FOLDPATH, *arguments], status=status), [peer])
 
 
@@ -38,7 +41,24 @@ def command_mistyped() -> Race:
     return _against_imports("sed=1", status=1)
 
 
-@row("`compare` on Boston without boosting, whole process, with one worker and a new store")
+@row("A gallery study that computes almost nothing: `four_points`, with a new store")
+def command_gallery() -> Race:
+    return _against_imports("study=four_points", target=1.5)
+
+
+@row("The default command, first after the Makefile's set-up")
+def command_first_run() -> Race:
+    default = command([FOLDPATH])
+
+    def first() -> Answer:
+        with TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+            subprocess.run([sys.executable, "-m", "foldpath.runs.warm_up"], check=True)
+            return default()
+
+    return Race(first, [Peer("a later run", default, target=0.77)])  # at most 1.3 times as long
+
+
+@row("`compare` on Boston without boosting or blend, whole process, one worker, a new store")
 def command_compare() -> Race:
     def answer(losses: pd.Series) -> Answer:
         return Answer(losses.idxmin(), losses[_SAME_MODELS].to_numpy())
@@ -58,8 +78,8 @@ def command_compare() -> Race:
     # The peer has one grid for all folds, where foldpath scales a penalty's to each.
     name = "`GridSearchCV` inside `cross_validate`, logged to MLflow"
     return Race(
-        command([FOLDPATH, _MODELS, "workers=1", "hydra.run.dir=run"], ours),
-        [Peer(name, peer, target=10, tolerance=1e-2)],
+        command([FOLDPATH, _MODELS, "study.blend=false", "workers=1", "hydra.run.dir=run"], ours),
+        [Peer(name, peer, target=15, tolerance=1e-2)],
     )
 
 

@@ -90,7 +90,7 @@ def tracking_sweep() -> Race:
     sweep = [FOLDPATH, f"--config-dir={PROGRAMS}", "-m", "study=idle", f"seed=range({_JOBS})"]
     script = [sys.executable, str(PROGRAMS / "hydra_sweep.py"), "-m", f"+seed=range({_PEER_JOBS})"]
     name = "`hydra.main` logging to MLflow, less its start-up"
-    peer = Peer(name, command(script, theirs), share=_PEER_JOBS / _JOBS)
+    peer = Peer(name, command(script, theirs), target=2, share=_PEER_JOBS / _JOBS)
     return Race(command(sweep, ours), [peer])
 
 
