@@ -6,7 +6,7 @@ study:
   trial: foldpath.trials.compare
   models: null # from simplest to most complex; null takes the list for the table's task
   for_regression: [linear, ridge, lasso, subset, kernel_ridge, weighted_kernel, knn, tree, extra_trees, boosting]
-  for_classes: [logistic, weighted_kernel, knn, tree, extra_trees, boosting]
+  for_classes: [sparse_logistic, logistic, weighted_kernel, knn, tree, extra_trees, boosting]
   baseline: baseline
   grids: {} # by family and parameter, such as {knn: {n_neighbors: 1..49}}
   inner: {kind: kfold, folds: null, train: 0.8, repeats: 1, shuffle: true, stratify: null}
@@ -19,7 +19,7 @@ study:
     - {rows: 200000, outer: {kind: holdout, train: 0.9}, inner: {kind: holdout, train: 0.9}}
   blend: true # a weighted mix of the families competes with them; false delivers one family
   tune_threshold: true # for a metric of decisions between two classes; false takes the likelier
-  explain: true # permutation importance and a learning curve for the chosen model
+  explain: true # importance, partial dependence, kept columns and a learning curve
 budget: null # the seconds of wall time that the comparison may take; null sets no limit
 split:
   folds: null

@@ -64,6 +64,16 @@ def test_partial_dependence_of_classes_is_scikit_learns(labels):
     assert shown.T.to_numpy() == pytest.approx(theirs(model, data.problem.X, 0, table["value"]))
 
 
+def test_of_two_classes_the_positive_one_is_shown():
+    frame = flats()
+    data = dataset(frame.assign(price=np.where(frame["price"] > 280, "dear", "usual")))
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    table, figure = traced(data, model, "area")
+    usual = theirs(model, data.problem.X, 0, table["value"])[0]
+    assert table["probability_dear"].tolist() == pytest.approx(1 - usual)
+    assert 'probability of "dear"' in figure.title
+
+
 def test_partial_dependence_weighs_the_rows_and_needs_no_probabilities():
     X = np.array([[0.0, -3], [0, -1], [0, 1], [0, 3], [0, 4]])
     problem = Problem(X, np.array([0, 0, 1, 1, 1]), 2, weights=np.array([1.0, 2, 3, 4, 0]))
@@ -100,6 +110,7 @@ def test_the_search_among_many_columns_finds_curves_and_interactions():
     assert {7, 400, 998} < set(found)
 
 
+@pytest.mark.slow
 def test_kept_columns_are_those_of_scikit_learns_lasso_on_each_split():
     rng = np.random.default_rng(1)
     X = pd.DataFrame(rng.normal(size=(40, 320))).add_prefix("g")

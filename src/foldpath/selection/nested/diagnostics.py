@@ -1,4 +1,4 @@
-"""Permutation importance, partial dependence, learning curves, and a screen for leaks."""
+"""Permutation importance, partial dependence and learning curves."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array, at_most, row_blocks
@@ -20,7 +19,6 @@ from foldpath.selection.validation import held_out_weights, respond
 
 _MOST_SHUFFLED_CELLS = 200_000
 """Rows times column sets that are predicted for the importances, over all the folds."""
-_MOST_SCREENED_ROWS = 5_000
 _MOST_COPIED_CELLS = 2**24
 """Of the changed copies of rows that one question to a model takes, unless the rows get too few."""
 _FEWEST_COPIED_ROWS, _MOST_COPIED_ROWS = 12, 200
@@ -123,25 +121,6 @@ def rows_used(nested: Nested, family: str, fold: int) -> int:
     model, count = nested.models[family][fold].tuned, len(nested.folds[fold][0])
     members = [each for each, _ in model.members] if isinstance(model, Blend) else [model]
     return max(min(count, each.family.sample or count) for each in members)
-
-
-def explained_alone(problem: Problem, seed: int) -> Array:
-    """For each column, the share of the target's variation that it explains by itself.
-
-    In the order of a column, neighbouring rows differ only by what the column leaves unexplained,
-    whatever the shape of the relation. That is set against the difference between any two rows.
-    """
-    rows = np.arange(len(problem))
-    if problem.groups is not None:  # rows of one group resemble each other for other reasons
-        rows = np.unique(problem.groups, return_index=True)[1]
-    rows = np.random.default_rng(seed).permutation(rows)[:_MOST_SCREENED_ROWS]
-    y = problem.y[rows] if problem.n_classes else rankdata(problem.y[rows])
-    if np.ptp(y) == 0:
-        return np.zeros(problem.X.shape[1])
-    steps = np.diff(y[np.argsort(problem.X[rows], axis=0, kind="stable")], axis=0)
-    if problem.n_classes:
-        return 1 - (steps != 0).mean(axis=0) / (1 - np.sum((np.bincount(y) / len(y)) ** 2))
-    return 1 - (steps**2).mean(axis=0) / (2 * y.var())
 
 
 def _diagnose(

@@ -120,9 +120,9 @@ def _curve(data: Dataset, parser: Column, at: int, values: Array, responses: Arr
     return _Curve(name, unit, values, responses, labels, dated)
 
 
-def _outputs(data: Dataset) -> range:
-    """The responses to report. Of two classes, the first only mirrors the second."""
-    return range(len(data.classes) == 2, len(data.classes) or 1)
+def _outputs(data: Dataset) -> Sequence[int]:
+    """The responses to report. Of two classes, the other only mirrors the positive one."""
+    return [data.problem.positive] if len(data.classes) == 2 else range(len(data.classes) or 1)
 
 
 def _table(data: Dataset, curves: Sequence[_Curve]) -> pd.DataFrame:
