@@ -132,3 +132,12 @@ def test_kept_columns_are_those_of_scikit_learns_lasso_on_each_split():
     assert set(result.tables["partial_dependence"]["column"]) >= planted
     assert set(result.tables["coefficients"]["term"]) == {"intercept", *X.columns[final]}
     assert any(f"lasso keeps {final.sum()} of the 320" in each for each in result.findings)
+
+
+@pytest.mark.slow
+def test_a_wide_table_of_noise_is_no_better_than_the_baseline():
+    rng = np.random.default_rng(0)
+    result = foldpath.compare(rng.normal(size=(60, 5_001)), np.arange(60) % 2, folds=5, workers=1)
+    assert "sparse_logistic" in result.tables["models"]["model"].tolist()
+    assert result.metrics["test_loss"] > 0.95 * result.metrics["baseline_loss"]
+    assert not any("leans most" in each or " keeps " in each for each in result.findings)

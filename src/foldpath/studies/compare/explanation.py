@@ -31,7 +31,7 @@ _MOST_TERMS = 60
 _WORTHWHILE = 0.03
 """Halving the rows must cost this share of the loss before more rows are said to help."""
 
-CAPTIONS = {
+EXPLANATION_CAPTIONS = {
     "partial_dependence": "The mean prediction when a column is set to each value in every row.",
     "kept_columns": "The columns that the best sparse family keeps on all the rows (final) or in "
     "any outer split, with the number and the share of the splits that kept each.",
