@@ -19,6 +19,11 @@ study:
     - {rows: 200000, outer: {kind: holdout, train: 0.9}, inner: {kind: holdout, train: 0.9}}
   blend: true # a weighted mix of the families competes with them; false delivers one family
   tune_threshold: true # for a metric of decisions between two classes; false takes the likelier
+  bounds: auto # the least and the most that a numeric target can be, such as [0, null], or false
+  log_target: auto # also fit log_models to the log of a skewed amount; true does so for every family
+  # Each may replace auto grids, to cost less than the family itself. null leaves one out.
+  log_models: {linear: {}, ridge: {}, weighted_kernel: {}, boosting: {max_depth: [4]}}
+  last_value: true # with a time order, the naive forecast is a second baseline
   explain: true # importance, partial dependence, kept columns and a learning curve
 budget: null # the seconds of wall time that the comparison may take; null sets no limit
 split:

@@ -8,3 +8,4 @@ study:
   name: kernel_ridge
   description: Gaussian kernel ridge over its penalty and width, on one split
   test: {train: 2/3}
+  bounds: false # the classic experiment scores the surface as it is

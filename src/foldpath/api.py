@@ -110,6 +110,8 @@ def compare(
     folds: int | None = None,
     inner_folds: int | None = None,
     blend: bool = True,
+    bounds: Sequence[float | None] | Literal["auto", False] = "auto",
+    log_target: Literal["auto"] | bool = "auto",
     budget: float | None = None,
     explain: bool = True,
     workers: int | Literal["ray"] | None = None,
@@ -153,6 +155,11 @@ def compare(
         By default 10 outer folds, or fewer on a large table, which share their inner fits.
     blend : bool
         Whether a weighted mix of the families competes with them.
+    bounds : (least, most), "auto" or False
+        What a numeric target can be, with None for no limit. Predictions stay within it.
+    log_target : "auto" or bool
+        Whether families are also fitted to the target's logarithm. "auto" tries a few of them so,
+        if it is a skewed amount.
     budget : float, optional
         The seconds of wall time that the comparison may take. The notes say what that left out.
     explain : bool
@@ -180,6 +187,8 @@ def compare(
         "models": with_families(listed, defaults, data),
         "grids": grids or {},
         "blend": blend,
+        "bounds": bounds,
+        "log_target": log_target,
         "explain": explain,
     }
     config["split"]["folds"], config["study"]["inner"]["folds"] = folds, inner_folds

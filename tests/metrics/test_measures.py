@@ -61,7 +61,7 @@ def test_rules_prefer_the_simpler_candidate_and_never_an_undefined_one():
 @pytest.mark.parametrize("name", METRICS)
 def test_a_weight_counts_as_that_many_copies_of_a_row(name):
     rng, metric = np.random.default_rng(2), METRICS[name]
-    y, found = rng.normal(size=40), rng.normal(size=(3, 40))
+    y, found = rng.exponential(size=40), rng.normal(size=(3, 40))
     if metric.for_classes:
         y, votes = rng.integers(3, size=40), rng.integers(1, 4, size=(3, 40, 3))
         found = votes / votes.sum(axis=-1, keepdims=True)

@@ -1,6 +1,5 @@
 """A fitted model together with all it needs to predict from raw rows."""
 
-import math
 import warnings
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,6 +12,9 @@ from foldpath.data.columns.schema import Schema
 from foldpath.data.dataset import Dataset
 from foldpath.data.table import Table, listed
 from foldpath.errors import FoldpathError
+from foldpath.estimators.error_scale import ErrorScale
+from foldpath.estimators.target_scale import UNBOUNDED, Bounds, clipped
+from foldpath.selection.conformal import Calibration
 from foldpath.selection.thresholds import decide
 from foldpath.selection.validation import respond
 
@@ -33,11 +35,15 @@ class TableModel:
     classes : tuple
         The label of each code. Empty for regression.
     residuals : array, optional
-        Target less out-of-fold prediction, in rising order.
+        Target less out-of-fold prediction, over any `error_scale`, in rising order.
     positive : int
         With two classes, the code of the one that a threshold is about.
     threshold : float, optional
         The tuned probability from which that class is predicted. Without one the estimator decides.
+    error_scale : ErrorScale, optional
+        Without one, the prediction interval has one width for all rows.
+    bounds : pair of float or None, optional
+        What the target can be. Where they are given, an interval also holds its own prediction.
     """
 
     schema: Schema
@@ -46,6 +52,8 @@ class TableModel:
     residuals: Array | None = None
     positive: int = 1
     threshold: float | None = None
+    error_scale: ErrorScale | None = None
+    bounds: Bounds | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, estimator: Any, residuals: Array | None = None) -> Self:
@@ -92,12 +100,16 @@ class TableModel:
         """`predict_table` for rows that the schema has already encoded."""
         self.check(threshold, level)
         if not self.classes:
-            predictions = self._respond(X, probabilities=False)
+            bounds = self.bounds or UNBOUNDED
+            predictions = clipped(self._respond(X, probabilities=False), bounds)
             answers = {"prediction": predictions}
             if self.residuals is not None and len(self.residuals):
-                below, above = _bounds(self.residuals, level or LEVEL)
-                answers["prediction_low"] = predictions + below
-                answers["prediction_high"] = predictions + above
+                calibration = Calibration(self.residuals, self.error_scale)
+                low, high = predictions + calibration.margins(X, predictions, level or LEVEL)
+                if self.bounds:
+                    low, high = np.minimum(low, predictions), np.maximum(high, predictions)
+                answers["prediction_low"] = clipped(low, bounds)
+                answers["prediction_high"] = clipped(high, bounds)
             return pd.DataFrame(answers)
         answers = {}
         if self._has_probabilities:
@@ -142,9 +154,3 @@ class TableModel:
         for block in row_blocks(len(X), X.shape[1] + _CELLS_PER_ROW):
             answers[block] = respond(self.estimator, X[block], len(self.classes), probabilities)
         return answers
-
-
-def _bounds(residuals: Array, level: float) -> tuple[float, float]:
-    """The k-th least and greatest of n residuals, which a new one passes with chance k/(n + 1)."""
-    rank = max(1, math.floor((len(residuals) + 1) * (1 - level) / 2 + 1e-9))
-    return residuals[rank - 1], residuals[-rank]

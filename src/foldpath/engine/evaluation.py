@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from foldpath.engine.path import UnsupportedData, is_fault, take_rows
 from foldpath.engine.plan import Group
 from foldpath.engine.predictions import PathPredictions
 from foldpath.engine.refit import RefitPath, refitted
+from foldpath.estimators.target_scale import Inverse, TargetScale
 
 _REFUSALS = ValueError | UnsupportedData
 
@@ -52,6 +54,7 @@ def evaluate[Sums](
     train: bool = False,
     keep: str | None = None,
     n_classes: int = 0,
+    scale: TargetScale | None = None,
     fall_back: bool = True,
 ) -> Iterator[FoldResult[Sums]]:
     """Yield a result for each group on each fold, holding one fit at a time.
@@ -71,11 +74,13 @@ def evaluate[Sums](
         The method, such as "predict", whose output for the held-out rows is returned.
     n_classes : int
         If not 0, `y` holds class codes below this.
+    scale : TargetScale, optional
+        The scale on which every step learns `y`. Predictions come back on `y`'s own.
     fall_back : bool
         Refit the candidates of a path that fails. `X` must then be a float64 array, and earlier
         steps must transform each row by itself. Otherwise the error is the caller's to handle.
     """
-    n_targets = y[:1].size
+    n_targets, learned = y[:1].size, scale.forward(y) if scale else y
     shared: dict[bool, Any] = {}  # the inputs of groups with the same fitted steps
 
     def predictions(fit: Fit, rows: Array, is_train: bool) -> PathPredictions:
@@ -91,10 +96,12 @@ def evaluate[Sums](
             return FoldResult(fit.group, fit.fold, error=fit.error)
         try:
             held = predictions(fit, tests[fit.fold], False)
+            held.inverse = _inverse(scale, partial(predictions, fit), trains[fit.fold], y, weights)
             kept = held.whole(keep) if keep else None
             sums = [score(held)]
             if train:
-                sums.append(score(predictions(fit, trains[fit.fold], True)))
+                own = predictions(fit, trains[fit.fold], True)
+                sums.append(score(replace(own, inverse=held.inverse)))
         except Exception as error:
             # A path's error is judged by refitting. A refit's is final, unless it refuses the data.
             if fit.group.path_type is RefitPath and not isinstance(error, _REFUSALS):
@@ -104,7 +111,7 @@ def evaluate[Sums](
 
     head: object = None
     began = time.perf_counter()
-    for fit in fit_groups(groups, X, y, trains, weights, row_data):
+    for fit in fit_groups(groups, X, learned, trains, weights, row_data):
         if fit.head is not head:
             head = fit.head
             shared.clear()
@@ -115,8 +122,22 @@ def evaluate[Sums](
         if result.error is None or not fall_back:
             yield result
         else:
-            yield from _refit(result, scored, X, y, trains[result.fold], weights, row_data)
+            yield from _refit(result, scored, X, learned, trains[result.fold], weights, row_data)
         began = time.perf_counter()
+
+
+def _inverse(
+    scale: TargetScale | None,
+    predictions: Callable[[Array, bool], PathPredictions],
+    rows: Array,
+    y: Array,
+    weights: Array | None,
+) -> Inverse | None:
+    """The way back to the target's own scale, for a fit to these `rows`."""
+    if scale is None:
+        return None
+    own = None if weights is None else weights[rows]
+    return scale.inverse(lambda some: predictions(rows[some], True).whole("predict"), y[rows], own)
 
 
 def _ready(fit: Fit, X: Any, rows: Array, shared: dict[bool, Any], is_train: bool) -> Any:

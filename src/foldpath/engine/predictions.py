@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
 from foldpath.engine.fitting import Fit, as_matrix
 from foldpath.engine.path import Path, take_rows
+from foldpath.estimators.target_scale import Inverse
 
 _WORKING_COPIES = 4
 """Predicting and scoring a block of rows take about this many arrays of the predictions' size."""
@@ -27,6 +28,8 @@ class PathPredictions:
         If not 0, the classes are codes, and probabilities get a column for each.
     train : bool
         Whether these are the fold's training rows.
+    inverse : Inverse, optional
+        From the scale on which the path learned to the target's own.
     """
 
     fit: Fit
@@ -37,6 +40,7 @@ class PathPredictions:
     n_classes: int
     raw: bool
     train: bool
+    inverse: Inverse | None = None
     _whole: dict[str, Array] = field(default_factory=dict)
 
     def for_rows(self, rows: Array, X: Any) -> Self:
@@ -82,7 +86,7 @@ class PathPredictions:
         values: Array = getattr(self.path, method)(X)
         if self.n_classes and method == "predict_proba":
             return for_all_classes(values, self.path.classes_, self.n_classes)
-        return values
+        return self.inverse(values) if self.inverse else values
 
 
 def for_all_classes(probabilities: Array, seen: Array, n_classes: int) -> Array:

@@ -6,6 +6,7 @@ through their documented attributes and predict the same numbers without them.
 
 __lazy_modules__ = ["foldpath.solvers.forest", "sklearn.ensemble"]
 
+from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
@@ -18,6 +19,7 @@ from sklearn.utils.validation import validate_data
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
 from foldpath.estimators.blend import BlendClassifier, BlendRegressor
+from foldpath.estimators.target_scale import TargetPipeline
 from foldpath.solvers.forest import Trees, mean_of_leaves
 
 
@@ -84,8 +86,10 @@ def stored_form(estimator: Any) -> Any:
     """The fitted estimator, with any forest or baseline that arrays can reproduce replaced."""
     kind = type(estimator)
     stored: _Stored
-    if kind is Pipeline:
-        return Pipeline([(name, stored_form(step)) for name, step in estimator.steps])
+    if kind in (Pipeline, TargetPipeline):
+        pipeline = copy(estimator)
+        pipeline.steps = [(name, stored_form(step)) for name, step in estimator.steps]
+        return pipeline
     if kind in (BlendRegressor, BlendClassifier):
         members = [stored_form(each) for each in estimator.estimators_]
         return kind(weights=estimator.weights).holding(members)

@@ -24,6 +24,11 @@ def _absolute(y: Array, predictions: Array) -> Array:
     return np.abs(predictions - y)
 
 
+def _squared_log(y: Array, predictions: Array) -> Array:
+    """A negative prediction counts as 0."""
+    return _squared(np.log1p(y), np.log1p(np.maximum(predictions, 0)))
+
+
 def _wrong(y: Array, labels: Array) -> Array:
     return (labels != y).astype(float)
 
@@ -74,7 +79,16 @@ METRICS = {
     for metric in (
         _of_mse("mse", "MSE", sklearn=metrics.mean_squared_error),
         _of_mse("rmse", "RMSE", sklearn=metrics.root_mean_squared_error, from_loss=_root),
-        Metric("mae", "MAE", _absolute, metrics.mean_absolute_error),
+        Metric("mae", "MAE", _absolute, metrics.mean_absolute_error, seeks_mean=False),
+        Metric(
+            "rmsle",
+            "RMSLE",
+            _squared_log,
+            from_loss=_root,
+            loss_name="MSLE",
+            logarithmic=True,
+            seeks_mean=False,
+        ),
         _of_mse("r2", "R²", sklearn=metrics.r2_score, from_loss=explained, higher_is_better=True),
         _of_probabilities("brier", "Brier score", _brier, metrics.brier_score_loss, largest_loss=2),
         _of_probabilities("log_loss", "log loss", _log_loss, metrics.log_loss),

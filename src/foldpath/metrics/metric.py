@@ -57,6 +57,10 @@ class Metric:
     """The code of the class that such a threshold flags."""
     mistake: float = 1
     """The most that one row can add to a bounded loss."""
+    logarithmic: bool = False
+    """It measures errors in log(1 + y), so no target may be negative."""
+    seeks_mean: bool = True
+    """The best prediction of a skewed amount is near its mean, rather than near its median."""
 
     @property
     def by_counts(self) -> bool:

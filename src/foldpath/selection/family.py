@@ -3,12 +3,13 @@
 import math
 from bisect import bisect
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from inspect import signature
 from itertools import product
 from numbers import Real
 from typing import Any, Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import InstanceOf, PositiveInt, model_validator
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
@@ -18,6 +19,7 @@ from foldpath.engine.path import Candidate
 from foldpath.engine.plan import seeded
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.estimators.target_scale import TargetScale
 from foldpath.selection.knob import Facts, Knob
 from foldpath.selection.problem import Problem
 from foldpath.selection.validation import Candidates
@@ -74,6 +76,8 @@ class Family(Settings):
     limits : sequence of Limit
     sample : int, optional
         Learn from at most this many rows, drawn at random from each training set.
+    scale : TargetScale, optional
+        The target's bounds and any log scale. A study sets it, not a YAML file.
     """
 
     name: str
@@ -87,6 +91,7 @@ class Family(Settings):
     knobs: dict[str, Knob] = {}
     limits: tuple[Limit, ...] = ()
     sample: PositiveInt | None = None
+    scale: InstanceOf[TargetScale] | None = None
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -160,12 +165,14 @@ class Family(Settings):
     def plan(self, problem: Problem, seed: int, candidates: Sequence[Candidate]) -> Candidates:
         """The candidates, ready to be fitted on paths."""
         named = [{f"{_STEP}__{k}": v for k, v in each.items()} for each in candidates]
-        return Candidates(self.pipeline(problem, seed), named)
+        return Candidates(self.pipeline(problem, seed), named, scale=self.scale)
 
     def axes(
         self, facts: Facts, extensions: Mapping[str, tuple[int, int]] | None = None
     ) -> dict[str, list[Any]]:
         """Each parameter's values, simplest first. `extensions` go to `Knob.values`."""
+        if self.scale and self.scale.offset is not None:
+            facts = replace(facts, target_sd=1.0)  # a logarithm has no unit, and varies by about 1
         axes = {}
         for name, given in self.grid.items():
             knob = self.knobs.get(name)

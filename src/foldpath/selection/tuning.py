@@ -12,6 +12,7 @@ from foldpath.arrays import Array, at_most
 from foldpath.engine.routing import fit_parameters
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
+from foldpath.estimators.target_scale import TargetPipeline
 from foldpath.metrics.measures import variance
 from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family, candidates_of
@@ -81,6 +82,8 @@ class Tuned:
         pipeline = self.family.pipeline(problem, seed, self.choice)
         if problem.n_classes and np.ptp(problem.y) == 0:
             pipeline.steps[-1] = (pipeline.steps[-1][0], DummyClassifier())
+        if self.family.scale:
+            pipeline = TargetPipeline(pipeline.steps, scale=self.family.scale)
         pipeline.fit(problem.X, problem.y, **fit_parameters(pipeline, problem.row_data))
         pipeline.threshold_ = self.threshold
         return pipeline

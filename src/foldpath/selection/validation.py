@@ -14,6 +14,7 @@ from foldpath.engine.plan import Group, plan_groups
 from foldpath.engine.predictions import PathPredictions, for_all_classes
 from foldpath.engine.refit import refitted
 from foldpath.errors import FoldpathError, first_line
+from foldpath.estimators.target_scale import TargetScale
 from foldpath.metrics.metric import Metric
 from foldpath.selection.problem import Problem
 from foldpath.selection.splits import Fold
@@ -56,7 +57,8 @@ class Validation:
 class Candidates:
     """An estimator or pipeline with its candidates, planned once for any number of fits.
 
-    A `path_type` is used for them all, in place of the path registered for the estimator.
+    A `path_type` is used for them all, in place of the path registered for the estimator. With a
+    `scale`, they learn the target on that.
     """
 
     def __init__(
@@ -64,8 +66,9 @@ class Candidates:
         estimator: BaseEstimator,
         candidates: Sequence[Candidate],
         path_type: type[Path] | None = None,
+        scale: TargetScale | None = None,
     ) -> None:
-        self.count = len(candidates)
+        self.count, self.scale = len(candidates), scale
         if path_type:
             groups = [Group((), estimator, path_type, "", [*range(self.count)], [*candidates])]
         else:
@@ -80,10 +83,12 @@ class Candidates:
         """Fit on `X` and `y`, and predict: shape (n_candidates, n_test_rows[, n_classes])."""
 
         def predict(found: PathPredictions) -> Array:
-            return respond(found.path, found.fit.transform(X_test), n_classes, probabilities)
+            outputs = respond(found.path, found.fit.transform(X_test), n_classes, probabilities)
+            return found.inverse(outputs) if found.inverse else outputs
 
         parts, order = [], []
-        for each in evaluate(self.groups, X, y, [np.arange(len(y))], [NO_ROWS], predict):
+        trains = [np.arange(len(y))]
+        for each in evaluate(self.groups, X, y, trains, [NO_ROWS], predict, scale=self.scale):
             if each.error is not None:
                 raise FoldpathError(first_line(each.error)) from each.error
             parts.append(each.sums[0])
@@ -128,6 +133,7 @@ class Candidates:
             train=train,
             keep=metric.method if keep else None,
             n_classes=problem.n_classes,
+            scale=self.scale,
         ):
             if each.error is not None:
                 failure = failure or first_line(each.error)

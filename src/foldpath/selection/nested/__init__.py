@@ -13,6 +13,7 @@ from foldpath.metrics.metric import Metric
 from foldpath.parallel import map_tasks, single_threaded
 from foldpath.selection.family import Family
 from foldpath.selection.held_out import HeldOut, Predictions
+from foldpath.selection.last_value import LastValue
 from foldpath.selection.nested.blending import BLEND, Blend, choose_blend, mix
 from foldpath.selection.nested.schedule import Schedule
 from foldpath.selection.nested.search import (
@@ -173,7 +174,8 @@ def gather(
     tuned = {name: each.final for name, each in sound.items() if each.final}
     nested = Nested(problem, folds, procedure, outcomes, tuned, failures)
     offering = [each for each in sound.values() if each.members]
-    if len(offering) < 3:  # the baseline and one family are no blend
+    # The baselines and one family are no blend.
+    if sum(not isinstance(each.family, LastValue) for each in offering) < 3:
         return nested
     # Outer folds that share a selection share their members, and so their weights.
     places = {id(members): at for at, members in offering[0].members.items()}

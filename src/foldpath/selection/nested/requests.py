@@ -68,6 +68,7 @@ def serve(
         weights=problem.weights,
         row_data=problem.row_data,
         n_classes=problem.n_classes,
+        scale=family.scale,
     ):
         for at, place in enumerate(places[:, fit.group.indices]):
             if (place < 0).all():

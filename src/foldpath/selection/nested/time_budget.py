@@ -11,6 +11,7 @@ import numpy as np
 from foldpath.arrays import Array, at_most
 from foldpath.parallel import single_threaded, worker_count
 from foldpath.selection.family import Family
+from foldpath.selection.last_value import LastValue
 from foldpath.selection.nested import Nested, Procedure, gather
 from foldpath.selection.nested.schedule import Schedule
 from foldpath.selection.nested.search import Record
@@ -42,7 +43,7 @@ class Cost:
 class TimeBudget:
     """The seconds until `deadline`, a `time.time()`, and what each family would spend of them.
 
-    The first family is the baseline. It and the quickest other always run, so there is an answer.
+    The baselines come first. They and the quickest other family always run, so there is an answer.
     """
 
     def __init__(
@@ -50,10 +51,11 @@ class TimeBudget:
     ) -> None:
         self.families, self.problem, self.deadline = families, problem, deadline
         self.procedure, self.seconds = procedure, self.left
+        self.n_baselines = 1 + sum(isinstance(each, LastValue) for each in families)
         self.costs: dict[str, Cost] = {}
         # Loading or compiling a solver can take long, and must not leave the others no time to run.
         for position, each in enumerate(families):
-            if position < 2 or self.left > self.seconds / 2:
+            if position <= self.n_baselines or self.left > self.seconds / 2:
                 self._time(each)
 
     @property
@@ -72,19 +74,19 @@ class TimeBudget:
         """
         searcher = procedure.searcher(self.families, self.problem, folds, final=True)
         sizes, notes = searcher.schedule.fit_sizes(), []
-        baseline, *others = self.families
-        queue = [baseline, *sorted(others, key=lambda each: self._needs(each, sizes))]
+        baselines, others = self.families[: self.n_baselines], self.families[self.n_baselines :]
+        queue = [*baselines, *sorted(others, key=lambda each: self._needs(each, sizes))]
         records: dict[str, Record] = {}
         refits = 0.0
         for position, family in enumerate(queue):
-            needed = sum(not each.failure for each in records.values()) < 2
+            needed = sum(not each.failure for each in records.values()) <= len(baselines)
             if family.name not in self.costs and (needed or self.left > refits):
                 self._time(family)
             left = self.left - refits
             share = left / (len(queue) - position)
             if needed:  # an answer that is already late should at least be a good one
                 share = max(share, self.seconds / len(queue))
-            within = self._within(family, sizes, share) if position else family
+            within = self._within(family, sizes, share) if position >= len(baselines) else family
             if within is None and not needed:
                 records[family.name] = Record(family, failure="it does not fit in the budget")
                 continue

@@ -7,8 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from foldpath.data.dataset import Dataset
-from foldpath.data.model import TableModel
 from foldpath.metrics.measures import METRICS
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.selection.intervals import too_few
@@ -17,6 +15,7 @@ from foldpath.selection.nested.blending import BLEND
 from foldpath.selection.tuning import Tuned
 from foldpath.studies import decisions
 from foldpath.studies import held_out as reporting
+from foldpath.studies.amounts import deliver
 from foldpath.studies.compare import blend, leaderboard, verdict
 from foldpath.studies.compare.comparison import run_comparison
 from foldpath.studies.compare.explanation import (
@@ -26,7 +25,7 @@ from foldpath.studies.compare.explanation import (
     fits_to_explain,
 )
 from foldpath.studies.compare.settings import CompareSettings
-from foldpath.studies.compare.verdict import BASELINE
+from foldpath.studies.compare.verdict import BASELINES
 from foldpath.studies.holdout import score_holdout
 from foldpath.studies.result import Child, Result
 from foldpath.studies.tune.summary import (
@@ -48,7 +47,8 @@ _CAPTIONS = {
     "predictions": "Each row's prediction by the model that the split holding it out chose.",
     **decisions.CAPTIONS,
     "coefficients": "The best linear family, fitted on all rows: the change in the prediction, or "
-    "in a class's score, for one of each column's own units.",
+    "in a class's score, for one of each column's own units. For a log_ family it is the change in "
+    "the prediction's logarithm.",
     "importance": "The rise in held-out loss when a column is shuffled.",
     "learning_curve": "The chosen model's held-out error by the number of training rows.",
 }
@@ -66,22 +66,23 @@ def compare(settings: CompareSettings, seed: int) -> Result:
     fit = cache(nested.fit)
     fit(nested.delivered)
     explanation = Explanation()
-    if settings.explain and nested.delivered != BASELINE:
+    if settings.explain and nested.delivered not in BASELINES:
         needed = fits_to_explain(nested) * (time.time() - began)
         if deadline is None or time.time() + needed < deadline:
             explanation = explain(settings.data, nested, nested.delivered)
         else:
             notes.append("Importance and the learning curve are left out, to fit in the budget.")
-    return _result(settings.data, nested, fit, explanation, [*settings.data.notes, *notes])
+    return _result(settings, nested, fit, explanation, [*settings.data.notes, *notes])
 
 
 def _result(
-    data: Dataset,
+    settings: CompareSettings,
     nested: Nested,
     fit: Callable[[str], Any],
     explanation: Explanation,
     notes: list[str],
 ) -> Result:
+    data = settings.data
     metric, problem, held_out = nested.procedure.metric, data.problem, nested.held_out()
     by_split = metric.as_loss(held_out.quote(metric, held_out.losses(metric).fold_means))
     test = reporting.quoted_interval(held_out, metric)
@@ -92,7 +93,8 @@ def _result(
     ranked = models.set_index("model").loc[ranking].reset_index()
     measures = {name: leaderboard.measures(nested.held_out(name), metric) for name in nested.models}
     overall = leaderboard.measures(held_out, metric)
-    baseline = measures[BASELINE][metric.name]
+    reference = verdict.better_baseline(ranking)
+    baseline = measures[reference][metric.name]
     usual = ("accuracy", "auc") if data.classes else ("rmse", "r2")
     familiar = [name for name in usual if name != metric.name and name in overall]
     tuned = {name: each for name, each in nested.tuned.items() if each.axes}
@@ -125,7 +127,7 @@ def _result(
     }
     beside = {METRICS[name].label: overall[name] for name in familiar}
     doubt = verdict.baseline_finding(losses, differences, metric)
-    residuals = None if data.classes else held_out.y - held_out.predictions
+    delivery = deliver(settings, fit(nested.delivered), held_out)
     return Result(
         title=f"Which model best predicts {data.target} in {data.name}?",
         findings=[
@@ -134,7 +136,7 @@ def _result(
             *([blend.gain_finding(nested, losses)] if nested.blend and not doubt else ()),
             *verdict.ranking_findings(differences, metric),
             *verdict.surprise_findings(nested, ranking),
-            *verdict.error_findings(nested, test, baseline, beside),
+            *verdict.error_findings(nested, test, reference, baseline, beside),
             *decisions.decision_findings(data, held_out, metric, threshold),
             *holdout.findings,
             *verdict.warnings(data),
@@ -156,10 +158,10 @@ def _result(
         figures={name: figure for name, figure in figures.items() if figure is not None},
         captions=_CAPTIONS | {f"grid_{name}": f"{name}, validated on all rows." for name in tuned},
         summary=_summary(nested, ranked, differences, measures, familiar),
-        notes=[*notes, *holdout.notes],
+        notes=[*notes, *delivery.notes, *holdout.notes],
         curves={"split_loss": pd.Series(by_split, range(1, len(by_split) + 1))},
         children=_children(nested, models, measures, [*filter(figures.get, figures)]),
-        model=TableModel.of(data, fit(nested.delivered), residuals),
+        model=delivery.model,
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from foldpath.errors import FoldpathError
 from foldpath.selection.budget import afford, check_nestable, settle
+from foldpath.selection.last_value import LAST_VALUE
 from foldpath.selection.nested import Nested, Procedure, compare_nested
 from foldpath.selection.nested.blending import BLEND
 from foldpath.selection.nested.schedule import sharing
@@ -11,6 +12,7 @@ from foldpath.selection.nested.time_budget import TimeBudget
 from foldpath.selection.splits import Fold, Split
 from foldpath.selection.tuning import facts_of
 from foldpath.selection.validation import held_out_weights
+from foldpath.studies.compare.added_families import added_notes
 from foldpath.studies.compare.settings import CompareSettings, Size
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.tune.summary import grid_notes
@@ -37,7 +39,7 @@ def run_comparison(
     problem = settings.data.problem
     check_nestable(problem)
     facts = facts_of(problem, len(problem))
-    afforded = [afford(family, facts, problem.n_classes) for family in settings.families]
+    afforded = [afford(family, facts, problem.n_classes) for family in settings.compared_families()]
     families = [family for family, _ in afforded if family]
     notes = [note for _, own in afforded for note in own]
     size = [each for each in settings.sizes if len(problem) > each.rows][-1]
@@ -52,12 +54,13 @@ def run_comparison(
             notes.append("To fit in the budget, the splits are fewer, so the interval is wider.")
         notes += cuts
     notes += [f"{name} is left out: {why.rstrip('.')}." for name, why in nested.failures.items()]
-    if BASELINE not in nested.outcomes or len(nested.outcomes) < 2:
+    if BASELINE not in nested.outcomes or nested.outcomes.keys() <= {BASELINE, LAST_VALUE}:
         raise FoldpathError(f"nothing is left to compare. {notes[-1]}")
     method = (
         f"Tested by {design.outer.describe(problem)}. Inside each split, every family is tuned by "
         f"{design.procedure.schedule(problem, design.folds).describe()} (rule={settings.rule})."
     )
+    notes += added_notes(settings.data, {name: each.family for name, each in nested.tuned.items()})
     notes += [note for each in nested.tuned.values() for note in grid_notes(each)]
     return nested, [method, *notes]
 

@@ -85,6 +85,8 @@ def measures(held_out: HeldOut, own: Metric) -> dict[str, float]:
     metrics = suitable_metrics(problem.n_classes, problem.positive)
     metrics.pop("cost", None)  # without prices it is the error rate
     for name, metric in (metrics | {own.name: own}).items():
+        if metric.logarithmic and problem.y.min() < 0:
+            continue
         if held_out.probabilities is not None or not metric.needs_probabilities:
             with suppress(FoldpathError):  # AUC, when no fold holds two classes
                 values[name] = held_out.value(metric)

@@ -10,9 +10,10 @@ from foldpath.selection.family import Family
 from foldpath.selection.rules import Rule
 from foldpath.selection.splits import Split
 from foldpath.settings import Settings, Values
+from foldpath.studies.amounts import AmountSettings
+from foldpath.studies.compare.added_families import with_added
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.holdout import check_holdout
-from foldpath.studies.scoring import Scored
 
 
 class Size(Settings):
@@ -27,7 +28,7 @@ class Size(Settings):
     shared: bool = False
 
 
-class CompareSettings(Scored):
+class CompareSettings(AmountSettings):
     """Families are listed from simplest to most complex. The baseline always takes part."""
 
     models: tuple[Family, ...] | None
@@ -41,6 +42,8 @@ class CompareSettings(Scored):
     rule: Rule
     explain: bool
     blend: bool = False
+    last_value: bool = False
+    log_models: dict[str, dict[str, Values] | None] = {}
     budget: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
     @property
@@ -54,6 +57,10 @@ class CompareSettings(Scored):
                 raise unknown_name("model", name, named, "this comparison")
             named[name] = Family.parse({**dict(named[name]), "grid": named[name].grid | grid})
         return list(named.values())
+
+    def compared_families(self) -> list[Family]:
+        """The `families`, with those that the target calls for."""
+        return with_added(self, self.families, self.log_models, naive=self.last_value)
 
     @model_validator(mode="after")
     def _check_families(self) -> Self:

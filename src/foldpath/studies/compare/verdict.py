@@ -12,6 +12,7 @@ from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.held_out import Losses
 from foldpath.selection.intervals import Interval, too_few
+from foldpath.selection.last_value import LAST_VALUE
 from foldpath.selection.nested import Nested
 from foldpath.selection.nested.blending import BLEND
 from foldpath.selection.paired import MARGIN, Verdict, compare_losses
@@ -19,6 +20,7 @@ from foldpath.studies.compare.blend import weights_phrase
 from foldpath.words import counted, listing
 
 BASELINE = "baseline"
+BASELINES = (BASELINE, LAST_VALUE)
 
 _LARGE_RATIO = 1.25
 """A gain over the baseline from this size up stands out in the table, whether or not it is sure."""
@@ -72,27 +74,35 @@ def surprise_findings(nested: Nested, ranking: list[str]) -> list[str]:
     return [f"{top} tops the table, but {nested.delivered} is delivered: {why}."]
 
 
+def better_baseline(ranking: list[str]) -> str:
+    """The baseline that the verdict is against, given the models from best to worst."""
+    return next(name for name in ranking if name in BASELINES)
+
+
 def baseline_finding(
     losses: Mapping[str, Losses], differences: pd.DataFrame, metric: Metric
 ) -> str | None:
-    """The doubt that anything was learned, unless the baseline is worse than the best family."""
+    """The doubt that anything was learned, unless the better baseline is worse than the best."""
     rows, best = differences.set_index("model"), differences["model"].iloc[0]
-    if rows["verdict"][BASELINE] == Verdict.WORSE:
+    reference = better_baseline(rows.index.tolist())
+    if rows["verdict"][reference] == Verdict.WORSE:
         return None
     baseline = "the baseline, which always predicts the " + (
         "class frequencies" if metric.for_classes else "mean"
     )
+    if reference == LAST_VALUE:
+        baseline = f"the baseline {LAST_VALUE}, which repeats the latest known value"
     if beating := [
         name
-        for name in rows.index.drop(BASELINE)
-        if compare_losses(losses[BASELINE], losses[name], metric, len(rows) - 1).ratio.low > 1
+        for name in rows.index.drop(reference)
+        if compare_losses(losses[reference], losses[name], metric, len(rows) - 1).ratio.low > 1
     ]:
         return f"These rows show a gain over {baseline}, for {listing(beating)} but not for {best}."
-    if rows["ratio"][BASELINE] < _LARGE_RATIO:
+    if rows["ratio"][reference] < _LARGE_RATIO:
         return f"No model clearly beats {baseline}."
     return (
-        f"The {metric.loss_label} of {best} is {1 - 1 / rows['ratio'][BASELINE]:.0%} below that of "
-        f"{baseline}, but the gain rests on too few rows to rule out chance."
+        f"The {metric.loss_label} of {best} is {1 - 1 / rows['ratio'][reference]:.0%} below that "
+        f"of {baseline}, but the gain rests on too few rows to rule out chance."
     )
 
 
@@ -118,17 +128,18 @@ def ranking_findings(differences: pd.DataFrame, metric: Metric) -> list[str]:
 
 
 def error_findings(
-    nested: Nested, test: Interval, baseline: float, familiar: dict[str, float]
+    nested: Nested, test: Interval, reference: str, baseline: float, familiar: dict[str, float]
 ) -> list[str]:
     """How wrong the chosen model will be on new rows, and how far to trust that."""
     metric, problem = nested.procedure.metric, nested.problem
     beside = ", ".join(f"{name} {number_label(value)}" for name, value in familiar.items())
     kind = "95% interval" if problem.times is None else "approximate 95% interval"
     rows = "new rows" if problem.times is None else "later rows"
+    named = "the baseline" if reference == BASELINE else f"the baseline {reference}"
     findings = [
         f"On {rows}, expect {metric.label} {number_label(test.value)} ({kind} "
         f"{interval_phrase(test.low, test.high)}; {beside}), against {number_label(baseline)} for "
-        "the baseline. That is the error of the whole procedure, the choice of model included."
+        f"{named}. That is the error of the whole procedure, the choice of model included."
     ]
     if too_few(nested.held_out(), metric):
         findings.append(

@@ -10,7 +10,6 @@ from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array, at_most
 from foldpath.data.dataset import Dataset
-from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError
 from foldpath.metrics.metric import Metric
 from foldpath.parallel import single_threaded
@@ -25,6 +24,7 @@ from foldpath.selection.rules import Rule, choose
 from foldpath.selection.splits import Fold, Split
 from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
 from foldpath.studies import decisions
+from foldpath.studies.amounts import AmountSettings, deliver
 from foldpath.studies.held_out import (
     loss_metrics,
     prediction_figures,
@@ -33,7 +33,6 @@ from foldpath.studies.held_out import (
 )
 from foldpath.studies.holdout import check_holdout, score_holdout
 from foldpath.studies.result import Result
-from foldpath.studies.scoring import Scored
 from foldpath.studies.tune.one_family import OneFamily
 from foldpath.studies.tune.summary import (
     grid_curve,
@@ -46,7 +45,7 @@ from foldpath.studies.tune.summary import (
 _MOST_DRAWN_ROWS = 1_000
 
 
-class TuneSettings(OneFamily, Scored):
+class TuneSettings(OneFamily, AmountSettings):
     """`split` validates the candidates, within the rows that `test` leaves for training.
 
     Without `refit`, the chosen candidate learns from the first fold's training rows alone.
@@ -57,6 +56,7 @@ class TuneSettings(OneFamily, Scored):
     test: Split | None
     rule: Rule
     refit: bool = True
+    log_target: bool = False
     names: dict[str, str] = {}
 
     @model_validator(mode="after")
@@ -90,7 +90,7 @@ def tune(settings: TuneSettings, seed: int) -> Result:
 def run_tuning(settings: TuneSettings, seed: int) -> Tuning:
     """The computation of `tune`."""
     problem, metric = settings.data.problem, settings.scoring
-    family, notes = afford_alone(settings.model, problem)
+    family, notes = afford_alone(settings.scaled(settings.model, log=settings.log_target), problem)
     tests = settings.test.divide(problem, seed, nested=True) if settings.test else []
     if len(tests) > 1:
         raise FoldpathError("study.test must be one hold-out split; study=compare repeats the test")
@@ -132,7 +132,7 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
         metrics["threshold"] = tuned.threshold
     holdout = score_holdout(data, tuning.model, metric, test)
     decided = decisions.decision_tables(data, held_out) if metric.tunes_threshold else {}
-    residuals = None if data.classes else held_out.y - held_out.predictions
+    delivery = deliver(settings, tuning.model, held_out)
     tested = f", and {len(held_out.rows):,} others test the choice" if settings.test else ""
     column = table[settings.names.get(f"cv_{metric.name}", f"cv_{metric.name}")]
     best = table[column.rank(method="first", ascending=not metric.higher_is_better) <= 10]
@@ -163,10 +163,11 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
             f"{settings.split.describe(tuning.training)}{tested}.",
             *tuning.notes,
             *grid_notes(tuned),
+            *delivery.notes,
             *holdout.notes,
         ],
         curves=grid_curve(tuned, metric, problem),
-        model=TableModel.of(data, tuning.model, residuals),
+        model=delivery.model,
     )
 
 

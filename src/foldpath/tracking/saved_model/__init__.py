@@ -53,8 +53,12 @@ def save_model(model: TableModel, directory: Path | str) -> None:
     }
     if len(model.classes) == 2:
         table |= {"positive": model.positive, "threshold": model.threshold}
+    if model.bounds:
+        table["bounds"] = model.bounds
     parts = Parts({} if model.residuals is None else {"residuals": model.residuals})
     fitted = {"estimator": describe(stored_form(model.estimator), parts)}
+    if model.error_scale:
+        fitted["error_scale"] = describe(model.error_scale, parts, "error_scale")
     packages: set[str] = set()
     if parts.foreign:
         try:
@@ -117,7 +121,16 @@ def _read(folder: Path, table: Mapping[str, Any], schema: Schema, trust: list[st
     if positive not in (0, 1):
         raise ValueError(f"the positive class is {positive}")
     residuals = parts.arrays.get("residuals")
-    model = TableModel(schema, estimator, tuple(table["classes"]), residuals, positive, threshold)
+    model = TableModel(
+        schema,
+        estimator,
+        tuple(table["classes"]),
+        residuals,
+        positive,
+        threshold,
+        build(fitted.get("error_scale"), parts),
+        tuple(table["bounds"]) if "bounds" in table else None,
+    )
     model.check(threshold, None)
     libraries = fitted.get("libraries", {})
     changed = [f"{name} {then}" for name, then in libraries.items() if _installed(name) != then]

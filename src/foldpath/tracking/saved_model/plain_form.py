@@ -4,7 +4,7 @@ Each of foldpath's estimators is its stable name and its attributes. A step that
 so is set aside, for skops to store.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array
 from foldpath.estimators.named_columns import NamedColumns
+from foldpath.estimators.target_scale import Inverse, TargetPipeline, TargetScale
 from foldpath.tracking.saved_model.index_checks import check_own
 from foldpath.tracking.saved_model.stable_names import class_named, stable_name
 
@@ -37,6 +38,14 @@ def describe(estimator: Any, parts: Parts, path: str = "estimator") -> Any:
     if kind is Pipeline:
         steps = estimator.steps
         return {"steps": [[name, describe(step, parts, f"{path}.{name}")] for name, step in steps]}
+    if kind is TargetPipeline:
+        inverse = estimator.inverse_
+        return {
+            **describe(Pipeline(estimator.steps), parts, path),
+            "target": asdict(inverse.scale),
+            "bend": inverse.bend,
+            "factor": float(inverse.factor),
+        }
     if kind is NamedColumns:
         return {"names": estimator.names, "labels": estimator.labels}
     if name := stable_name(kind.__module__, kind.__name__):
@@ -56,6 +65,11 @@ def describe(estimator: Any, parts: Parts, path: str = "estimator") -> Any:
 def build(description: Any, parts: Parts) -> Any:
     """The estimator or the value that `describe` wrote, with its indices checked."""
     match description:
+        case {"steps": steps, "target": target, "bend": bend, "factor": factor}:
+            scale = TargetScale(tuple(target["bounds"]), target["offset"], target["mean"])
+            pipeline = TargetPipeline(build({"steps": steps}, parts).steps, scale=scale)
+            pipeline.inverse_ = Inverse(scale, bend, factor)
+            return pipeline
         case {"steps": steps}:
             return Pipeline([(name, build(step, parts)) for name, step in steps])
         case {"names": names, "labels": labels}:

@@ -11,8 +11,11 @@ _HOMES = {
     "ColumnEncoder": "estimators.encoding",
     "ConstantClassifier": "estimators.stored",
     "ConstantRegressor": "estimators.stored",
+    "ErrorScale": "estimators.error_scale",
+    "FirstColumn": "estimators.last_value",
     "ForestClassifier": "estimators.stored",
     "ForestRegressor": "estimators.stored",
+    "LastValues": "estimators.last_value",
 }
 _FORMAT_1_MODULES = {
     "foldpath.estimators.basis": ["BasisRegressor"],
