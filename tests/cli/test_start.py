@@ -69,6 +69,8 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(command, tmp_path, arguments
 def test_help_and_mistakes_in_the_config_import_no_heavy_library(tmp_path):
     script = """
 import sys
+if hasattr(sys, "set_lazy_imports_filter"):  # as on Python 3.14, which has no lazy imports
+    sys.set_lazy_imports_filter(lambda importer, *_: not importer.startswith("foldpath"))
 from foldpath.cli.main import main
 lines = ["--help", "--version", "--cfg job", "study=tun", "sed=1", "a.csv", "study.models=[tre]"]
 print([main(line.split()) for line in lines])

@@ -1,18 +1,17 @@
 """What a run directory of format 1 does not record, worked out from its files."""
 
-__lazy_modules__ = ["foldpath.metrics.format_1", "yaml"]
+__lazy_modules__ = ["yaml"]
 
 import csv
 import html
 import re
 from base64 import b64encode
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import yaml
-
-from foldpath.metrics.format_1 import upgraded_metrics
 
 _ALWAYS = ("metrics.json", "tracked.json", "report.html", "error.txt")
 _MODEL = (
@@ -38,14 +37,19 @@ def upgraded_state(path: Path, fields: dict[str, Any]) -> dict[str, Any]:
 def stored_metrics(metrics: Mapping[str, float], config: Path) -> dict[str, float]:
     """A run's or a child's metrics under today's names, given the run's config file."""
     settings = yaml.safe_load(config.read_bytes()) if config.is_file() else None
-    return upgraded_metrics(metrics, settings if isinstance(settings, dict) else {})
+    return _upgraded(metrics, settings if isinstance(settings, dict) else {})
 
 
 def recorded_metrics(metrics: Mapping[str, float], params: Mapping[str, str]) -> dict[str, float]:
     """The same for a run that only MLflow still holds, whose params are its whole config."""
     metric = params.get("study.metric", params.get("metric", "null"))
     study = {"trial": params.get("study.trial"), "metric": None if metric == "null" else metric}
-    return upgraded_metrics(metrics, {"study": study})
+    return _upgraded(metrics, {"study": study})
+
+
+def _upgraded(metrics: Mapping[str, float], config: Mapping[str, Any]) -> dict[str, float]:
+    # Python 3.14 has no lazy imports, and there help would wait for scikit-learn.
+    return import_module("foldpath.metrics.format_1").upgraded_metrics(metrics, config)
 
 
 def _shown_in_report(path: Path, formats: str) -> list[str]:
