@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from foldpath.data.load import DataSettings, dataset_from_frame
+from foldpath.data.roles.partitions import row_codes
 from foldpath.errors import FoldpathError
 from foldpath.selection.splits import Split
 
@@ -201,3 +202,19 @@ def test_a_panel_is_validated_forward_unless_its_groups_are_named():
 def test_columns_that_cannot_order_or_group(settings, message):
     with pytest.raises(FoldpathError, match=message):
         load(table(same=1, word=["a", "b"] * 60), **settings)
+
+
+def test_identical_rows_among_many_are_those_that_pandas_finds():
+    values = np.random.default_rng(0).choice([*range(25), -0.0, np.nan, -1e6, 1e308], (60_000, 4))
+    expected = pd.DataFrame(values + 0.0).groupby([0, 1, 2, 3], dropna=False, sort=False).ngroup()
+    assert row_codes(list(values.T)).tolist() == expected.tolist()
+
+
+@pytest.mark.slow
+def test_near_duplicates_are_found_in_a_table_that_is_first_tried_in_part():
+    rng, unit = np.random.default_rng(0), np.arange(18_000) // 3
+    X = rng.normal(size=(6_000, 5))[unit] + rng.normal(0, 1e-3, (18_000, 5))
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=X[:, 0] + rng.normal(size=6_000)[unit])
+    groups = dataset_from_frame(frame, DataSettings(time=False)).problem.groups
+    assert (np.ptp(groups.reshape(-1, 3), axis=1) == 0).mean() > 0.99
+    assert groups.max() > 5_900

@@ -2,7 +2,7 @@
 
 __lazy_modules__ = ["scipy.cluster.hierarchy", "scipy.spatial.distance"]
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ _BY_CHANCE = 0.25
 _MARGIN = 1.3
 """The ratio of the distances between which a cluster leaves a gap."""
 _BLOCK_ROWS, _MOST_COLUMNS, _PASSES = 1_000, 40, 4
+_TRIAL_BLOCKS = 8
 
 
 def near_duplicates(probe: Probe) -> Structure | None:
@@ -35,17 +36,19 @@ def near_duplicates(probe: Probe) -> Structure | None:
         return None
     X = design(measured, rows)
     first = next(_blocks(X, rows, rng))
-    X = X[:, _repeated(X[first])]
+    X = X[:, kept] if not (kept := _repeated(X[first])).all() else X
     if (radius := _radius(X[first])) is None:
         return None
+    if len(rows) > 2 * _TRIAL_BLOCKS * _BLOCK_ROWS:
+        # Clustering all the rows is slow, so a few blocks must first show that it matters.
+        blocks = list(_blocks(X, rows, rng, _TRIAL_BLOCKS))
+        part = np.concatenate(blocks)
+        clusters = pd.factorize(_clusters(X, blocks, radius)[part])[0]
+        if probe.take(part).by_group(clusters).ratio < MATERIAL:
+            return None
     codes = rows
     for _ in range(1 if len(first) == len(rows) else _PASSES):
-        clusters = np.empty_like(rows)
-        for block in _blocks(X, rows, rng):
-            # Single linkage would chain neighbouring clusters into one.
-            tree = linkage(pdist(X[block]), "average")
-            clusters[block] = block[fcluster(tree, _MARGIN * radius, "distance") - 1]
-        codes = joined(codes, clusters)
+        codes = joined(codes, _clusters(X, _blocks(X, rows, rng), radius))
         if np.bincount(codes).max() > min(_MOST_LINKED * len(rows), _BLOCK_ROWS / 4):
             return None
     if (flattery := probe.by_group(codes)).ratio < MATERIAL**2:
@@ -58,14 +61,31 @@ def near_duplicates(probe: Probe) -> Structure | None:
     return Structure(codes, "", note)
 
 
-def _blocks(X: Array, rows: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Halve the rows along random directions, which seldom part close ones, until they are few."""
+def _blocks(
+    X: Array, rows: Array, rng: np.random.Generator, most: float = np.inf
+) -> Iterator[Array]:
+    """Halve the `rows` of `X` along random directions, which seldom part close ones, until few.
+
+    With `most`, a power of two, only so many blocks are made, from all over the table.
+    """
     if len(rows) <= _BLOCK_ROWS:
         yield rows
         return
-    order = np.argpartition(X[rows] @ rng.normal(size=X.shape[1]), len(rows) // 2)
-    for half in np.split(rows[order], [len(rows) // 2]):
-        yield from _blocks(X, half, rng)
+    lower = np.zeros(len(rows), dtype=bool)
+    lower[np.argpartition(X @ rng.normal(size=X.shape[1]), len(rows) // 2)[: len(rows) // 2]] = True
+    for half in (lower, ~lower) if most > 1 else (lower,):
+        # `design` stores a column after another, so this reads the memory in order.
+        yield from _blocks(X.T.compress(half, axis=1).T, rows[half], rng, most / 2)
+
+
+def _clusters(X: Array, blocks: Iterable[Array], radius: float) -> Array:
+    """For each row, one row that stands for its cluster within its block."""
+    clusters = np.arange(len(X))
+    for block in blocks:
+        # Single linkage would chain neighbouring clusters into one.
+        tree = linkage(pdist(X[block]), "average")
+        clusters[block] = block[fcluster(tree, _MARGIN * radius, "distance") - 1]
+    return clusters
 
 
 def _repeated(X: Array) -> Array:

@@ -11,6 +11,7 @@ from scipy.sparse import coo_array, csgraph
 from foldpath.arrays import Array
 
 _FEWEST_TO_SPLIT = 5
+_MANY_ROWS, _KEY_COLUMNS = 50_000, 8
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ def row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> A
     """
     n_rows = len(columns[0])
     rows, classes = np.arange(n_rows), np.zeros(n_rows, dtype=np.intp)
+    if rng is None and n_rows > _MANY_ROWS:
+        rows = _possible_repeats(columns[:_KEY_COLUMNS])
+        classes = classes[rows]
     for column in columns:
         drawn = rows if rng is None else rng.choice(n_rows, len(rows), replace=False)
         codes, distinct = pd.factorize(column[drawn], use_na_sentinel=False)
@@ -52,6 +56,18 @@ def row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> A
     codes = np.arange(n_rows)
     codes[rows] = n_rows + classes
     return pd.factorize(codes)[0]
+
+
+def _possible_repeats(columns: list[Array]) -> Array:
+    """The rows that share a weighted sum of their cells. Sorting those is quicker than hashing."""
+    keys = np.zeros(len(columns[0]))
+    with np.errstate(over="ignore"):
+        for column, weight in zip(
+            columns, np.random.default_rng(0).random(len(columns)), strict=True
+        ):
+            keys += weight * np.fmax(column, -1e6)  # a gap counts as a number, like any other
+    ordered = np.sort(keys)
+    return np.flatnonzero(pd.Series(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
 def can_be_split(codes: Array) -> bool:

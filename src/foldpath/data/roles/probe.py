@@ -7,7 +7,7 @@ and also memorises rows, as the compared families do between them. It only choos
 __lazy_modules__ = ["sklearn.tree"]
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, product
 
@@ -58,6 +58,11 @@ class Probe:
     def _common_classes(self) -> Array:
         counts = np.bincount(self.y)
         return np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else MOST_LABELS]
+
+    def take(self, rows: Array) -> Probe:
+        """The probe of some of the rows."""
+        columns = [replace(each, values=each.values[rows]) for each in self.columns]
+        return Probe(columns, self.y[rows], self.classes)
 
     def targets(self, rows: Array) -> Array:
         """The centred target, or indicators of its classes, of shape (len(rows), n_outputs)."""
@@ -145,18 +150,23 @@ def design(columns: Sequence[ParsedColumn], rows: Array, most_labels: int = MOST
     features = []
     for column in _spread(columns):
         values = column.values[rows]
-        known = values[~np.isnan(values)]
-        if not len(known) or np.ptp(known) == 0:
+        gaps = np.isnan(values)
+        known = values[~gaps] if gaps.any() else values
+        if not len(known) or (span := np.ptp(known)) == 0:
             continue
         if column.labels is None:
-            scaled = (values - known.min()) / np.ptp(known)
-            features.append(np.nan_to_num((scaled - np.nanmean(scaled)) / np.nanstd(scaled)))
+            values = (values - known[0]) / span  # so that no sum or square overflows
+            values[gaps] = 0
+            values -= values.sum() / len(known)
+            values[gaps] = 0
+            features.append(values / np.sqrt(values @ values / len(known)))
         else:
             labels, counts = np.unique(known, return_counts=True)
             most = most_labels if len(features) < 2 * _MOST_COLUMNS else 1
             features += [values == label for label in labels[np.argsort(-counts)[:most]]]
     X = np.array(features, dtype=float).reshape(-1, len(rows)).T
-    return X - X.mean(axis=0)
+    X -= X.mean(axis=0)
+    return X
 
 
 def without_trend(values: Array, x: Array, degree: int, series: Array | None = None) -> Array:

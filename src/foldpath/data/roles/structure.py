@@ -15,6 +15,7 @@ from foldpath.data.roles.partitions import Structure, can_be_split, group_codes,
 from foldpath.data.roles.probe import Probe
 from foldpath.data.roles.target import Target
 from foldpath.data.roles.times import find_times
+from foldpath.data.roles.wide import worth_examining
 from foldpath.data.table import listed, quote
 from foldpath.errors import FoldpathError
 from foldpath.parallel import single_threaded
@@ -55,16 +56,16 @@ def find_dependence(
     keys = [n for n in reasons if columns[n].parser.kind == "identifier"]
     keys = [n for n in keys if reasons[n] != ROW_NUMBER]
     repeating = [columns[n] for n in keys if reasons[n] != COUNTER]
-    notes = []
+    examined, notes = worth_examining(used), []
     if roles.time is None:
         counters = [columns[n] for n in keys if reasons[n] == COUNTER]
         series = [*([columns[roles.group]] if roles.group else []), *repeating]
-        times = find_times(probe, [*used, *counters], series)
+        times = find_times(probe, [*examined, *counters], series)
     if roles.group is None:
         if len(rows) >= _FEWEST_ROWS:
             # Under a measured time order, a category that recurs is a series, and is learned from.
             timed = bool(times and not times.assumed)
-            free = [] if timed else [c for c in used if c.parser.name not in roles.insisted]
+            free = [] if timed else [c for c in examined if c.parser.name not in roles.insisted]
             groups, doubt = find_groups(probe, [*repeating, *free])
             groups = groups or (None if timed else near_duplicates(probe))
             notes.append(doubt)

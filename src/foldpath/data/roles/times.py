@@ -232,7 +232,7 @@ def _is_schedule(times: Array) -> bool:
 
 
 def _in_row_order(times: Array) -> bool:
-    ranks = pd.Series(times).rank(method="dense")
+    ranks = np.unique(times, return_inverse=True)[1]
     steps = np.sign(np.diff(ranks))
     if not steps.any():
         return False
