@@ -111,7 +111,7 @@ def read_workbook() -> Race:
     return _reading(_customers(10_000), "table.xlsx")
 
 
-def _predicting(n_rows: int) -> Race:
+def _predicting(n_rows: int, target: float) -> Race:
     folder = TemporaryDirectory()
     model, pickled, new = (f"{folder.name}/{name}" for name in ("model", "model.pkl", "new.csv"))
     X = _customers(2_000).drop(columns=["id", "joined"])
@@ -129,14 +129,14 @@ def _predicting(n_rows: int) -> Race:
 
     ours = command([FOLDPATH, "predict", model, new, "--output", "out.csv"], first_rows)
     script = command([sys.executable, "-c", _SCRIPT, pickled, new], first_rows)
-    return Race(ours, [Peer("a pandas script with a pickled pipeline", script, 2)])
+    return Race(ours, [Peer("a pandas script with a pickled pipeline", script, target)])
 
 
 @row("`foldpath predict` for 10 rows, whole process")
 def predict_few() -> Race:
-    return _predicting(10)
+    return _predicting(10, 1.5)
 
 
 @row("`foldpath predict` for 1,000,000 rows, whole process")
 def predict_many() -> Race:
-    return _predicting(1_000_000)
+    return _predicting(1_000_000, 3)

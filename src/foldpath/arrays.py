@@ -23,3 +23,9 @@ def at_most(rows: Array, count: int | None, seed: int) -> Array:
     if count is None or len(rows) <= count:
         return rows
     return rows[np.sort(np.random.default_rng(seed).choice(len(rows), count, replace=False))]
+
+
+def mean_ranks(values: Array) -> Array:
+    """Ranks from 1, where ties share their mean. `scipy.stats` has this, but is slow to import."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[places]

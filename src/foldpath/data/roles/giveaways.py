@@ -1,9 +1,8 @@
 """Columns that restate the target, as opposed to strong predictors of it."""
 
 import numpy as np
-from scipy.stats import rankdata
 
-from foldpath.arrays import Array
+from foldpath.arrays import Array, mean_ranks
 from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.columns.schema import Column
 from foldpath.data.dataset import Dataset
@@ -49,7 +48,7 @@ def _unexplained(problem: Problem) -> Array:
     That is how much neighbours in the column's order differ, beyond what they must, over how much
     any two rows do.
     """
-    y = problem.y if problem.n_classes else rankdata(problem.y)
+    y = problem.y if problem.n_classes else mean_ranks(problem.y)
     steps, least = (
         np.diff(y[np.argsort(problem.X, axis=0, kind="stable")], axis=0),
         np.diff(np.sort(y)),
