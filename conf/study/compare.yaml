@@ -6,7 +6,8 @@ study:
   trial: foldpath.trials.compare
   models: null # from simplest to most complex; null takes the list for the table's task
   for_regression: [linear, ridge, lasso, subset, kernel_ridge, weighted_kernel, knn, tree, extra_trees, boosting]
-  for_classes: [sparse_logistic, logistic, weighted_kernel, knn, tree, extra_trees, boosting]
+  for_wide_classes: [sparse_logistic] # added with fewer than ten rows for each column
+  for_classes: [logistic, weighted_kernel, knn, tree, extra_trees, boosting]
   baseline: baseline
   grids: {} # by family and parameter, such as {knn: {n_neighbors: 1..49}}
   inner: {kind: kfold, folds: null, train: 0.8, repeats: 1, shuffle: true, stratify: null}

@@ -207,7 +207,8 @@ def test_every_default_family_copes_with_twenty_rows(shape, classes):
     X = np.random.default_rng(0).normal(size=shape)
     result = foldpath.compare(X, np.arange(20) < 2 if classes else X[:, 0] + X[:, 1] ** 2)
     study = yaml.safe_load((files("foldpath.conf") / "study" / "compare.yaml").read_text())["study"]
-    default = study["for_classes" if classes else "for_regression"]
+    for_classes = study["for_wide_classes"] + study["for_classes"]
+    default = for_classes if classes else study["for_regression"]
     assert len(result.tables["models"]) == 2 + len(default)
     assert not any("left out" in note for note in result.notes)
     assert np.isfinite(result.tables["models"]["test_mean"]).all()

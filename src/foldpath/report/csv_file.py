@@ -1,5 +1,6 @@
 """CSV files that a spreadsheet can open without running any of their text."""
 
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +10,43 @@ import pyarrow.compute as pc
 
 _FORMULA = r"^(?:[\s\p{Z}]*[=+\-@]|[\t\r])"
 _HARMLESS = r"^\s*(?:[+-]?[\d.,]+(?:[eE][+-]?\d+)?\s*%?|[+-]+)\s*$"
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS, _RUN_CELLS = 2**20, 2**14
 
 
 def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
     """Write UTF-8, with an apostrophe before any text that looks like a formula."""
     step = 1 + _BLOCK_CELLS // max(1, frame.shape[1])
     with Path(path).open("wb") as file:
-        names = _fields(pd.Series(frame.columns.to_flat_index(), dtype=object))
+        [names] = _fields([_cells(pd.Series(frame.columns.to_flat_index(), dtype=object))])
         file.write(",".join(names.to_pylist()).encode() + b"\n")
-        for start in range(0, len(frame) if frame.shape[1] else 0, step):
-            columns = [_fields(cells) for _, cells in frame.iloc[start : start + step].items()]
+        whole = [_cells(column) for _, column in frame.items()]
+        for start in range(0, len(frame) if whole else 0, step):
+            columns = _fields([each[start : start + step] for each in whole])
             lines = pc.binary_join_element_wise(*columns, ",")
             if len(columns) == 1:  # or an empty cell would be an empty line
                 lines = pc.if_else(pc.equal(lines, ""), '""', lines)
             file.writelines([_joined(lines, "\n"), b"\n"])
 
 
-def _fields(cells: pd.Series[Any]) -> Any:
-    """Each cell as it is written. Arrow spells a number several times faster than pandas does."""
-    numeric = cells.dtype.kind in "iuf"
-    texts = pa.array(cells if numeric else cells.astype("str"), from_pandas=True)
-    texts = texts.cast(pa.string()).fill_null("")
-    if numeric:
-        return texts
+def _cells(column: pd.Series[Any]) -> Any:
+    """Numbers, or else texts. Arrow spells a number several times faster than pandas does."""
+    values = column if column.dtype.kind in "iuf" else column.astype("str")
+    cells = pa.array(values.array, from_pandas=True)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _fields(columns: list[Any]) -> list[Any]:
+    """Each cell as it is written. Short texts are treated as one column, since a call is costly."""
+    size, fields = len(columns[0]), []
+    for kind, alike in groupby(columns, lambda each: each.type):
+        for run in batched(alike, 1 + _RUN_CELLS // max(1, size), strict=False):
+            texts = pa.concat_arrays(run).cast(pa.string()).fill_null("")
+            texts = texts if pa.types.is_primitive(kind) else _guarded(texts)
+            fields += [texts[at * size : (at + 1) * size] for at in range(len(run))]
+    return fields
+
+
+def _guarded(texts: Any) -> Any:
     # Most columns lack these characters altogether, which a scan of their bytes shows at once.
     content = _joined(texts, "")
     if any(character in content for character in b"=+-@\t\r"):

@@ -82,8 +82,9 @@ class Job:
     def fingerprint(self) -> str:
         """The same for any two jobs with the same settings, data and version of foldpath."""
         settings, data = self.settings, self.config.get("data")
-        if isinstance(data, dict) and data.get("path"):  # the table may move with its project
-            settings["data"] = data | {"path": Path(data["path"]).name}
+        if isinstance(data, dict):  # the files may move with their project
+            files = {key: Path(data[key]).name for key in ("path", "test") if data.get(key)}
+            settings["data"] = data | files
         return fingerprint_of([settings, self.digest, __version__])
 
     @property

@@ -89,7 +89,7 @@ class HistogramTree:
         A cell's place in a histogram is (bin + base) >> shift, and is no less than `first`.
         """
         keys = self.random.random((2, _TREES_PER_DRAW, len(self.sizes)))
-        columns = np.sort(keys[0].argsort()[:, : self.n_drawn])
+        columns = np.sort(keys[0].argpartition(self.n_drawn - 1)[:, : self.n_drawn])
         shifts = self.shifts[columns]
         offsets = (keys[1, :, : self.n_drawn] * (1 << shifts)).astype(np.int64)
         lengths = ((self.sizes[columns] - 1 + offsets) >> shifts) + 1

@@ -19,6 +19,7 @@ from foldpath.studies.amounts import deliver
 from foldpath.studies.compare import blend, leaderboard, verdict
 from foldpath.studies.compare.comparison import run_comparison
 from foldpath.studies.compare.explanation import (
+    EXPLANATION_CAPTIONS,
     Explanation,
     coefficient_table,
     explain,
@@ -49,6 +50,7 @@ _CAPTIONS = {
     "coefficients": "The best linear family, fitted on all rows: the change in the prediction, or "
     "in a class's score, for one of each column's own units. For a log_ family it is the change in "
     "the prediction's logarithm.",
+    **EXPLANATION_CAPTIONS,
     "importance": "The rise in held-out loss when a column is shuffled.",
     "learning_curve": "The chosen model's held-out error by the number of training rows.",
 }
@@ -69,7 +71,7 @@ def compare(settings: CompareSettings, seed: int) -> Result:
     if settings.explain and nested.delivered not in BASELINES:
         needed = fits_to_explain(nested) * (time.time() - began)
         if deadline is None or time.time() + needed < deadline:
-            explanation = explain(settings.data, nested, nested.delivered)
+            explanation = explain(settings.data, nested, nested.delivered, fit(nested.delivered))
         else:
             notes.append("Importance and the learning curve are left out, to fit in the budget.")
     return _result(settings, nested, fit, explanation, [*settings.data.notes, *notes])

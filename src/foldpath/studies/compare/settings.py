@@ -15,6 +15,9 @@ from foldpath.studies.compare.added_families import with_added
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.holdout import check_holdout
 
+_WIDE = 10
+"""A wide table has fewer rows than this for each column."""
+
 
 class Size(Settings):
     """The splits for a table of more than `rows` rows, where their folds are left open.
@@ -35,6 +38,7 @@ class CompareSettings(AmountSettings):
     baseline: Family
     for_regression: tuple[Family, ...]
     for_classes: tuple[Family, ...]
+    for_wide_classes: tuple[Family, ...] = ()
     grids: dict[str, dict[str, Values]]
     split: Split
     inner: Split
@@ -50,6 +54,9 @@ class CompareSettings(AmountSettings):
     def families(self) -> list[Family]:
         """The baseline and the families asked for, with any grids given in `grids`."""
         default = self.for_classes if self.data.classes else self.for_regression
+        n_rows, n_columns = self.data.problem.X.shape
+        if self.data.classes and n_rows < _WIDE * n_columns:
+            default = (*self.for_wide_classes, *default)
         listed = default if self.models is None else self.models
         named = {BASELINE: self.baseline} | {family.name: family for family in listed}
         for name, grid in self.grids.items():

@@ -27,7 +27,17 @@ from foldpath.studies.result import Result
 from foldpath.tracking.run_directory import RunDirectory
 from foldpath.words import listing
 
-_PROBLEM = ("study", "metric", "data", "data.path", "data.target", "data.positive")
+_PROBLEM = (
+    "study",
+    "metric",
+    "data",
+    "data.path",
+    "data.target",
+    "data.positive",
+    "data.weight",
+    "costs.false_positive",
+    "costs.false_negative",
+)
 """These change what a loss measures, so jobs that differ in one are not ranked together."""
 
 _MOST_DRAWN = 4
