@@ -8,8 +8,9 @@ study:
   for_regression: [linear, ridge, lasso, subset, kernel_ridge, weighted_kernel, knn, tree, extra_trees, boosting]
   for_wide_classes: [sparse_logistic] # added with fewer than ten rows for each column
   for_classes: [logistic, weighted_kernel, knn, tree, extra_trees, boosting]
-  baseline: baseline
+  baseline: baseline # the family that the others must beat
   grids: {} # by family and parameter, such as {knn: {n_neighbors: 1..49}}
+  # The split that tunes the families, inside each outer split.
   inner: {kind: kfold, folds: null, train: 0.8, repeats: 1, shuffle: true, stratify: null}
   # Where split.folds or inner.folds is null, the last of these that the table exceeds applies.
   # With shared, and no change to inner above, five or more outer folds share their inner fits.
@@ -19,10 +20,11 @@ study:
     - {rows: 20000, outer: {folds: 5}, inner: {folds: 3}, shared: true}
     - {rows: 200000, outer: {kind: holdout, train: 0.9}, inner: {kind: holdout, train: 0.9}}
   blend: true # a weighted mix of the families competes with them; false delivers one family
-  tune_threshold: true # for a metric of decisions between two classes; false takes the likelier
+  tune_threshold: true # for a metric of decisions between two classes; false predicts the likelier
   bounds: auto # the least and the most that a numeric target can be, such as [0, null], or false
   log_target: auto # also fit log_models to the log of a skewed amount; true does so for every family
-  # Each may replace auto grids, to cost less than the family itself. null leaves one out.
+  # The families to fit on the log scale, each with any values that replace its auto grids.
+  # null leaves one out.
   log_models: {linear: {}, ridge: {}, weighted_kernel: {}, boosting: {max_depth: [4]}}
   last_value: true # with a time order, the naive forecast is a second baseline
   explain: true # importance, partial dependence, kept columns and a learning curve

@@ -10,14 +10,14 @@ Usage:
   foldpath FILE --target COLUMN             the same on your table
   foldpath study=tune model=knn seed=7      any study, with any setting changed
   foldpath -m study=tune seed=0,1,2         a sweep: one job for each combination
-  foldpath predict RUN_DIRECTORY FILE       predict new rows with a run's model
+  foldpath predict RUN_DIRECTORY FILE       predict new rows with a run's model, into -o OUT.csv
   foldpath rerun RUN_DIRECTORY              repeat a run or a sweep exactly; or give its run id
   foldpath gallery                          run every classic study, and write an index page
   foldpath ui                               browse the runs in MLflow
 
 Your table:
   --target COLUMN       what to predict
-  --positive LABEL      the class that is sought; by default the rarer of two
+  --positive LABEL      the positive class; by default the rarer of two
   --weight COLUMN       how much each row counts, in every fit and loss
   --test FILE           rows kept apart, on which the delivered model is scored once
   --drop COLUMN         leave a column out; may be given several times
@@ -28,7 +28,9 @@ Your table:
 Settings, as key=value:
   seed=0                determines every random draw
   metric=mae            the loss; by default mse, or brier for classes
-  metric=cost           with +costs.false_positive=1 +costs.false_negative=20; also f1
+  metric=cost           tune a threshold, for +costs.false_positive=1 +costs.false_negative=20
+  study.models=[knn]    the families to compare; study.blend=false delivers just one
+  budget=60             the seconds that a comparison may take
   rule=one_se           the simplest candidate within a standard error; by default min
   split=loo             {splits}
   objective=test_r2     the metric that a sweep ranks by, with direction=min or max
@@ -45,6 +47,7 @@ Options:
   -m, --multirun        sweep over comma-separated values and range(start,stop)
   --cfg job             show every setting, and run nothing
   --config-dir DIR      your own study/, model/, data/ and split/ files, and Python modules
+  --trust [NAME]        let someone else's stored run use code that is not built in
   --info                show how Hydra composes the config
   -sc install=bash      print the line that turns on completion in your shell
   --version, --help
