@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -216,3 +217,17 @@ def test_the_figures_keep_to_the_jobs_workers(command, monkeypatch, blank_image)
     monkeypatch.setattr(Figure, "render", lambda *_: seen.append(parallel._workers.get()) or b"")
     assert command("study=errand", "study.drawn=true", "workers=3", "formats=svg").status == 0
     assert seen == [3, 3, 3]  # for a screen, for a phone and as SVG
+
+
+def test_rerun_takes_a_table_that_an_earlier_version_read_differently(command, tmp_path):
+    (table := tmp_path / "a.csv").write_text(TABLE)
+    command("a.csv", "--target", "Price (k$)", "study=count", "hydra.run.dir=one")
+    file = tmp_path / "one/run.json"
+    state = json.loads(file.read_text()) | {"version": "0.1.0", "data_digest": "0" * 16}
+    file.write_text(json.dumps(state))
+    answer = command("rerun", "one", "hydra.run.dir=two")
+    assert answer.status == 0
+    assert "made by version 0.1.0" in answer.err
+    later = file.stat().st_mtime + 60
+    os.utime(table, (later, later))
+    assert "the data has changed" in command("rerun", "one").err

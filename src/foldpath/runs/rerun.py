@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foldpath import __version__
-from foldpath.config.binding import bind
+from foldpath.config.binding import Trial, bind
 from foldpath.config.composer import Composer, Config
 from foldpath.config.parser import EVERYTHING
 from foldpath.config.request import Request, allow_imports
@@ -20,6 +20,9 @@ from foldpath.runs.saving import SAVED
 from foldpath.runs.sweeps.plan import Labels
 from foldpath.tracking.run_directory import CONFIG, DIFF, RunDirectory
 from foldpath.words import listing
+
+_COPYING_SECONDS = 1
+"""A copy of a project gives all its files new times, a little apart."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,12 @@ def stored_sweep(sweep: RunDirectory, trusted: Sequence[str], own: Path | None) 
     ranked = {"objective": objective.name, "direction": objective.direction} if objective else {}
     configs = [as_of_now(_trusted_config(job, trusted, own), job.path) | ranked for _, job in jobs]
     tables = {
-        state_of(job).data_digest: config
+        state_of(job).data_digest: (job, config)
         for (row, job), config in zip(jobs, configs, strict=True)
         if row.status == "finished"
     }
-    if any(digest and bind(Request(c)).digest != digest for digest, c in tables.items()):
+    read = ((job, bind(Request(config))) for digest, (job, config) in tables.items() if digest)
+    if any(data_has_changed(job, trial) for job, trial in read):
         raise FoldpathError(
             f"the data has changed since {sweep.path} ran, so it cannot be repeated exactly; "
             "to run it on the data as it is now, give its command again"
@@ -66,6 +70,23 @@ def stored_sweep(sweep: RunDirectory, trusted: Sequence[str], own: Path | None) 
     if len(jobs) < len(rows):
         warnings.append(f"only {len(jobs)} of the {len(rows)} jobs have a directory to repeat")
     return StoredSweep(*composer_of_jobs(configs, own), [row.swept for row, _ in jobs], warnings)
+
+
+def data_has_changed(run: RunDirectory, trial: Trial) -> bool:
+    """Whether the trial's data are not those of the stored run.
+
+    The digest is of the table as it was read, and another version may read the same file
+    differently. Then only a file that was saved after the run began counts as changed.
+    """
+    state = state_of(run)
+    if state.data_digest == trial.digest:
+        return False
+    if state.version == __version__:
+        return True
+    data = trial.config.get("data") or {}
+    began = (run.path / CONFIG).stat().st_mtime + _COPYING_SECONDS
+    files = (Path(data[key]) for key in ("path", "test") if data.get(key))
+    return any(file.stat().st_mtime > began for file in files)
 
 
 def changes_since(runs: Iterable[RunDirectory]) -> list[str]:

@@ -20,6 +20,7 @@ from foldpath.runs.failure import INTERRUPTED, one_line, shown
 from foldpath.runs.job import Job, execute
 from foldpath.runs.next_steps import predict_command
 from foldpath.runs.replacement import complete_replacement, install, locked, working_directory
+from foldpath.runs.rerun import data_has_changed
 from foldpath.runs.resume import finished_jobs, record_late, stored_runs
 from foldpath.runs.sweeps.objective import returned
 from foldpath.studies.result import Result
@@ -34,7 +35,7 @@ _UNNAMED = (
 def run_once(command: Command, request: Request, repeated: RunDirectory | None = None) -> int:
     """Run the job, and return the exit status. A rerun needs the data of the `repeated` run."""
     trial, tracker = bind(request), command.tracker
-    if repeated and (state := repeated.state()) and state.data_digest != trial.digest:
+    if repeated and data_has_changed(repeated, trial):
         raise FoldpathError(
             f"the data has changed since {repeated.path} ran, so it cannot be repeated exactly; "
             f"to run its settings on the data as it is now: foldpath --config-dir {repeated.path}"

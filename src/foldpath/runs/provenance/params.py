@@ -32,7 +32,10 @@ _ABOUT = (
 )
 """Keys that describe a study or a family, and set nothing in which two of its runs would differ."""
 _ABOUT_BUILT_IN = {
-    "foldpath.trials.compare": ("study.for_regression", "study.for_classes", "study.sizes"),
+    "foldpath.trials.compare": (
+        *("study.for_regression", "study.for_classes", "study.for_wide_classes"),
+        *("study.log_models", "study.sizes"),
+    ),
     "foldpath.trials.tune": ("study.names", "study.written_for"),
 }
 _POWER = re.compile(r"(2|10)\*\*(-?\d+(?:\.\d+)?)")
