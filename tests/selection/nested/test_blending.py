@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from foldpath.metrics.measures import METRICS
 from foldpath.selection.family import Family
-from foldpath.selection.nested.blending import Members, choose_blend, shortlist
+from foldpath.selection.nested.blending import Blend, Members, choose_blend, shortlist
 from foldpath.selection.problem import Problem
 from foldpath.selection.tuning import Tuned
 
@@ -71,3 +72,41 @@ def test_a_family_offers_its_best_along_the_longest_axis_for_each_other_setting(
         4,
         3,
     ]
+
+
+def test_a_member_stays_as_near_the_others_as_it_was_on_the_validation_rows():
+    errors = np.random.default_rng(0).uniform(-1, 1, size=(3, 5000))
+    found = blend(zeros(5000), a=errors[0], b=errors[1], c=errors[2])
+    assert found.combine(errors) == pytest.approx(errors.mean(axis=0))
+    # No two members were ever 2 apart. A stray one is held back, but a majority is followed.
+    stray, trend = found.combine(np.array([[0.0, 0], [0, 500], [900, 500]]))
+    assert 0.6 < stray < 2 / 3
+    assert 500 - 2 / 3 < trend < 500
+
+
+@pytest.mark.parametrize("power", [0.85, 1, 1.4])
+def test_the_power_undoes_too_much_or_too_little_confidence(power):
+    rng = np.random.default_rng(0)
+    odds = 2 * rng.normal(size=30_000)
+    y = (rng.random(len(odds)) < expit(odds)).astype(np.intp)
+    told = expit(np.outer(odds / power, [-1, 1]))
+    found = blend(Problem(np.zeros((len(y), 1)), y, 2), METRICS["brier"], a=told)
+    assert found.power == pytest.approx(power, abs=0.051)
+    assert found.combine(told[None])[:, 1] == pytest.approx(expit(odds), abs=0.015)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2])
+def test_the_fitted_blend_combines_its_members_as_the_scored_one_does(n_classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    problem = Problem(X, (X[:, 0] > 0).astype(np.intp) if n_classes else X[:, 0], n_classes)
+    kinds = {"regressor": {"_target_": "foldpath.Ridge"}}
+    kinds["classifier"] = {"_target_": "foldpath.Logistic"}
+    path = replace(tuned(axes={"penalty": [9.0, 3, 1, 0.1]}), family=Family(name="any", **kinds))
+    offered = [replace(path, index=at) for at in range(4)]
+    weights, reaches = np.array([0.25, 0, 0.4, 0.35]), np.array([0.1, np.nan, 0.2, 0.3])
+    scored = Blend(offered, weights, 0, True, reaches=reaches, power=1.5)
+    method = "predict_proba" if n_classes else "predict"
+    outputs = np.array([getattr(each.fit(problem, 0), method)(X) for each in offered])
+    assert getattr(scored.fit(problem, 0), method)(X) == pytest.approx(scored.combine(outputs))
+    assert scored.combine(outputs) != pytest.approx(np.tensordot(weights, outputs, 1))

@@ -14,7 +14,7 @@ from foldpath.parallel import map_tasks, single_threaded
 from foldpath.selection.family import Family
 from foldpath.selection.held_out import HeldOut, Predictions
 from foldpath.selection.last_value import LastValue
-from foldpath.selection.nested.blending import BLEND, Blend, choose_blend, mix
+from foldpath.selection.nested.blending import BLEND, Blend, choose_blend
 from foldpath.selection.nested.schedule import Schedule
 from foldpath.selection.nested.search import (
     Outcome,
@@ -229,7 +229,7 @@ def untuned_outcomes(
 
 
 def _predictions(blend: Blend, outputs: Array, positive: int) -> Predictions:
-    mixed = mix(blend.weights, outputs)
+    mixed = blend.combine(outputs)
     if mixed.ndim == 1:
         return Predictions(mixed)
     return Predictions(decide(mixed, blend.threshold, positive), mixed)

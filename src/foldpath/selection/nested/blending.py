@@ -8,7 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from foldpath.arrays import Array
-from foldpath.estimators.blend import BlendClassifier, BlendRegressor
+from foldpath.estimators.blend import (
+    BlendClassifier,
+    BlendRegressor,
+    restrained_mean,
+    sharpened,
+    weighted_median,
+)
 from foldpath.metrics.measures import METRICS
 from foldpath.metrics.metric import Metric
 from foldpath.parallel import map_tasks
@@ -22,6 +28,9 @@ _MOST_OFFERED = 2
 _PICKS = 20
 _SHRINKAGE, _PRIOR_UNITS = 30, 50
 """On n units, uneven weights cost _SHRINKAGE / (n + _PRIOR_UNITS) × Σw² of the least loss."""
+_POWERS = np.arange(16, 33) / 20
+_POWER_SHRINKAGE = 20
+"""On n units, the power t costs _POWER_SHRINKAGE / n × (t − 1)² of the loss."""
 _ROUNDING = 1e-9
 
 
@@ -63,6 +72,10 @@ class Blend:
         Whether that is less than any one candidate's.
     threshold : float, optional
         The probability from which it flags a row, if that was tuned.
+    reaches : array of shape (n_offered,), optional
+        For a number, the farthest that each member was from their median on the validation rows.
+    power : float
+        For classes, the power to which the mean probabilities are raised.
     """
 
     offered: list[Tuned]
@@ -70,12 +83,28 @@ class Blend:
     loss: float
     wins: bool
     threshold: float | None = None
+    reaches: Array | None = None
+    power: float = 1.0
 
     @property
     def members(self) -> list[tuple[Tuned, float]]:
         """The candidates that have a weight, the heaviest first."""
-        order = np.argsort(-self.weights, kind="stable")[: np.count_nonzero(self.weights)]
-        return [(self.offered[at], float(self.weights[at])) for at in order]
+        return [(self.offered[at], float(self.weights[at])) for at in self._order]
+
+    @property
+    def _order(self) -> Array:
+        return np.argsort(-self.weights, kind="stable")[: np.count_nonzero(self.weights)]
+
+    @property
+    def _member_reaches(self) -> Array | None:
+        return None if self.reaches is None else self.reaches[self._order]
+
+    def combine(self, outputs: Array) -> Array:
+        """What it makes of the offered candidates' `outputs`, as its fitted estimator would."""
+        if outputs.ndim > 2:
+            return sharpened(mix(self.weights, outputs), self.power)
+        order = self._order
+        return restrained_mean(outputs[order], self.weights[order], self._member_reaches)
 
     @property
     def choice(self) -> dict[str, float]:
@@ -89,8 +118,11 @@ class Blend:
         """The blend of the members, each fitted to `problem`."""
         members, weights = zip(*self.members, strict=True)
         fitted = map_tasks(lambda each: each.fit(problem, seed), members, "fitting the blend")
-        kind = BlendClassifier if problem.n_classes else BlendRegressor
-        blend = kind(fitted, weights).holding(fitted)
+        blend = (
+            BlendClassifier(fitted, weights, self.power)
+            if problem.n_classes
+            else BlendRegressor(fitted, weights, self._member_reaches)
+        ).holding(fitted)
         blend.threshold_ = self.threshold
         return blend
 
@@ -122,8 +154,16 @@ def choose_blend(offers: Sequence[Members], problem: Problem, metric: Metric) ->
     smooth = not metric.for_classes or (metric.needs_probabilities and not metric.ranks)
     guide = metric if smooth else METRICS["brier"]
     units = len(np.unique(rows if problem.groups is None else problem.groups[rows]))
-    weights = _greedy(outputs, y, guide.weights(y, own), guide, _SHRINKAGE / (units + _PRIOR_UNITS))
-    rivals = np.concatenate([mix(weights, outputs)[None], outputs])
+    shares = guide.weights(y, own)
+    weights = _greedy(outputs, y, shares, guide, _SHRINKAGE / (units + _PRIOR_UNITS))
+    mixed, reaches, power = mix(weights, outputs), None, 1.0
+    if problem.n_classes:
+        power = _best_power(mixed, y, shares, guide, _POWER_SHRINKAGE / units)
+    else:
+        # Held-out rows seldom include the stray value that sends a smooth member far off.
+        centre = weighted_median(outputs[weights > 0], weights[weights > 0])
+        reaches = np.abs(outputs - centre).max(axis=1)
+    rivals = np.concatenate([sharpened(mixed, power)[None], outputs])
     if metric.tunes_threshold:
         cuts = choose_cuts(flagged_sums(rivals, y, own, problem.positive), metric, problem)
         losses, threshold = cuts.losses, float(np.nan_to_num(cuts.thresholds[0], nan=0.5))
@@ -133,7 +173,15 @@ def choose_blend(offers: Sequence[Members], problem: Problem, metric: Metric) ->
     loss, *alone = losses.tolist()
     wins = np.count_nonzero(weights) > 1 and loss < min(alone) * (1 - _ROUNDING)
     offered = [member for each in offers for member in each.each]
-    return Blend(offered, weights, loss, bool(wins), threshold)
+    return Blend(offered, weights, loss, bool(wins), threshold, reaches, power)
+
+
+def _best_power(mixed: Array, y: Array, shares: Array, metric: Metric, shrinkage: float) -> float:
+    """Temperature scaling: a mean of probabilities tends to be less sure than it could be."""
+    losses = metric.row_losses(y, np.stack([sharpened(mixed, each) for each in _POWERS])) @ shares
+    losses += shrinkage * np.abs(losses) * (_POWERS - 1) ** 2
+    nearest = np.argsort(np.abs(_POWERS - 1), kind="stable")  # so that a tie changes least
+    return float(_POWERS[nearest[losses[nearest].argmin()]])
 
 
 def _greedy(outputs: Array, y: Array, shares: Array, metric: Metric, shrinkage: float) -> Array:
