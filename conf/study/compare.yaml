@@ -5,7 +5,7 @@ study:
   description: several tuned families on shared splits, by nested cross-validation
   trial: foldpath.trials.compare
   models: null # from simplest to most complex; null takes the list for the table's task
-  for_regression: [linear, ridge, lasso, subset, kernel_ridge, weighted_kernel, knn, tree, extra_trees, boosting]
+  for_regression: [linear, ridge, lasso, subset, kernel_ridge, weighted_kernel, knn, tree, extra_trees, boosting, linear_boosting]
   for_wide_classes: [sparse_logistic] # added with fewer than ten rows for each column
   for_classes: [logistic, weighted_kernel, knn, tree, extra_trees, boosting]
   baseline: baseline # the family that the others must beat

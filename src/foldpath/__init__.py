@@ -29,6 +29,7 @@ _PUBLIC = {
     "GaussianKernelRidge": "estimators.kernel_ridge",
     "Lasso": "estimators.penalised",
     "LeastSquares": "estimators.least_squares",
+    "LinearBoostingRegressor": "estimators.linear_boosting",
     "LinearSVM": "estimators.svm",
     "Logistic": "estimators.logistic",
     "NeighborsClassifier": "estimators.neighbors",

@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from foldpath import BoostingClassifier, BoostingRegressor, CutTreeClassifier, CutTreeRegressor
 from foldpath.estimators.extra_trees import RandomisedTreesClassifier, RandomisedTreesRegressor
+from foldpath.estimators.linear_boosting import LinearBoostingRegressor
 
 DEPTHS = {"max_depth": [1, 2, 4, None]}
 TREES = {"n_estimators": [1, 4]}
@@ -34,6 +35,7 @@ CASES = [
     (BoostingClassifier(max_bins=8), {"n_estimators": [1, 7, 30]}),
     (BoostingRegressor(**RANDOM), PATIENT),
     (BoostingClassifier(**RANDOM, categorical=[1]), PATIENT),
+    (LinearBoostingRegressor(**RANDOM, categorical=[1]), PATIENT),
     (RandomisedTreesRegressor(categorical=[1]), {**TREES, "min_samples_split": [2, 7, 20, 500]}),
     (RandomisedTreesClassifier(), {**TREES, "min_samples_split": [3, 10]}),
     (RandomForestRegressor(max_samples=0.7, warm_start=True), TREES),

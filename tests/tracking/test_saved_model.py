@@ -27,6 +27,7 @@ from foldpath.data.model import TableModel
 from foldpath.errors import FoldpathError
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.estimators.extra_trees import RandomisedTreesRegressor
+from foldpath.estimators.linear_boosting import LinearBoostingRegressor
 from foldpath.estimators.stored import stored_form
 from foldpath.tracking.saved_model import FORMAT, load_model, save_model
 
@@ -176,6 +177,7 @@ def test_a_forest_that_splits_on_categories_is_not_taken_for_a_numeric_one(tmp_p
         (foldpath.BoostingClassifier(2), "ensemble_.start", None),
         (foldpath.BoostingRegressor(2), "columns_.numeric", 99),
         (foldpath.BoostingRegressor(2, categorical=[0]), "columns_.tables.0", None),
+        (LinearBoostingRegressor(2), "ensemble_.feature", 99),
         (RandomisedTreesRegressor(2), "forest_.jump", 10**6),
         (RandomisedTreesRegressor(2), "forest_.feature", 99),
         (RandomisedTreesRegressor(2), "forest_.root", 10**6),

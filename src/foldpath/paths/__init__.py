@@ -5,6 +5,7 @@ MODULES = {
     "native.ensemble": [
         "BoostingClassifier",
         "BoostingRegressor",
+        "LinearBoostingRegressor",
         "RandomisedTreesClassifier",
         "RandomisedTreesRegressor",
     ],

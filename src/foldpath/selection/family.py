@@ -61,8 +61,8 @@ class Family(Settings):
     encoding : {"scaled", "unscaled", "native", "none"}
         Each fold fills gaps and encodes categories, then standardises if `scaled`. With `none`
         the estimator gets the columns as they are. With `native` it gets the gaps and the codes,
-        and the positions of the categories in its parameter `categorical`. In every case a free
-        text becomes a few numeric scores, after the other columns.
+        and the positions of the categories in its parameter `categorical`, as of the time columns
+        in any `clocks`. In every case a free text becomes a few numeric scores, after the rest.
     unskew : bool
         Compress the long tail of each skewed column that then follows the target more closely.
     extrapolates : bool
@@ -160,6 +160,8 @@ class Family(Settings):
                     f"model {self.name} lacks; use encoding: unscaled"
                 )
             estimator.categorical = tuple(at - bisect(cells, at) for at in categorical)
+            if hasattr(estimator, "clocks"):
+                estimator.clocks = tuple(at - bisect(cells, at) for at in problem.clocks)
         return Pipeline([("encoder", encoder), (_STEP, estimator)])
 
     def plan(self, problem: Problem, seed: int, candidates: Sequence[Candidate]) -> Candidates:

@@ -16,6 +16,7 @@ from foldpath.arrays import Array
 from foldpath.engine.path import Candidate, Path, check_weights, register_path
 from foldpath.estimators.boosting import BoostingClassifier, BoostingRegressor
 from foldpath.estimators.extra_trees import RandomisedTreesClassifier, RandomisedTreesRegressor
+from foldpath.estimators.linear_boosting import LinearBoostingRegressor
 
 
 class SizePath(Path):
@@ -43,7 +44,7 @@ class SizePath(Path):
         return sums
 
 
-@register_path(BoostingRegressor, BoostingClassifier)
+@register_path(BoostingRegressor, BoostingClassifier, LinearBoostingRegressor)
 class TreeEnsemblePath(Path):
     """Fits one of the project's ensembles once, with the most trees that any candidate has."""
 

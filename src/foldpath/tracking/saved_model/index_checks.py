@@ -132,6 +132,7 @@ _CHECKS: dict[str, Callable[[Any], None]] = {
     "ForestClassifier": _forest,
     "ForestRegressor": _forest,
     "GaussianKernelRidge": _kernel_ridge,
+    "LinearBoostingRegressor": _boosting,
     "NeighborsClassifier": _neighbors,
     "NeighborsRegressor": _neighbors,
     "RandomisedTreesClassifier": _randomised_trees,
