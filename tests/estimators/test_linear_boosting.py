@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 from foldpath import BoostingRegressor, LinearBoostingRegressor
 
@@ -10,6 +11,10 @@ def table(n_rows=300):
     rng = np.random.default_rng(0)
     X = rng.uniform(size=(n_rows, 3))
     return X, 6 * X[:, 0] + X[:, 1] + 2 * (X[:, 2] > 0.5) + 0.1 * rng.normal(size=n_rows)
+
+
+def test_scikit_learns_checks():
+    check_estimator(LinearBoostingRegressor(30), on_skip=None)
 
 
 def test_it_is_ridge_regression_and_boosting_of_the_residuals():
