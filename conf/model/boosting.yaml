@@ -1,5 +1,5 @@
 name: boosting
-description: gradient boosting of small trees on binned columns
+description: gradient boosting, many small trees that each correct the ones before
 regressor: &trees
   _target_: foldpath.BoostingRegressor
   learning_rate: 0.08

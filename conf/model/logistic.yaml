@@ -1,5 +1,5 @@
 name: logistic
-description: linear log odds, with a penalty on the squared coefficients
+description: logistic regression, with a penalty on the squared coefficients
 classifier:
   _target_: foldpath.Logistic
 encoding: scaled

@@ -1,5 +1,5 @@
 name: sparse_logistic
-description: linear log odds, with a penalty on the absolute coefficients, which drops columns
+description: logistic regression, with a penalty on the absolute coefficients, which drops columns
 classifier:
   _target_: foldpath.SparseLogistic
   relative: true
@@ -8,7 +8,7 @@ grid:
   penalty: auto
 knobs:
   # 1 empties the model. One step beyond it shows that the curve has levelled out.
-  penalty: {label: penalty λ / λ_max, simpler: higher, low: 0.01, high: 1.3335, points: 18, least: 0}
+  penalty: {label: relative penalty, simpler: higher, low: 0.01, high: 1.3335, points: 18, least: 0}
 limits:
   - {rows: 50000, sample: 50000, why: &squared each of its steps costs rows × nonzero coefficients²}
   - {rows: 10000, columns: 50, sample: 10000, why: *squared}

@@ -100,6 +100,15 @@ def test_nothing_overflows_and_no_text_is_under_11_pixels(report_of, page, name,
         assert image.get_attribute("alt")
 
 
+def test_a_comparison_answers_within_a_phones_first_screen(report_of, page):
+    page.set_viewport_size({"width": 390, "height": 660})  # less the browser's own bars
+    page.goto(report_of("comparison").as_uri())
+    step = page.locator(".findings p").last
+    assert step.inner_text().startswith("Next, ")
+    box = step.bounding_box()
+    assert box["y"] + box["height"] < 660
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_link_works(report_of, page, name):
     page.goto(report_of(name).as_uri())

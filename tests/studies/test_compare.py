@@ -252,4 +252,4 @@ def test_the_earliest_rows_do_not_swamp_the_error_of_a_model_that_has_them_all()
 
 def test_the_count_of_splits_is_said_to_be_of_the_family():
     result = foldpath.compare(*table(), models=["knn"], folds=5, explain=False)
-    assert said(result, "). 5 of 5 outer splits chose that family, each tuning it afresh.")
+    assert said(result, ". 5 of 5 outer splits chose knn, each tuning it afresh.")

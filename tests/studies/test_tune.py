@@ -60,5 +60,5 @@ def test_with_a_score_the_losses_are_one_less_it_and_the_sentence_quotes_the_sco
     found = result.metrics
     assert (found["cv_loss"], found["test_loss"]) == (1 - found["cv_r2"], 1 - found["test_r2"])
     assert found["test_low"] < found["test_loss"] < found["test_high"]
-    low, high = map(float, re.findall(r"interval (\S+) to ([\d.]+)", result.findings[1])[0])
+    low, high = map(float, re.findall(r"interval (\S+) to ([\d.]+)", result.evidence[1])[0])
     assert (low, high) == pytest.approx((1 - found["test_high"], 1 - found["test_low"]), abs=0.01)

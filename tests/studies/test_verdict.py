@@ -63,7 +63,7 @@ def test_every_sentence_agrees_with_the_table(comparison):
             assert means[name] <= 1.05 * means[best]
 
     standing, *others = ranking_findings(table, metric)
-    assert standing.startswith(f"On held-out rows {best} has the least")
+    assert standing.startswith(f"On held-out rows {best} has the best")
     for verdict, opening in OPENINGS.items():
         sentence = "".join(re.findall(rf"\. {opening}[^.]*", standing))
         assert named(sentence) == set(rows.index[rows["verdict"] == verdict])

@@ -84,8 +84,9 @@ def draw(figure: Figure, medium: Medium = "screen") -> matplotlib.figure.Figure:
         _prepare_texts(canvas, medium)
         _add_legend(canvas, handles, medium)
         # Measuring text is most of the cost of a figure. This layout does it once, where the
-        # constrained one, or this one inside a `rect`, does it twice.
-        TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4).execute(canvas)
+        # constrained one, or this one with any `rect`, its default included, does it twice.
+        layout = TightLayoutEngine(pad=0.7, h_pad=1.2, w_pad=1.4, rect=None)  # type: ignore[arg-type]
+        layout.execute(canvas)
         _make_room(canvas, heading)
         for axes, panel in zip(drawn, figure.panels, strict=True):
             if panel.equal:  # only now, or the layout would measure axes that have already shrunk
@@ -164,7 +165,10 @@ def _add_legend(canvas: matplotlib.figure.Figure, handles: dict[str, Any], mediu
 
 
 def _draw_panel(panel: Panel, axes: Axes, width: float, height: float) -> None:
-    axes.set(xscale=panel.xscale, yscale=panel.yscale)
+    if (panel.xscale, panel.yscale) != ("linear", "linear"):
+        axes.set(xscale=panel.xscale, yscale=panel.yscale)
+    for spine in axes.spines.values():  # measuring one works out all its axis's ticks again
+        spine.set_in_layout(False)
     _set_ticks(axes.xaxis, panel.xscale, width * 1.25, panel.whole_x)
     _set_ticks(axes.yaxis, panel.yscale, height * 2)
     logarithmic = panel.yscale == "log"

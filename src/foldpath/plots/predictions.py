@@ -9,7 +9,7 @@ from foldpath.arrays import Array, at_most
 from foldpath.plots.figure import Figure, Mark, Panel
 from foldpath.plots.heat_map import HeatMap
 from foldpath.plots.labels import number_label, shorten
-from foldpath.plots.marks import BLUE, GREY, ORANGE, Line, Points, Rule, nth_colour
+from foldpath.plots.marks import BLUE, GREY, ORANGE, RED, Line, Points, Rule, nth_colour
 
 _MOST_POINTS = 3_000
 _MOST_CURVES = 8
@@ -96,18 +96,27 @@ def _bins(probabilities: Array) -> Array:
     return np.array(joined)[tenths]
 
 
-def threshold_figure(table: pd.DataFrame, positive: str) -> Figure:
-    """Precision and recall by threshold, from a table with those three columns."""
-    middle = table.iloc[(table["threshold"] - 0.5).abs().argmin()]
-    precision, recall = (number_label(middle[name], 2) for name in ("precision", "recall"))
+def threshold_figure(table: pd.DataFrame, positive: str, tuned: float | None = None) -> Figure:
+    """Precision and recall by threshold, from a table with those three columns.
+
+    The threshold in use is marked: `tuned`, or else a half.
+    """
+    if tuned is None:
+        middle = table.iloc[(table["threshold"] - 0.5).abs().argmin()]
+        precision, recall = (number_label(middle[name], 2) for name in ("precision", "recall"))
+        found = f"precision {precision} and recall {recall}"
+        finding = f"a threshold of 0.5 gives {found if middle['flagged'] else 'no row flagged'}"
+        rule = Rule(x=0.5)
+    else:
+        finding = f"the tuned threshold is {tuned:g}; a lower one flags more rows"
+        rule = Rule(x=tuned, label="tuned threshold", colour=RED)
     marks: list[Mark] = [
         Line(table["threshold"], table["precision"], "precision: flagged rows that have it", BLUE),
         Line(table["threshold"], table["recall"], "recall: rows with it that are flagged", ORANGE),
-        Rule(x=middle["threshold"]),
+        rule,
     ]
-    found = f"precision {precision} and recall {recall}" if middle["flagged"] else "no row flagged"
     return Figure(
-        f'For "{shorten(positive)}", a threshold of {middle["threshold"]:g} gives {found}',
+        f'For "{shorten(positive)}", {finding}',
         [Panel(marks, "least probability that is flagged", "share", ylim=(-0.02, 1.02))],
         "From held-out probabilities. foldpath predict takes the threshold that you choose.",
     )

@@ -10,37 +10,57 @@ from foldpath.report.cells import Cells, cells_of
 from foldpath.report.glossary import Glossary
 from foldpath.report.terminal import plain
 from foldpath.studies.result import Result
+from foldpath.words import counted
 
 _MOST_ROWS = 32
 _WIDEST = 100
 
 
+class _Printer:
+    """Sentences, and under them the terms that are new."""
+
+    def __init__(self, meanings: Mapping[str, str]) -> None:
+        self.console, self._glossary = Console(), Glossary(meanings)
+        self._width = min(self.console.width, _WIDEST) if self.console.is_terminal else None
+
+    def say(self, text: str, style: str = "") -> None:
+        self.console.print(plain(text, style), width=self._width, soft_wrap=self._width is None)
+
+    def explain(self, *texts: str) -> None:
+        for term, meaning in self._glossary.first_in(*texts).items():
+            self.say(f"  {term}: {meaning}", "dim")
+
+    def paragraph(self, sentences: Sequence[str], style: str = "") -> None:
+        if sentences:
+            self.console.print()
+        for sentence in sentences:
+            self.say(sentence, style)
+            self.explain(sentence)
+
+
 def print_summary(result: Result, places: Mapping[str, object] | None = None) -> None:
-    """Print the findings, the main table and the notes, then `places` such as the report's."""
-    console, glossary = Console(), Glossary(result.glossary)
-    width = min(console.width, _WIDEST) if console.is_terminal else None
-
-    def say(text: str, style: str = "", heading: Sequence[str] = ()) -> None:
-        """Print a sentence, and under it the terms that are new in it or in what heads it."""
-        console.print(plain(text, style), width=width, soft_wrap=width is None)
-        for term, meaning in glossary.first_in(*heading, text).items():
-            line = plain(f"  {term}: {meaning}", "dim")
-            console.print(line, width=width, soft_wrap=width is None)
-
-    say(result.title, "bold")
+    """Print the answer, the main table, the other findings and the notes, then `places`."""
+    out = _Printer(result.glossary)
+    console = out.console
+    out.say(result.title, "bold")
+    out.explain(result.title)
     console.print()
-    for index, finding in enumerate(result.findings):
-        say(finding, "" if index else "bold")
+    for index, finding in enumerate(result.answer):
+        out.say(finding, "" if index else "bold")
+        if result.lead is None:  # a short answer is read whole, before its terms
+            out.explain(finding)
+    out.explain(*result.answer)
     if result.main_table is not None:
         if not console.is_terminal:
             console.width = 200
         cells = cells_of(result.main_table, _MOST_ROWS)
         console.print("", _table(cells), sep="\n")
-        say(result.main_caption, "dim", cells.words)
-    if result.notes:
-        console.print()
-    for note in result.notes:
-        say(note, "dim")
+        out.say(result.main_caption, "dim")
+        out.explain(*cells.words, result.main_caption)
+    out.paragraph(result.evidence)
+    out.paragraph([note for note in result.notes if note not in result.routine], "dim")
+    if result.routine:
+        out.say(f"The report has {counted(len(result.routine), 'more note')} on the tuning.", "dim")
     if places:
         console.print()
     for name, place in (places or {}).items():

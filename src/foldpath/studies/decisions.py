@@ -9,7 +9,6 @@ from foldpath.data.dataset import Dataset
 from foldpath.data.table import quote
 from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure
-from foldpath.plots.marks import RED, Rule
 from foldpath.plots.predictions import threshold_figure
 from foldpath.selection.held_out import HeldOut
 
@@ -65,23 +64,20 @@ def decision_figures(
     """Precision and recall by threshold. A tuned one is shown there, and on the `confusion`."""
     if (table := threshold_table(held_out)) is None:
         return {}
-    figure = threshold_figure(table, str(data.classes[held_out.problem.positive]))
+    figure = threshold_figure(table, str(data.classes[held_out.problem.positive]), threshold)
     if threshold is None:
         return {"thresholds": figure}
-    panel, rule = figure.panels[0], Rule(x=threshold, label="tuned threshold", colour=RED)
     return {
         "confusion": replace(
             confusion,
-            title=f"At the tuned threshold, the model {_outcome(data, held_out)}",
+            title=f"At the tuned threshold, the model {outcome_phrase(data, held_out)}",
             caption=f"{confusion.caption} Its threshold was tuned without that row too.",
         ),
-        "thresholds": replace(figure, panels=[replace(panel, marks=[*panel.marks, rule])]),
+        "thresholds": figure,
     }
 
 
-def decision_findings(
-    data: Dataset, held_out: HeldOut, metric: Metric, threshold: float | None
-) -> list[str]:
+def decision_findings(data: Dataset, metric: Metric, threshold: float | None) -> list[str]:
     """How the delivered model decides, where the metric is one of decisions."""
     if not metric.tunes_threshold:
         return []
@@ -92,10 +88,11 @@ def decision_findings(
             f"The model predicts {label} from a probability of {threshold:g} up, a threshold "
             f"tuned for the {metric.label}."
         )
-    return [f"{how} On held-out rows it {_outcome(data, held_out)}."]
+    return [how]
 
 
-def _outcome(data: Dataset, held_out: HeldOut) -> str:
+def outcome_phrase(data: Dataset, held_out: HeldOut) -> str:
+    """The recall and the precision of the positive class, in words that follow "it"."""
     positive, weights = held_out.problem.positive, _weights(held_out)
     sought, flagged = held_out.y == positive, held_out.predictions == positive
     label, hits = quote(data.classes[positive]), weights[sought & flagged].sum()

@@ -66,11 +66,12 @@ def prediction_table(data: Dataset, held_out: HeldOut) -> pd.DataFrame:
 def prediction_figures(
     data: Dataset, held_out: HeldOut, threshold: float | None = None
 ) -> dict[str, Figure]:
-    """Predictions and residuals, or the confusion matrix, calibration and thresholds."""
+    """Predictions and residuals, or the confusion matrix, thresholds and calibration."""
     if not data.classes:
         return {"predictions": predicted_figure(held_out.y, held_out.predictions, data.target)}
     classes = [str(label) for label in data.classes]
     figures = {"confusion": confusion_figure(held_out.y, held_out.predictions, classes)}
+    figures |= decision_figures(data, held_out, figures["confusion"], threshold)
     if (probabilities := held_out.probabilities) is not None:
         figures["calibration"] = calibration_figure(held_out.y, probabilities, classes)
-    return figures | decision_figures(data, held_out, figures["confusion"], threshold)
+    return figures

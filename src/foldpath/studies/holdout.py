@@ -28,6 +28,8 @@ class HoldoutScore:
     findings: list[str] = field(default_factory=list)
     metrics: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    falls_short: bool = False
+    """The score is worse than the estimate, by more than chance."""
 
 
 def check_holdout(data: Dataset, metric: Metric) -> None:
@@ -48,14 +50,16 @@ def score_holdout(
     name, rows = data.holdout.name, data.holdout.problem
     found = _score(model, rows, metric, len(data.problem))
     finding = (
-        f"On the {counted(len(rows), 'row')} of {name}, the delivered model has {metric.label} "
+        f"On the {counted(len(rows), 'row')} of {name}, the chosen model has {metric.label} "
         f"{number_label(found.value)} (95% interval {interval_phrase(found.low, found.high)})."
     )
     metrics = {**loss_metrics(found, metric, "holdout"), "holdout_rows": len(rows)}
+    falls_short = False
     if estimate is not None:
         agrees = metrics["holdout_agrees"] = int(agree(found, estimate))
         expected = f"the estimate of {number_label(estimate.value)}"
         side = "better" if (found.value > estimate.value) == metric.higher_is_better else "worse"
+        falls_short = side == "worse" and not agrees
         finding += (
             f" That agrees with {expected}."
             if agrees
@@ -72,7 +76,7 @@ def score_holdout(
         if _scorable(rest := rows.take(np.flatnonzero(~seen)), metric):
             value = number_label(_score(model, rest, metric, len(data.problem)).value)
             overlap += f" On the other {len(rest):,} it is {value}."
-    return HoldoutScore([f"{finding} {overlap}"], metrics, data.holdout.notes)
+    return HoldoutScore([f"{finding} {overlap}"], metrics, data.holdout.notes, falls_short)
 
 
 def agree(first: Interval, second: Interval) -> bool:

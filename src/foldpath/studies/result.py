@@ -57,6 +57,10 @@ class Result:
         Which value of a column is the best, and so is bold in a LaTeX table.
     files : dict of str to bytes, str or Path
         Other files by name, each as its contents or a file to copy. They go in `files/`.
+    lead : int, optional
+        How many of the findings answer the question. The others follow the main table.
+    routine : list of str
+        Those of the notes that the page folds away, and the terminal only counts.
     """
 
     title: str
@@ -74,6 +78,18 @@ class Result:
     glossary: Mapping[str, str] = field(default_factory=dict)
     best: Mapping[str, Literal["min", "max"]] = field(default_factory=dict)
     files: Mapping[str, bytes | str | Path] = field(default_factory=dict)
+    lead: int | None = None
+    routine: Sequence[str] = ()
+
+    @property
+    def answer(self) -> Sequence[str]:
+        """The findings that stand before the main table."""
+        return self.findings[: self.lead]
+
+    @property
+    def evidence(self) -> Sequence[str]:
+        """The findings that follow it."""
+        return self.findings[len(self.answer) :]
 
     @property
     def main_table(self) -> pd.DataFrame | None:
@@ -96,4 +112,4 @@ class Result:
 
     def __repr__(self) -> str:
         table = [] if self.main_table is None else [self.main_table.to_string(max_rows=30)]
-        return "\n".join([self.title, *table, *self.findings])
+        return "\n".join([self.title, *self.answer, *table, *self.evidence])

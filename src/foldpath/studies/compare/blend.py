@@ -57,9 +57,12 @@ def gain_finding(nested: Nested, losses: Mapping[str, Losses]) -> str:
     loss = nested.procedure.metric.loss_label
     if not np.isfinite([value, low]).all() or abs(value) < 5e-4:
         return f"These rows show no gain for the blend over {nested.best_family}."
-    side, ends = ("below", (low, high)) if value > 0 else ("above", (-high, -low))
-    doubt = "" if ends[0] > 0 else ", which may be chance"
+    doubt = "" if low > 0 or high < 0 else ", which may be chance"
     return (
-        f"On held-out rows the blend's {loss} is {abs(value):.1%} {side} that of "
-        f"{nested.best_family} (95% interval {ends[0]:.1%} to {ends[1]:.1%}){doubt}."
-    ).replace(" -", " −")
+        f"On held-out rows the blend's {loss} is {_change(value)} that of {nested.best_family} "
+        f"(95% interval {_change(high)} to {_change(low)}){doubt}."
+    )
+
+
+def _change(saved: float) -> str:
+    return f"{abs(saved):.1%} {'below' if saved > 0 else 'above'}"

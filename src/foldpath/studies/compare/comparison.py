@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from foldpath.errors import FoldpathError
 from foldpath.selection.budget import afford, check_nestable, settle
+from foldpath.selection.family import Family
 from foldpath.selection.last_value import LAST_VALUE
 from foldpath.selection.nested import Nested, Procedure, compare_nested
 from foldpath.selection.nested.blending import BLEND
@@ -15,8 +16,12 @@ from foldpath.selection.validation import held_out_weights
 from foldpath.studies.compare.added_families import added_notes
 from foldpath.studies.compare.settings import CompareSettings, Size
 from foldpath.studies.compare.verdict import BASELINE
-from foldpath.studies.tune.summary import grid_notes
+from foldpath.studies.tune.summary import grid_notes, range_notes
 
+_TAKEN = {
+    "min": "the settings with the least error",
+    "one_se": "the simplest settings within a standard error of the best",
+}
 _HOLD_OUT = Split(kind="holdout", train=0.8)
 _QUICKER = (
     Size(rows=0, outer=Split(folds=5), inner=Split(folds=3), shared=True),
@@ -38,8 +43,7 @@ def run_comparison(
     """The nested comparison, and notes on how it was done. `deadline` is a `time.time()`."""
     problem = settings.data.problem
     check_nestable(problem)
-    facts = facts_of(problem, len(problem))
-    afforded = [afford(family, facts, problem.n_classes) for family in settings.compared_families()]
+    afforded = _afforded(settings)
     families = [family for family, _ in afforded if family]
     notes = [note for _, own in afforded for note in own]
     size = [each for each in settings.sizes if len(problem) > each.rows][-1]
@@ -57,12 +61,25 @@ def run_comparison(
     if BASELINE not in nested.outcomes or nested.outcomes.keys() <= {BASELINE, LAST_VALUE}:
         raise FoldpathError(f"nothing is left to compare. {notes[-1]}")
     method = (
-        f"Tested by {design.outer.describe(problem)}. Inside each split, every family is tuned by "
-        f"{design.procedure.schedule(problem, design.folds).describe()} (rule={settings.rule})."
+        f"Tested by {design.outer.describe(problem)}. Inside each outer split, every family is "
+        f"tuned by {design.procedure.schedule(problem, design.folds).describe()}, taking "
+        f"{_TAKEN[settings.rule]}."
     )
     notes += added_notes(settings.data, {name: each.family for name, each in nested.tuned.items()})
     notes += [note for each in nested.tuned.values() for note in grid_notes(each)]
     return nested, [method, *notes]
+
+
+def routine_notes(settings: CompareSettings, nested: Nested) -> list[str]:
+    """The notes on grids that were cut down or extended, which ask nothing of the reader."""
+    cuts = [own for family, own in _afforded(settings) if family and not family.sample]
+    return [note for own in (*cuts, *map(range_notes, nested.tuned.values())) for note in own]
+
+
+def _afforded(settings: CompareSettings) -> list[tuple[Family | None, list[str]]]:
+    problem = settings.data.problem
+    facts = facts_of(problem, len(problem))
+    return [afford(family, facts, problem.n_classes) for family in settings.compared_families()]
 
 
 def _design(settings: CompareSettings, size: Size, seed: int) -> _Design:

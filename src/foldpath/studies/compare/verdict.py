@@ -2,56 +2,58 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
-from foldpath.data.dataset import Dataset
-from foldpath.data.roles.giveaways import giveaways
 from foldpath.metrics.metric import Metric
 from foldpath.plots.labels import interval_phrase, number_label
 from foldpath.plots.validation import choice_phrase
 from foldpath.selection.held_out import Losses
-from foldpath.selection.intervals import Interval, too_few
+from foldpath.selection.intervals import Interval
 from foldpath.selection.last_value import LAST_VALUE
 from foldpath.selection.nested import Nested
 from foldpath.selection.nested.blending import BLEND
 from foldpath.selection.paired import MARGIN, Verdict, compare_losses
 from foldpath.studies.compare.blend import weights_phrase
-from foldpath.words import counted, listing
+from foldpath.words import listing
 
 BASELINE = "baseline"
 BASELINES = (BASELINE, LAST_VALUE)
 
 _LARGE_RATIO = 1.25
 """A gain over the baseline from this size up stands out in the table, whether or not it is sure."""
-_LEAST_TO_JUDGE = 5
-"""The fewest rows of a class from which anything can be said about it."""
+
+
+def unanimous(nested: Nested) -> bool:
+    """Whether every outer split chose the delivered model, so that its row is the estimate."""
+    return set(nested.best_by_split) == {nested.delivered}
+
+
+def chosen_finding(nested: Nested) -> str:
+    """The delivered model, by name alone."""
+    if nested.blend and nested.delivered == BLEND:
+        return f"The chosen model is a blend of {listing(nested.blend.choice)}."
+    named = "the baseline" if nested.delivered == BASELINE else nested.delivered
+    return f"The chosen model is {named}."
 
 
 def choice_findings(nested: Nested) -> list[str]:
-    """The delivered model, how many outer splits chose it, and the best family if it is a blend."""
-    chosen, by_split, tuned = (
-        nested.delivered,
-        nested.best_by_split,
-        nested.tuned[nested.best_family],
-    )
-    family = nested.best_family + (f" ({choice_phrase(tuned)})" if tuned.axes else "")
+    """Its settings or weights, how many outer splits chose it, and a blend's best single family."""
+    chosen, by_split = nested.delivered, nested.best_by_split
+    tuned = nested.tuned[nested.best_family]
     if nested.blend and chosen == BLEND:
-        sentence = f"The chosen model is a blend of {weights_phrase(nested.blend)}."
+        family = nested.best_family + (f" ({choice_phrase(tuned)})" if tuned.axes else "")
+        sentences = [f"The blend is {weights_phrase(nested.blend)}."]
         kind, tuning = "a blend", ", each weighing it afresh"
         single = [f"The best single family is {family}; study.blend=false delivers it."]
     else:
-        sentence, single = f"The chosen model is {family}.", []
-        kind, tuning = "that family", ", each tuning it afresh" if tuned.axes else ""
-    if len(by_split) < 2:
-        return [sentence, *single]
-    usual = max([chosen, *by_split], key=by_split.count)
-    rival = "" if usual == chosen else f", and {by_split.count(usual)} chose {usual}"
-    votes = f"{by_split.count(chosen)} of {len(by_split)} outer splits"
-    return [
-        f"{sentence} {votes} chose {kind}{tuning if chosen in by_split else ''}{rival}.",
-        *single,
-    ]
+        sentences = [f"{chosen} is tuned to {choice_phrase(tuned)}."] if tuned.axes else []
+        kind, tuning, single = chosen, ", each tuning it afresh" if tuned.axes else "", []
+    if len(by_split) > 1:
+        usual = max([chosen, *by_split], key=by_split.count)
+        rival = "" if usual == chosen else f", and {by_split.count(usual)} chose {usual}"
+        votes = f"{by_split.count(chosen)} of {len(by_split)} outer splits"
+        sentences.append(f"{votes} chose {kind}{tuning if chosen in by_split else ''}{rival}.")
+    return [*filter(None, [" ".join(sentences)]), *single]
 
 
 def surprise_findings(nested: Nested, ranking: list[str]) -> list[str]:
@@ -80,6 +82,17 @@ def better_baseline(ranking: list[str]) -> str:
     return next(name for name in ranking if name in BASELINES)
 
 
+def beats_baseline(
+    model: str, losses: Mapping[str, Losses], differences: pd.DataFrame, metric: Metric
+) -> bool:
+    """Whether this model's gain over the better baseline is more than chance."""
+    rows = differences.set_index("model")
+    reference = better_baseline(rows.index.tolist())
+    if model == rows.index[0]:
+        return bool(rows["verdict"][reference] == Verdict.WORSE)
+    return compare_losses(losses[reference], losses[model], metric, len(rows) - 1).ratio.low > 1
+
+
 def baseline_finding(
     losses: Mapping[str, Losses], differences: pd.DataFrame, metric: Metric
 ) -> str | None:
@@ -96,7 +109,7 @@ def baseline_finding(
     if beating := [
         name
         for name in rows.index.drop(reference)
-        if compare_losses(losses[reference], losses[name], metric, len(rows) - 1).ratio.low > 1
+        if beats_baseline(name, losses, differences, metric)
     ]:
         return f"These rows show a gain over {baseline}, for {listing(beating)} but not for {best}."
     if rows["ratio"][reference] < _LARGE_RATIO:
@@ -111,7 +124,7 @@ def ranking_findings(differences: pd.DataFrame, metric: Metric) -> list[str]:
     """The column of verdicts in `differences`, as sentences."""
     best, rest = differences["model"].iloc[0], differences.iloc[1:]
     named = {each: rest["model"][rest["verdict"] == each].tolist() for each in Verdict}
-    sentences = [f"On held-out rows {best} has the least {metric.loss_label}."]
+    sentences = [f"On held-out rows {best} has the best {metric.label}."]
     if names := named[Verdict.AS_GOOD]:
         sentences.append(f"About as good, within {MARGIN:.0%}: {listing(names)}.")
     if names := named[Verdict.UNDECIDED]:
@@ -128,44 +141,21 @@ def ranking_findings(differences: pd.DataFrame, metric: Metric) -> list[str]:
     return findings
 
 
-def error_findings(
+def error_finding(
     nested: Nested, test: Interval, reference: str, baseline: float, familiar: dict[str, float]
-) -> list[str]:
-    """How wrong the chosen model will be on new rows, and how far to trust that."""
+) -> str:
+    """How wrong the chosen model will be on new rows."""
     metric, problem = nested.procedure.metric, nested.problem
-    beside = ", ".join(f"{name} {number_label(value)}" for name, value in familiar.items())
+    beside = "".join(f"; {name} {number_label(value)}" for name, value in familiar.items())
     kind = "95% interval" if problem.times is None else "approximate 95% interval"
     rows = "new rows" if problem.times is None else "later rows"
     named = "the baseline" if reference == BASELINE else f"the baseline {reference}"
-    findings = [
+    finding = (
         f"On {rows}, expect {metric.label} {number_label(test.value)} ({kind} "
-        f"{interval_phrase(test.low, test.high)}; {beside}), against {number_label(baseline)} for "
-        f"{named}. That is the error of the whole procedure, the choice of model included."
-    ]
-    if too_few(nested.held_out(), metric):
-        findings.append(
-            "The data are too few for an interval that can be trusted: the errors have a long "
-            "tail, and rare rows not yet seen may put the true figure well above this range."
-        )
-    return findings
-
-
-def warnings(data: Dataset) -> list[str]:
-    """Reasons in the table itself to doubt the result."""
-    findings = []
-    if columns := giveaways(data):
-        names = [f'"{name}"' for name in columns]
-        names = [*names[:4], f"{len(names) - 4} more"] if len(names) > 5 else names
-        subject = f"Column {names[0]}" if len(names) == 1 else f"Each of {listing(names)}"
-        findings.append(
-            f"{subject} all but gives away the target by itself. If it will not be known when "
-            "predicting, leave it out with --drop."
-        )
-    counts = np.bincount(data.problem.y) if data.classes else np.empty(0)
-    if rare := [
-        f'"{data.classes[code]}" ({counted(counts[code], "row")})'
-        for code in np.flatnonzero(counts < _LEAST_TO_JUDGE)
-    ]:
-        subject = f"Class {rare[0]} is" if len(rare) == 1 else f"Classes {listing(rare)} are"
-        findings.append(f"{subject} too rare to judge: these errors say little about such rows.")
-    return findings
+        f"{interval_phrase(test.low, test.high)}{beside}), against {number_label(baseline)} for "
+        f"{named}. This is the figure to quote: the model was chosen without the rows that "
+        "scored it"
+    )
+    if unanimous(nested):
+        return f"{finding}."
+    return f"{finding}. It pools the outer splits' own choices, so it is no one row of the table."

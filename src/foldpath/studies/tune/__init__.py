@@ -25,6 +25,7 @@ from foldpath.selection.splits import Fold, Split
 from foldpath.selection.tuning import MOST_SCORED_ROWS, Tuned, tune_family
 from foldpath.studies import decisions
 from foldpath.studies.amounts import AmountSettings, deliver
+from foldpath.studies.answer import Assessment
 from foldpath.studies.held_out import (
     loss_metrics,
     prediction_figures,
@@ -33,6 +34,8 @@ from foldpath.studies.held_out import (
 )
 from foldpath.studies.holdout import check_holdout, score_holdout
 from foldpath.studies.result import Result
+from foldpath.studies.terms import best_of, glossary_of
+from foldpath.studies.tune.guess import constant_guess
 from foldpath.studies.tune.one_family import OneFamily
 from foldpath.studies.tune.summary import (
     grid_curve,
@@ -136,13 +139,24 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
     tested = f", and {len(held_out.rows):,} others test the choice" if settings.test else ""
     column = table[settings.names.get(f"cv_{metric.name}", f"cv_{metric.name}")]
     best = table[column.rank(method="first", ascending=not metric.higher_is_better) <= 10]
+    long = len(table) > 15
+    guess, independent = constant_guess(held_out, metric), settings.test is not None
+    assessment = Assessment(data, metric, held_out, guess, holdout, independent)
+    setting = f" with {choice_phrase(tuned)}" if tuned.axes else ""
+    answer = [
+        f"The chosen model is {tuned.family.name}{setting}.",
+        *assessment.answer("apply it with foldpath predict, or try others with study=compare"),
+    ]
     return Result(
         title=f"How complex should {tuned.family.name} be to predict {data.target} in {data.name}?",
         findings=[
+            *answer,
             *_findings(tuning, metrics, settings.rule),
-            *decisions.decision_findings(data, held_out, metric, tuned.threshold),
+            *assessment.warnings(),
+            *decisions.decision_findings(data, metric, tuned.threshold),
             *holdout.findings,
         ],
+        lead=len(answer),
         metrics=metrics | holdout.metrics,
         tables={name: table, "columns": data.columns, **decided},
         figures={
@@ -151,12 +165,12 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
             **prediction_figures(data, held_out, tuned.threshold),
         },
         captions={
-            name: "Each candidate's error on the validation rows.",
-            "summary": "The candidates that did best on the validation rows.",
+            name: "Each candidate's score on the validation rows.",
+            **({"summary": "The candidates that did best in validation."} if long else {}),
             "columns": "How each column was read.",
             **{name: decisions.CAPTIONS[name] for name in decided},
         },
-        summary=best if len(table) > 15 else None,
+        summary=best if long else None,
         notes=[
             *data.notes,
             f"The candidates are compared on {len(problem):,} rows by "
@@ -168,7 +182,19 @@ def tuning_result(settings: TuneSettings, tuning: Tuning) -> Result:
         ],
         curves=grid_curve(tuned, metric, problem),
         model=delivery.model,
+        glossary=glossary_of([tuned.family]) | _column_meanings(settings),
+        best={str(column.name): best_of(metric)},
     )
+
+
+def _column_meanings(settings: TuneSettings) -> dict[str, str]:
+    metric = settings.scoring
+    meanings = {
+        f"cv_{metric.name}": f"the {metric.label} on the validation rows.",
+        "standard_error": "about how far that would move with another sample of rows.",
+        f"train_{metric.name}": f"the {metric.label} on the rows learned from, which flatters.",
+    }
+    return {settings.names.get(name, name): text for name, text in meanings.items()}
 
 
 def _renamed(tuned: Tuned, settings: TuneSettings) -> list[tuple[str, object]]:

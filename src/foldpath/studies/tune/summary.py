@@ -50,7 +50,16 @@ def grid_figure(tuned: Tuned, metric: Metric, problem: Problem) -> Figure | None
 
 
 def grid_notes(tuned: Tuned) -> list[str]:
-    """Notes on a grid that was extended, ends too soon, or has candidates that failed."""
+    """The `range_notes`, and one on any candidates that failed."""
+    name, notes = tuned.family.name, range_notes(tuned)
+    if failed := np.count_nonzero(~np.isfinite(tuned.losses)):
+        cause = f": {tuned.failure.rstrip('.')}" if tuned.failure else ""
+        notes.append(f"{failed} of the candidates of {name} could not be scored{cause}.")
+    return notes
+
+
+def range_notes(tuned: Tuned) -> list[str]:
+    """Notes on a grid that was extended, or ends too soon."""
     name, notes = tuned.family.name, []
     if tuned.extended:
         parameters = listing(tuned.family.label(each) for each in tuned.extended)
@@ -58,7 +67,4 @@ def grid_notes(tuned: Tuned) -> list[str]:
     if tuned.at_edge:
         parameters = listing(tuned.family.label(each) for each in tuned.at_edge)
         notes.append(f"{name} is still improving where its grid of {parameters} ends.")
-    if failed := np.count_nonzero(~np.isfinite(tuned.losses)):
-        cause = f": {tuned.failure.rstrip('.')}" if tuned.failure else ""
-        notes.append(f"{failed} of the candidates of {name} could not be scored{cause}.")
     return notes
