@@ -105,7 +105,8 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
     assert not said(noise, "leans")
     level = foldpath.compare(X, y, models=["linear", "ridge"], folds=5, blend=False)
     assert level.tables["differences"]["verdict"].tolist() == ["best", "about as good", "worse"]
-    assert not said(level, "beats the baseline")
+    assert not said(level, "No model clearly beats")
+    assert said(level, "it clearly beats the baseline")
     assert not said(level, "gives away")
 
 
