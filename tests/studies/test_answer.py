@@ -56,7 +56,7 @@ def test_latex_bolds_the_best_whichever_way_a_measure_runs(amounts, tmp_path):
         tmp_path / "r", ["tex"]
     )
     lines = (tmp_path / "r" / "tables" / "summary.tex").read_text(encoding="utf-8").splitlines()
-    assert {line.split()[0]: line.count("bf") for line in lines if "bf" in line} == {"ridge": 3}
+    assert {line.split()[0]: line.count("bold") for line in lines if "bold" in line} == {"ridge": 3}
 
 
 def test_a_rare_class_is_told_by_what_is_found_and_at_the_threshold_in_use():
@@ -71,6 +71,7 @@ def test_a_rare_class_is_told_by_what_is_found_and_at_the_threshold_in_use():
     numbers = re.findall(r"\d\.\d+", result.figures["thresholds"].title)
     assert [*map(float, numbers)] == [result.metrics["threshold"]]
     assert list(result.figures)[:3] == ["models", "confusion", "thresholds"]
+    assert result.figures["calibration"].panels[0].marks[-1].label == "fraud"
 
 
 def test_one_mistake_in_hundreds_is_not_rounded_away():

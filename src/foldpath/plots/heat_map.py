@@ -15,7 +15,7 @@ from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import RED, chosen
 
 _MOST_TICKS = 15
-_MOST_WRITTEN = 64
+_MOST_WRITTEN, _MOST_WRITTEN_ROWS = 64, 12
 _BAR_TICKS = 7
 _LETTERS_ACROSS = 54
 
@@ -53,7 +53,7 @@ class HeatMap:
         superscripts = sum(letter.isdigit() and not letter.isdecimal() for letter in ticks)
         if len(ticks) - superscripts / 3 > _LETTERS_ACROSS:
             axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
-        written = self.values.size <= _MOST_WRITTEN
+        written = self.values.size <= _MOST_WRITTEN and len(self.rows) <= _MOST_WRITTEN_ROWS
         for (row, column), value in np.ma.ndenumerate(cells) if written else ():
             light = np.dot(image.to_rgba(np.array([value]))[0, :3], (0.3, 0.59, 0.11)) > 0.5
             colour = "black" if light else "white"

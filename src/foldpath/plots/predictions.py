@@ -57,11 +57,13 @@ def confusion_figure(y: Array, predictions: Array, classes: Sequence[str]) -> Fi
     )
 
 
-def calibration_figure(y: Array, probabilities: Array, classes: Sequence[str]) -> Figure:
+def calibration_figure(
+    y: Array, probabilities: Array, classes: Sequence[str], positive: int = 1
+) -> Figure:
     """A reliability diagram: each class's observed frequency against its predicted probability."""
     marks: list[Mark] = [Line([0, 1], [0, 1], "perfect calibration", GREY, "--", width=1.2)]
     counts = np.bincount(y, minlength=len(classes))
-    drawn = [1] if len(classes) == 2 else np.sort(np.argsort(-counts)[:_MOST_CURVES])
+    drawn = [positive] if len(classes) == 2 else np.sort(np.argsort(-counts)[:_MOST_CURVES])
     gaps = []
     for position, code in enumerate(drawn):
         given = probabilities[:, code]

@@ -73,5 +73,7 @@ def prediction_figures(
     figures = {"confusion": confusion_figure(held_out.y, held_out.predictions, classes)}
     figures |= decision_figures(data, held_out, figures["confusion"], threshold)
     if (probabilities := held_out.probabilities) is not None:
-        figures["calibration"] = calibration_figure(held_out.y, probabilities, classes)
+        figures["calibration"] = calibration_figure(
+            held_out.y, probabilities, classes, held_out.problem.positive
+        )
     return figures

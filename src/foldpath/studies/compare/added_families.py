@@ -48,7 +48,7 @@ def added_notes(data: Dataset, families: Mapping[str, Family]) -> list[str]:
     """What the added families are, among those that were compared."""
     notes, target = [], quote(data.target)
     if isinstance(naive := families.get(LAST_VALUE), LastValue):
-        series = list(dict.fromkeys(data.sources[at] for at in naive.series))
+        series = [data.features[at] for at in naive.series]
         each = f", for each {listed(series)}" if series else ""
         how = f"repeats the last {target} before the period that it predicts{each}"
         if naive.lag is not None:
