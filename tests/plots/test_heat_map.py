@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from foldpath.plots.drawing import draw
 from foldpath.plots.figure import Figure, Panel
+from foldpath.plots.heat_map import HeatMap
 from foldpath.plots.validation import grid_map
 
 
@@ -24,3 +26,10 @@ def test_the_best_cells_and_the_worst_can_each_be_told_apart(sign):
     heat = grid_map(scores.reshape(5, 5), range(5), range(5), "", (0, 0), sign < 0)
     image = Figure("", [Panel([heat])]).draw().axes[0].images[0]
     assert len({tuple(colour) for colour in image.to_rgba(scores, bytes=True)}) == 25
+
+
+def test_values_are_written_only_where_they_fit():
+    heat = HeatMap(np.full((5, 11), 0.125), list("abcde"), list("abcdefghijk"), "error")
+    figure = Figure("Folds", [Panel([heat])], panel_size=(8.0, 3.2))
+    written = [len(draw(figure, medium).axes[0].texts) for medium in ("screen", "phone")]
+    assert written == [55, 0]

@@ -15,7 +15,9 @@ from foldpath.plots.labels import number_label, shorten
 from foldpath.plots.marks import RED, chosen
 
 _MOST_TICKS = 15
-_MOST_WRITTEN, _MOST_WRITTEN_ROWS = 64, 12
+_MOST_WRITTEN = 64
+_LETTER_WIDTH = 0.55
+"""Of a number's text, on average, as a share of the font's size."""
 _BAR_TICKS = 7
 _LETTERS_ACROSS = 54
 
@@ -53,7 +55,7 @@ class HeatMap:
         superscripts = sum(letter.isdigit() and not letter.isdecimal() for letter in ticks)
         if len(ticks) - superscripts / 3 > _LETTERS_ACROSS:
             axes.tick_params(axis="x", labelrotation=45, labelrotation_mode="xtick")
-        written = self.values.size <= _MOST_WRITTEN and len(self.rows) <= _MOST_WRITTEN_ROWS
+        written = self.values.size <= _MOST_WRITTEN and self._has_room(axes)
         for (row, column), value in np.ma.ndenumerate(cells) if written else ():
             light = np.dot(image.to_rgba(np.array([value]))[0, :3], (0.3, 0.59, 0.11)) > 0.5
             colour = "black" if light else "white"
@@ -70,6 +72,13 @@ class HeatMap:
             # The white rim sets the ring off from a cell of any colour.
             axes.scatter(column, row, 150, facecolors="none", edgecolors="white", linewidths=4)
             chosen(column, row).draw(axes)
+
+    def _has_room(self, axes: Axes) -> bool:
+        """Whether each cell can hold its value without running into the next."""
+        size = axes.title.get_fontproperties().get_size_in_points() * axes.figure.dpi / 72
+        letters = max(len(number_label(value)) for value in self.values.flat)
+        width, height = np.divide(axes.bbox.size, self.values.shape[::-1])
+        return bool(height >= size and width >= letters * _LETTER_WIDTH * size)
 
     def _norm(self) -> Normalize | None:
         """A scale that is linear over the best tenth of the values, and logarithmic beyond."""
