@@ -7,6 +7,7 @@ __lazy_modules__ = [
     "foldpath.runs.loading.run",
     "foldpath.runs.loading.sweep",
     "foldpath.studies.compare.own_models",
+    "foldpath.studies.compare.settings",
 ]
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -32,6 +33,7 @@ from foldpath.runs.loading.run import load_run
 from foldpath.runs.loading.source import find_run, state_of
 from foldpath.runs.loading.sweep import load_sweep
 from foldpath.studies.compare.own_models import implied_task, own_estimators, with_families
+from foldpath.studies.compare.settings import default_models
 from foldpath.studies.result import Result
 
 
@@ -163,7 +165,7 @@ def compare(
     budget : float, optional
         The seconds of wall time that the comparison may take. The notes say what that left out.
     explain : bool
-        Whether to add permutation importance and a learning curve.
+        Whether to add permutation importance, partial dependence and a learning curve.
     workers : int or "ray", optional
         Processes to use. By default, one for each core. "ray" uses a running Ray cluster.
     config_dir : path, optional
@@ -182,7 +184,7 @@ def compare(
     settings = {"task": task or implied_task(own_estimators(listed)), "positive": positive}
     roles = {"target": y, "weight": weight, "group": groups, "time": time}
     data = config["data"] = _dataset(X, roles, settings, test)
-    defaults = config["study"]["for_classes" if data.classes else "for_regression"]
+    defaults = default_models(config["study"], data)
     config["study"] |= {
         "models": with_families(listed, defaults, data),
         "grids": grids or {},

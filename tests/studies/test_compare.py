@@ -220,7 +220,8 @@ def test_duplicate_wines_do_not_flatter_boosting(shared_tables):
     wine = shared_tables / "winequality-red.decimal-comma.csv"
     result = foldpath.run(str(wine), "--target", "quality", "study.models=[linear,boosting]")
     errors = result.tables["models"].set_index("model")["test_mean"]
-    assert errors[["linear", "boosting"]].tolist() == pytest.approx([0.43, 0.43], abs=0.025)
+    # scikit-learn's subsampled boosting has 0.398 with the duplicates together, and 0.357 without.
+    assert errors[["linear", "boosting"]].tolist() == pytest.approx([0.43, 0.40], abs=0.025)
 
 
 def test_common_rows_do_not_link_repeated_patients_into_one_group(shared_tables):

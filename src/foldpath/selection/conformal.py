@@ -116,7 +116,7 @@ def _folds(problem: Problem, rows: Array) -> Array:
 
 def _columns(problem: Problem, n_rows: int) -> tuple[int, ...]:
     """The columns that may set a row's scale. A clock's later values were never seen."""
-    unfit = {*problem.clocks, *(column for span in problem.texts for column in range(*span))}
+    unfit = {*problem.clocks, *problem.text_columns}
     columns = tuple(at for at in range(problem.X.shape[1]) if at not in unfit)
     enough = min(n_rows, _MOST_CELLS // max(1, len(columns))) >= _FEWEST_FOR_TREES
     return columns if enough else ()

@@ -140,7 +140,7 @@ class Family(Settings):
         estimator = self.estimator(problem.n_classes, seed).set_params(**(candidate or {}))
         if self.encoding == "none" and not problem.texts:
             return Pipeline([(_STEP, estimator)])
-        cells = [column for span in problem.texts for column in range(*span)]
+        cells = problem.text_columns
         categorical = tuple(sorted(set(problem.categorical) - set(cells)))
         numeric = self.encoding in ("scaled", "unscaled")
         encoder = ColumnEncoder(

@@ -82,7 +82,7 @@ def _series(problem: Problem) -> tuple[int, ...]:
 def _keys(problem: Problem) -> list[int]:
     """The categories, and then the whole numbers that tell the rows of one time apart."""
     assert problem.times is not None
-    words = {column for span in problem.texts for column in range(*span)}
+    words = set(problem.text_columns)
     labels = [at for at in problem.categorical if at not in words]
     X, together = problem.X[-2_000:], np.diff(problem.times[-2_000:]) == 0
     whole = ~(X % 1 > 0).any(axis=0) & (np.abs(np.diff(X, axis=0)[together]) > 0).any(axis=0)

@@ -64,6 +64,16 @@ class Problem:
         known = {"sample_weight": self.weights, "groups": self.groups, "times": self.times}
         return {name: values for name, values in known.items() if values is not None}
 
+    @property
+    def text_columns(self) -> list[int]:
+        """The columns of `X` that hold the words of free texts."""
+        return [column for span in self.texts for column in range(*span)]
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether there are under ten rows for each column."""
+        return len(self.X) < 10 * self.X.shape[1]
+
     def column(self, position: int) -> Self:
         """The same problem with one of its columns alone."""
         categorical = (0,) if position in self.categorical else ()

@@ -24,6 +24,8 @@ def description_of(result: Result) -> dict[str, Any]:
         "derivation": result.derivation,
         "glossary": dict(result.glossary),
         "best": dict(result.best),
+        "lead": result.lead,
+        "routine": list(result.routine),
     }
 
 

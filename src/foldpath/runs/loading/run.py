@@ -53,6 +53,8 @@ def load_run(run: RunDirectory, state: State, trust: Iterable[str] = ()) -> Resu
         derivation=words.get("derivation", ""),
         glossary=words.get("glossary", {}),
         best=words.get("best", {}),
+        lead=words.get("lead"),
+        routine=words.get("routine", ()),
         files={path.name: path.read_bytes() for path in _files(run, "files")},
     )
 

@@ -102,7 +102,7 @@ def _family(name: str, estimator: BaseEstimator, data: Dataset) -> Family:
 
 
 def _named_columns(data: Dataset) -> NamedColumns:
-    words = {at for span in data.problem.texts for at in range(*span)}
+    words = set(data.problem.text_columns)
     kept = [at for at in range(len(data.features)) if at not in words]
     labels = [list(data.categories.get(at, ())) for at in kept]
     # The codes of false and true are already the numbers that stand for them.

@@ -1,9 +1,11 @@
 """The settings of `compare`."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from foldpath.data.dataset import Dataset
 from foldpath.errors import unknown_name
 from foldpath.selection.budget import check_family
 from foldpath.selection.family import Family
@@ -15,8 +17,12 @@ from foldpath.studies.compare.added_families import with_added
 from foldpath.studies.compare.verdict import BASELINE
 from foldpath.studies.holdout import check_holdout
 
-_WIDE = 10
-"""A wide table has fewer rows than this for each column."""
+
+def default_models[Model](study: Mapping[str, Sequence[Model]], data: Dataset) -> list[Model]:
+    """Of a study's lists of families, those that suit the table."""
+    if not data.classes:
+        return list(study["for_regression"])
+    return [*(study["for_wide_classes"] if data.problem.is_wide else ()), *study["for_classes"]]
 
 
 class Size(Settings):
@@ -53,11 +59,7 @@ class CompareSettings(AmountSettings):
     @property
     def families(self) -> list[Family]:
         """The baseline and the families asked for, with any grids given in `grids`."""
-        default = self.for_classes if self.data.classes else self.for_regression
-        n_rows, n_columns = self.data.problem.X.shape
-        if self.data.classes and n_rows < _WIDE * n_columns:
-            default = (*self.for_wide_classes, *default)
-        listed = default if self.models is None else self.models
+        listed = default_models(dict(self), self.data) if self.models is None else self.models
         named = {BASELINE: self.baseline} | {family.name: family for family in listed}
         for name, grid in self.grids.items():
             if name not in named:

@@ -70,9 +70,8 @@ def surprise_findings(nested: Nested, ranking: list[str]) -> list[str]:
         why = "rule=one_se takes the simplest single family within a standard error of the best"
     else:
         why = (
-            "it did best in the validation on all the rows, and that way of choosing is what the "
-            "outer splits tested. Picking the top row instead would be a choice whose error was "
-            "never measured"
+            "it did best in cross-validation on all the rows. The table tests that way of "
+            "choosing, and would flatter a model that was picked from the table itself"
         )
     return [f"{top} tops the table, but {nested.delivered} is delivered: {why}."]
 
