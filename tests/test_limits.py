@@ -18,6 +18,8 @@ from foldpath.settings import Settings, read_values
 
 BOUNDED_BY_THE_DATA = {
     "Split.folds",
+    "LastValue.lag",
+    "LastValue.series",
     "Family.sample",
     "Limit.sample",
     "DesignSettings.attributes",

@@ -78,7 +78,13 @@ def test_the_blend_that_is_scored_is_the_one_that_each_split_chose(blended):
         weights = {name: choice[f"blend.{name}"] for name in ("baseline", "linear", "knn")}
         weights = weights if choice["model"] == "blend" else {choice["model"]: 1}
         expected = by_hand(weights, choice["knn.n_neighbors"], X[~held], y[~held], X[held])
-        assert rows["prediction"][held].to_numpy() == pytest.approx(expected)
+        found = rows["prediction"][held].to_numpy()
+        # A member that strays further than it did in validation is pulled towards the heaviest.
+        heaviest = {max(weights, key=weights.get): 1}
+        centre = by_hand(heaviest, choice["knn.n_neighbors"], X[~held], y[~held], X[held])
+        restrained = ~np.isclose(found, expected, rtol=1e-6)
+        assert restrained.sum() <= 1
+        assert ((found - centre) * (expected - found) > 0)[restrained].all()
 
 
 def test_the_report_names_the_weights_the_single_family_and_the_gain(blended):
@@ -101,6 +107,7 @@ def test_one_family_can_be_asked_for(setting):
 
 
 @pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.filterwarnings("ignore:Column .* is far outside")
 def test_a_saved_blend_is_plain_arrays_and_predicts_the_same(classes, blended, tmp_path):
     X, y = table()
     if classes:
@@ -109,6 +116,7 @@ def test_a_saved_blend_is_plain_arrays_and_predicts_the_same(classes, blended, t
     assert type(blended.model.estimator).__name__.startswith("Blend")
     save_model(blended.model, tmp_path)
     assert not (tmp_path / "model.skops").exists()
+    X = pd.concat([X, 30 * X], ignore_index=True)  # on stray values, the members are restrained
     loaded = load_model(tmp_path).predict_table(X)
     pd.testing.assert_frame_equal(loaded, blended.model.predict_table(X), check_exact=True)
 

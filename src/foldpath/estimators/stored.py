@@ -92,7 +92,7 @@ def stored_form(estimator: Any) -> Any:
         return pipeline
     if kind in (BlendRegressor, BlendClassifier):
         members = [stored_form(each) for each in estimator.estimators_]
-        return kind(weights=estimator.weights).holding(members)
+        return copy(estimator).set_params(estimators=()).holding(members)
     if getattr(estimator, "n_outputs_", None) != 1:
         return estimator
     if kind is DummyRegressor:
