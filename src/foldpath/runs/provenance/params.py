@@ -23,12 +23,16 @@ _ABOUT = (
     "formats",
     "data.description",
     "model.description",
+    "model.encoding",
+    "model.extrapolates",
+    "model.unskew",
     "model.knobs",
     "model.limits",
     "model.regressor._target_",
     "model.classifier._target_",
     "study.description",
     "study.trial",
+    "study.tune_threshold",
 )
 """Keys that describe a study or a family, and set nothing in which two of its runs would differ."""
 _ABOUT_BUILT_IN = {
