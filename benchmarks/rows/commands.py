@@ -77,8 +77,10 @@ def command_compare() -> Race:
 
     # The peer has one grid for all folds, where foldpath scales a penalty's to each.
     name = "`GridSearchCV` inside `cross_validate`, logged to MLflow"
+    # With its inner folds given, foldpath shares no fits between splits, and has the peer's folds.
+    settings = [_MODELS, "study.blend=false", "study.inner.folds=5", "workers=1"]
     return Race(
-        command([FOLDPATH, _MODELS, "study.blend=false", "workers=1", "hydra.run.dir=run"], ours),
+        command([FOLDPATH, *settings, "hydra.run.dir=run"], ours),
         [Peer(name, peer, target=15, tolerance=1e-2)],
     )
 

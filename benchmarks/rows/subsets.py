@@ -26,8 +26,10 @@ def all_subsets() -> Race:
         return Answer(members(errors.argmin()).tolist(), errors.min())
 
     def theirs() -> Answer:
-        from mlxtend.feature_selection import ExhaustiveFeatureSelector
+        from mlxtend.feature_selection import ExhaustiveFeatureSelector, utilities
 
+        # mlxtend compares versions as text, and so takes scikit-learn 1.10 for older than 1.4.
+        utilities.sklearn_version = "1.9"
         search = ExhaustiveFeatureSelector(
             LinearRegression(), 1, 13, print_progress=False, scoring=_MSE, cv=[(fitting, held)]
         ).fit(X, y)
