@@ -20,6 +20,9 @@ from foldpath.errors import FoldpathError
 
 __all__ = ["Estimator", "Interval", "StrOptions", "check_weights"]
 
+MAX_ESTIMATORS = 100_000
+"""The most members of an ensemble, whatever library it is from."""
+
 
 class Estimator(BaseEstimator):
     """A scikit-learn estimator on dense float64 arrays.

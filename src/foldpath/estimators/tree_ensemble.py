@@ -10,17 +10,15 @@ from sklearn.utils import Tags, check_random_state
 
 from foldpath.arrays import Array
 from foldpath.errors import FoldpathError
-from foldpath.estimators.base import Estimator, Interval
+from foldpath.estimators.base import MAX_ESTIMATORS, Estimator, Interval
 from foldpath.solvers.tree.columns import Columns, convert, learn_columns
-
-_MOST_TREES = 100_000
 
 
 class TreeEnsemble(Estimator):
     """An ensemble whose first k trees are the ensemble of `n_estimators=k`."""
 
     constraints = {
-        "n_estimators": [Interval(Integral, 1, _MOST_TREES, closed="both")],
+        "n_estimators": [Interval(Integral, 1, MAX_ESTIMATORS, closed="both")],
         "max_bins": [Interval(Integral, 2, 256, closed="both")],
         "categorical": ["array-like"],
         "random_state": ["random_state"],
@@ -84,7 +82,7 @@ class TreeEnsemble(Estimator):
         X = self._check_predict_input(
             X, order="C", force_writeable=True, ensure_all_finite="allow-nan"
         )
-        return self.outputs(X, np.array([_MOST_TREES]))[0]
+        return self.outputs(X, np.array([MAX_ESTIMATORS]))[0]
 
 
 class EnsembleRegressor(RegressorMixin, TreeEnsemble):

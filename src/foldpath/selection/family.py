@@ -18,6 +18,7 @@ from foldpath.engine.parameters import invalid_value
 from foldpath.engine.path import Candidate
 from foldpath.engine.plan import seeded
 from foldpath.errors import FoldpathError, unknown_name
+from foldpath.estimators.base import MAX_ESTIMATORS
 from foldpath.estimators.encoding import ColumnEncoder
 from foldpath.estimators.target_scale import TargetScale
 from foldpath.selection.knob import Facts, Knob
@@ -27,8 +28,6 @@ from foldpath.settings import MAX_GRID, Settings, Values, import_named, read_num
 
 AUTO = ("auto",)
 _STEP = "model"
-MAX_ESTIMATORS = 100_000
-"""The most members of an ensemble, whatever library it is from."""
 
 
 class Limit(Settings):
