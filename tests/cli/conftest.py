@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -13,7 +12,6 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pytest
-from filelock import FileLock
 from matplotlib.image import imsave
 
 from foldpath.cli.main import COMMANDS, main
@@ -31,12 +29,6 @@ AS_FROM_A_SHELL = {
         signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)
     ],
 }
-NEW_STORE = """
-import sqlite3, sys
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-memory = SqlAlchemyStore("sqlite:///:memory:", "mlruns").engine.raw_connection()
-memory.backup(sqlite3.connect(sys.argv[1]))
-"""
 
 
 class Folder:
@@ -141,26 +133,9 @@ class Folder:
 
 
 @pytest.fixture
-def new_folder(tmp_path):
+def folder(tmp_path):
     with Folder(tmp_path) as folder:
         yield folder
-
-
-@pytest.fixture(scope="session")
-def empty_store(tmp_path_factory):
-    """Made once for all of pytest's workers, since that takes seconds."""
-    shared = tmp_path_factory.getbasetemp()
-    path = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "empty.db"
-    with FileLock(f"{path}.lock"):
-        if not path.exists():
-            subprocess.run([sys.executable, "-c", NEW_STORE, path], check=True, cwd=shared)
-    return path
-
-
-@pytest.fixture
-def folder(new_folder, empty_store):
-    shutil.copy(empty_store, new_folder.path / "mlflow.db")
-    return new_folder
 
 
 @pytest.fixture(scope="session")
@@ -170,13 +145,12 @@ def blank_image():
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys, request, blank_image):
+def command(tmp_path, monkeypatch, capsys, blank_image):
     """The command in this process, with no MLflow. It returns the status, output and errors.
 
-    In a quick test the report's figures are blank, since drawing is most of a small sweep's cost.
+    The report's figures are blank, since drawing is most of a small sweep's cost.
     """
-    if not request.node.get_closest_marker("slow"):
-        monkeypatch.setattr(Figure, "image", lambda *_: blank_image)
+    monkeypatch.setattr(Figure, "image", lambda *_: blank_image)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(config_request, "_allowed", {})

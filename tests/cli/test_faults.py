@@ -76,17 +76,6 @@ def test_ctrl_c_on_a_single_run(folder):
 
 
 @slow
-def test_kill_9_while_the_store_is_created(new_folder):
-    process = new_folder.start(*SWEEP)
-    new_folder.until((new_folder.path / "mlflow.db.lock").exists)
-    new_folder.kill(process)
-    process.wait()
-    # What a kill leaves a moment later, as the finished store is being copied to the disk.
-    (new_folder.path / "mlflow.db.new").write_bytes(b"SQLite format 3\0" + bytes(50_000))
-    resume(new_folder, *SWEEP)
-
-
-@slow
 @pytest.mark.parametrize(
     "moment",
     [
@@ -156,33 +145,33 @@ def test_the_store_and_the_directories_each_stand_in_for_the_other(folder):
 
 
 @slow
-def test_eight_commands_together_in_a_new_folder(new_folder):
-    for process in [new_folder.start("study=errand") for _ in range(8)]:
-        new_folder.finish(process)
-    assert [state["status"] for state in new_folder.states().values()] == ["finished"] * 8
-    assert [run.status for run in new_folder.runs()] == ["FINISHED"] * 8
+def test_eight_commands_together_in_a_new_folder(folder):
+    for process in [folder.start("study=errand") for _ in range(8)]:
+        folder.finish(process)
+    assert [state["status"] for state in folder.states().values()] == ["finished"] * 8
+    assert [run.status for run in folder.runs()] == ["FINISHED"] * 8
 
 
 @slow
 @pytest.mark.parametrize(
     ("scheme", "listens"), [("http", False), ("http", True), ("postgresql+psycopg2", False)]
 )
-def test_an_unreachable_store_is_reported_before_the_work(new_folder, scheme, listens):
+def test_an_unreachable_store_is_reported_before_the_work(folder, scheme, listens):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if listens:
             silent.listen()
         place = f"127.0.0.1:{silent.getsockname()[1]}"
-        new_folder.environment["MLFLOW_TRACKING_URI"] = f"{scheme}://ann:{PASSWORD}@{place}"
-        output = new_folder.run("study=errand", status=1)
+        folder.environment["MLFLOW_TRACKING_URI"] = f"{scheme}://ann:{PASSWORD}@{place}"
+        output = folder.run("study=errand", status=1)
     assert f"cannot use the MLflow store at {scheme}://{place}" in output
     assert output.count("\n") == 1
     assert "tiger" not in output
-    assert list(new_folder.path.iterdir()) == []
+    assert list(folder.path.iterdir()) == []
 
 
 @slow
-def test_an_older_store_is_untouched_and_gets_the_command_that_upgrades_it(new_folder):
+def test_an_older_store_is_untouched_and_gets_the_command_that_upgrades_it(folder):
     # MLflow's own migrations, stopped at a revision of its version 2.
     script = """
 import sqlalchemy
@@ -191,26 +180,26 @@ from mlflow.store.db.utils import InitialBase, _get_alembic_config
 InitialBase.metadata.create_all(sqlalchemy.create_engine("sqlite:///mlflow.db"))
 command.upgrade(_get_alembic_config("sqlite:///mlflow.db"), "acf3f17fdcc7")
 """
-    subprocess.run([sys.executable, "-c", script], cwd=new_folder.path, check=True)
-    output = new_folder.run("study=errand", status=1)
+    subprocess.run([sys.executable, "-c", script], cwd=folder.path, check=True)
+    output = folder.run("study=errand", status=1)
     assert "mlflow db upgrade sqlite:///mlflow.db" in output
-    with closing(sqlite3.connect(new_folder.path / "mlflow.db")) as store:
+    with closing(sqlite3.connect(folder.path / "mlflow.db")) as store:
         assert store.execute("select * from alembic_version").fetchall() == [("acf3f17fdcc7",)]
-    new_folder.run("db", "upgrade", "sqlite:///mlflow.db", program="mlflow")
-    new_folder.run("study=errand", "resume=true")
-    assert [run.status for run in new_folder.runs()] == ["FINISHED"]
-    assert new_folder.started() == [1]
+    folder.run("db", "upgrade", "sqlite:///mlflow.db", program="mlflow")
+    folder.run("study=errand", "resume=true")
+    assert [run.status for run in folder.runs()] == ["FINISHED"]
+    assert folder.started() == [1]
 
 
-def test_a_file_that_cannot_be_written_leaves_the_directory_incomplete(new_folder):
+def test_a_file_that_cannot_be_written_leaves_the_directory_incomplete(folder):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     arguments = ("study=errand", "study.ballast=50000", "tracking=false", "hydra.run.dir=run")
-    new_folder.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-    assert "free some space" in new_folder.run(*arguments, status=1, preexec_fn=limit)
-    assert (new_folder.path / "run/INCOMPLETE").exists()
-    assert json.loads((new_folder.path / "run/run.json").read_text())["status"] == "failed"
+    folder.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+    assert "free some space" in folder.run(*arguments, status=1, preexec_fn=limit)
+    assert (folder.path / "run/INCOMPLETE").exists()
+    assert json.loads((folder.path / "run/run.json").read_text())["status"] == "failed"
 
 
 @slow

@@ -33,6 +33,7 @@ def label(run):
     return yaml.safe_load(Path(run, "config.yaml").read_text())["study"]["label"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chdir", [False, True])
 def test_the_runtime_is_known_to_a_run_and_to_a_job(command, tmp_path, chdir):
     asked = ("study.label='${hydra:runtime.cwd} ${hydra:runtime.output_dir}'",)
@@ -60,6 +61,7 @@ def test_each_job_has_its_own_choices(command, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_each_job_has_its_own_override_dirname(command, tmp_path):
     assert command(*SWEEP, "study.x=1,2", f"hydra.sweep.subdir={DIRNAME}").status == 0
     folders = pd.read_csv("sweep/summary.csv")["directory"].tolist()
@@ -68,11 +70,11 @@ def test_each_job_has_its_own_override_dirname(command, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["basic", "joblib"])
-def test_a_callback_hears_of_a_failed_job(new_folder, launcher):
+def test_a_callback_hears_of_a_failed_job(folder, launcher):
     one_at_a_time = ["hydra.launcher.n_jobs=1"] if launcher == "joblib" else []
     jobs = ("study.x=1,2,3", "study.fails=[2]", "tracking=false", "workers=1")
-    new_folder.run(*SWEEP, *jobs, DIARY, f"hydra/launcher={launcher}", *one_at_a_time, status=1)
-    heard = (new_folder.path / "diary").read_text().split()
+    folder.run(*SWEEP, *jobs, DIARY, f"hydra/launcher={launcher}", *one_at_a_time, status=1)
+    heard = (folder.path / "diary").read_text().split()
     assert heard == ["COMPLETED", "FAILED", "COMPLETED", "end"]
 
 
@@ -83,17 +85,17 @@ def test_a_callback_hears_of_a_failed_run(command):
 
 
 @pytest.mark.slow
-def test_another_sweeper_runs_the_jobs_and_is_resumed(new_folder):
+def test_another_sweeper_runs_the_jobs_and_is_resumed(folder):
     line = (*SWEEP, "hydra/sweeper=countdown", "tracking=false", "workers=1")
-    new_folder.environment["PYTHONPATH"] = f"{HERE / 'plugins'}:{Path(hydra.__file__).parents[1]}"
-    said = new_folder.run(*line, "study.fails=[1]", status=1)
+    folder.environment["PYTHONPATH"] = f"{HERE / 'plugins'}:{Path(hydra.__file__).parents[1]}"
+    said = folder.run(*line, "study.fails=[1]", status=1)
     assert "ZeroDivisionError: x is 1" in said
-    summary = pd.read_csv(new_folder.path / "sweep/summary.csv")
+    summary = pd.read_csv(folder.path / "sweep/summary.csv")
     assert summary["study.x"].tolist() == [3, 2, 1]
     assert summary["status"].tolist() == ["finished", "finished", "failed"]
     assert summary["test_loss"].dropna().tolist() == [1, 0]
-    new_folder.run(*line, "study.fails=[1]", "resume=true", status=1)
-    assert new_folder.started() == [3, 2, 1, 1]
+    folder.run(*line, "study.fails=[1]", "resume=true", status=1)
+    assert folder.started() == [3, 2, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -126,6 +128,7 @@ def test_shell_completion_is_installed(capsys):
     assert "install=bash" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "overrides",
     [
@@ -152,6 +155,7 @@ def test_the_shared_composition_equals_hydras_own(overrides):
             assert OmegaConf.to_yaml(ours) == OmegaConf.to_yaml(theirs)
 
 
+@pytest.mark.slow
 def test_the_work_before_the_first_job_does_not_grow_with_the_sweep(command, tmp_path, monkeypatch):
     command("study=errand")
     calls, seen = [], []

@@ -44,6 +44,7 @@ def test_ranges_mean_what_they_do_in_hydra():
     assert (set(b), set(c), set(d)) == ({"1", "2", "3"}, {"0", "5"}, {"x", "'y z'"})
 
 
+@pytest.mark.slow
 def test_each_setting_is_tried_once_with_every_seed(command):
     answer = command(*SEARCH, "study.x=1,2,4", "seed=0,4", "direction=max", *trials(9))
     assert answer.status == 0, answer.err
@@ -83,10 +84,10 @@ def test_resuming_after_a_failure_redoes_that_job_alone(command, tmp_path, monke
 
 
 @pytest.mark.slow
-def test_the_search_is_the_same_under_another_launcher(command, new_folder):
+def test_the_search_is_the_same_under_another_launcher(command, folder):
     command(*SEARCH, *WIDE, *trials(8))
     parallel = ("hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "tracking=false")
-    new_folder.run(*SEARCH, *WIDE, *trials(8, "parallel"), *parallel)
+    folder.run(*SEARCH, *WIDE, *trials(8, "parallel"), *parallel)
     assert tried("parallel") == tried("sweep")
 
 

@@ -164,6 +164,7 @@ def scene(request, command, tmp_path):
     return Scene(request.param, command, tmp_path)
 
 
+@pytest.mark.slow
 def test_no_moment_of_a_command_is_without_the_users_files_and_a_whole_run(scene):
     moments = scene.moments()
     assert len(moments) > 30
@@ -240,6 +241,7 @@ def test_a_users_file_under_a_name_that_the_new_run_needs_is_kept(command, tmp_p
     assert files(tmp_path / "home") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt, 130), (ValueError, 1)])
 @pytest.mark.parametrize("line", [RUN, SWEEP], ids=["run", "sweep"])
 def test_a_replacement_that_is_cut_short_keeps_the_earlier_run(
@@ -257,6 +259,7 @@ def test_a_replacement_that_is_cut_short_keeps_the_earlier_run(
     assert files(tmp_path / "home") == before
 
 
+@pytest.mark.slow
 def test_a_smaller_sweep_leaves_no_job_of_the_larger_but_a_users_copy(command, tmp_path):
     home = tmp_path / "home"
     command(*SWEEP, "study.x=1,2,3,4")

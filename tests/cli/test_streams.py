@@ -22,16 +22,16 @@ def test_a_reader_that_has_gone_as_head_does(folder, sweep):
 
 
 @pytest.mark.slow
-def test_an_ascii_locale(new_folder):
-    (new_folder.path / "study").mkdir()
+def test_an_ascii_locale(folder):
+    (folder.path / "study").mkdir()
     study = "# @package _global_\ndefaults: [errand, _self_]\nstudy: {label: Größe ± 1}\n"
-    (new_folder.path / "study/sized.yaml").write_text(study, encoding="utf-8")
-    new_folder.environment |= ASCII
-    own = f"hydra.searchpath=[file://{new_folder.path}]"
-    said = new_folder.run("study=sized", own, "tracking=false", "hydra.run.dir=run")
+    (folder.path / "study/sized.yaml").write_text(study, encoding="utf-8")
+    folder.environment |= ASCII
+    own = f"hydra.searchpath=[file://{folder.path}]"
+    said = folder.run("study=sized", own, "tracking=false", "hydra.run.dir=run")
     assert "x is 1. Gr??e ? 1" in said
-    assert "Größe ± 1" in (new_folder.path / "run/report.html").read_text(encoding="utf-8")
-    assert "Report: again" in new_folder.run("rerun", "run", "hydra.run.dir=again")
+    assert "Größe ± 1" in (folder.path / "run/report.html").read_text(encoding="utf-8")
+    assert "Report: again" in folder.run("rerun", "run", "hydra.run.dir=again")
 
 
 @pytest.mark.slow

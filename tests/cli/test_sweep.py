@@ -10,6 +10,8 @@ import pytest
 import yaml
 
 import foldpath
+from foldpath.plots import drawing
+from foldpath.plots.figure import Figure
 
 SWEEP = ("-m", "study=errand", "hydra.sweep.dir=sweep")
 SUMS = """
@@ -50,6 +52,7 @@ def test_a_sweep_goes_on_past_failures_and_is_summarised(command, tmp_path):
     assert incomplete == ["0", "1", "6", "7"]
 
 
+@pytest.mark.slow
 def test_a_longer_sweep_resumed_in_the_same_directory_loses_nothing(command, tmp_path):
     command(*SWEEP, "study.x=2,3")
     assert command(*SWEEP, "study.x=1,2,3,4", "resume=true").status == 0
@@ -77,6 +80,7 @@ hydra:
     assert summary[["directory", "total"]].to_numpy().tolist() == [["seed-1", 151], ["seed-2", 152]]
 
 
+@pytest.mark.slow
 def test_a_job_returns_its_objective_to_callbacks(command, tmp_path):
     told = ("objective=test_loss", "+hydra.callbacks.values._target_=diary.Values")
     command("study=errand", "study.x=5", *told)
@@ -85,6 +89,7 @@ def test_a_job_returns_its_objective_to_callbacks(command, tmp_path):
     assert (tmp_path / "values").read_text().split() == ["9.0", "4.0", "1.0", "1.0", "4.0"]
 
 
+@pytest.mark.slow
 def test_how_a_sweep_is_ranked_and_recorded_is_no_part_of_a_job(command, tmp_path):
     command(*SWEEP, "study.x=1,2,4")
     other = ("objective=test_loss", "direction=max", "experiment=b", "+tags.a=1", "formats=[tex]")
@@ -111,6 +116,7 @@ def test_mistakes_about_the_objective(command, line, said):
     assert said in answer.err
 
 
+@pytest.mark.slow
 def test_a_typed_score_is_maximised_whatever_the_study_says_of_its_own_objective(command, tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/mine.yaml").write_text(
@@ -133,6 +139,7 @@ def test_a_sweep_is_loaded_with_its_tables_stacked(command, tmp_path):
         foldpath.load("moved/1")
 
 
+@pytest.mark.slow
 def test_a_job_that_was_replaced_does_not_enter_the_tables(command):
     command("-m", "study=errand", "study.x=1,2", "hydra.sweep.dir=outputs/a/b-c")
     command(*SWEEP, "study.x=1,3", "resume=true")
@@ -144,6 +151,7 @@ def test_a_job_that_was_replaced_does_not_enter_the_tables(command):
     assert "lack 1 job," in sweep.notes[-1]
 
 
+@pytest.mark.slow
 def test_a_sweep_is_rerun_from_its_jobs_and_says_what_code_changed(command, tmp_path, request):
     (lab := tmp_path / "lab/study").mkdir(parents=True)
     study = "# @package _global_\nobjective: gain\ndirection: max\n"
@@ -171,6 +179,7 @@ def test_rerunning_a_strangers_sweep_needs_trust(command, tmp_path, monkeypatch)
     assert started(tmp_path) == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_sweep_is_not_rerun_on_changed_data(command, tmp_path):
     rows = "".join(f"{n % 7},{n * n / 3}\n" for n in range(40))
     (tmp_path / "a.csv").write_text(f"x,y\n{rows}")
@@ -180,6 +189,7 @@ def test_a_sweep_is_not_rerun_on_changed_data(command, tmp_path):
     assert "the data has changed" in command("rerun", "sweep").err
 
 
+@pytest.mark.slow
 def test_the_gallery_links_each_study_with_its_question_and_answer(command, tmp_path):
     answer = command("gallery", "study=two_fold,four_points", "hydra.sweep.dir=site", "workers=1")
     assert answer.status == 0, answer.err
@@ -195,7 +205,10 @@ def test_the_gallery_links_each_study_with_its_question_and_answer(command, tmp_
 
 
 @pytest.mark.slow
-def test_every_classic_study_runs_in_the_gallery_and_has_its_objective(command, tmp_path):
+def test_every_classic_study_runs_in_the_gallery_and_has_its_objective(
+    command, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Figure, "image", drawing.image)
     assert command("gallery", "hydra.sweep.dir=site").status == 0
     jobs = [path.parent for path in (tmp_path / "site").glob("*/run.json")]
     studies = {path.stem for path in (Path(__file__).parents[2] / "conf/study").glob("*.yaml")}

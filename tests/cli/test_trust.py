@@ -108,6 +108,7 @@ def test_only_estimators_of_foldpath_and_scikit_learn_are_built(foldpath, built_
     foldpath("rerun", "run")
 
 
+@pytest.mark.slow
 def test_nothing_in_a_stored_config_is_resolved_or_obeyed_by_hydra(foldpath, built_in, monkeypatch):
     def change(config):
         config["study"]["description"] = config["model"]["description"] = "${oc.env:TOKEN}"
@@ -153,6 +154,7 @@ def test_the_user_may_trust_it(foldpath, received, monkeypatch, way):
     assert total("again") == TOTAL
 
 
+@pytest.mark.slow
 def test_ones_own_run_needs_no_trust_until_its_config_changes(foldpath, project):
     foldpath("rerun", "run", "hydra.run.dir=again")
     assert total("again") == TOTAL

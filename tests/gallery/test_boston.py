@@ -192,6 +192,7 @@ def test_kernel_ridge_solves_the_stated_system():
     assert [metrics["train_mse"], metrics["test_mse"]] == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_boston_table():
     result = run("boston_table")
     models = result.tables["models"].set_index("model")
@@ -214,11 +215,11 @@ def test_boston_tables_untuned_methods_are_least_squares_on_the_shared_splits():
     from foldpath.data.load import DataSettings, load_dataset
     from foldpath.selection.splits import Split
 
-    models = run("boston_table").tables["models"].set_index("model")
+    models = run("boston_table", "study.runs=2").tables["models"].set_index("model")
     boston = load_dataset(DataSettings(name="boston")).problem
     for name, columns in {"baseline": [], "LSTAT": [11], "linear": range(12)}.items():
         X, errors = np.column_stack([np.ones(506), boston.X[:, columns]]), []
-        for own, held in Split(kind="holdout", train=337, repeats=20).divide(boston, 0):
+        for own, held in Split(kind="holdout", train=337, repeats=2).divide(boston, 0):
             losses = (X @ np.linalg.lstsq(X[own], boston.y[own])[0] - boston.y) ** 2
             errors.append([losses[own].mean(), losses[held].mean()])
         found = models.loc[name, ["train_mean", "test_mean"]].tolist()

@@ -42,6 +42,7 @@ def test_the_error_falls_and_then_rises_with_k():
     assert curve["test_error"].tolist() == pytest.approx([0.204, 0.210, 0.144, 0.168], abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_best_k_grows_with_m_and_more_so_on_fresh_draws():
     settings = "study.m=[100,2000]", "study.runs=25"  # a quarter of the runs doubles the range
     fresh = run("knn_best_k", *settings).tables["curve"]["best_k"].tolist()

@@ -18,7 +18,7 @@ def drawn():
 
 
 def test_the_style_draws_what_seaborns_does():
-    own = {"font.family": "DejaVu Sans", "grid.color": "0.92"}
+    own = {"font.family": "DejaVu Sans", "grid.color": "0.92", "text.hinting": "none"}
     with sns.axes_style("whitegrid"), sns.plotting_context("paper", 1.1), mpl.rc_context(own):
         expected = drawn()
     with style(1):

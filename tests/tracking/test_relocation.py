@@ -22,15 +22,11 @@ def _own_environment():
 @pytest.fixture
 def enter(monkeypatch):
     """Open a store from a folder, as a command that is run there would."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
     from foldpath.tracking.store import open_store
 
     def enter(folder, file=None):
         folder.mkdir(parents=True, exist_ok=True)
         monkeypatch.chdir(folder)
-        # MLflow keeps an engine for each URI, and a process that makes one store has no others.
-        SqlAlchemyStore._engine_map.pop("sqlite:///:memory:", None)
         return open_store(Address(f"sqlite:///{quote(str(file or folder / 'mlflow.db'))}"))
 
     return enter

@@ -27,6 +27,7 @@ from omegaconf import DictConfig, OmegaConf
 # Hydra 1.3 warns without it, and 1.4 warns with it.
 _VERSION: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
 _add_resolver: Any = OmegaConf.register_new_resolver if _VERSION else OmegaConf.register_resolver
+_OWN = "foldpath.conf"
 _FAILURE_NOTICE = "Error executing job with overrides"
 
 _searched_first: list[tuple[str, str]] = []
@@ -45,7 +46,8 @@ class _ConfigsFirst(SearchPathPlugin):
 
 def config_loader(config_dir: Path | None) -> ConfigLoader:
     """Hydra's loader over the user's configs and the built-in ones. Use it in `own_hydra`."""
-    with _searching(config_dir), hydra.initialize(None, "foldpath", **_VERSION):
+    # `hydra.initialize` would read the source of every frame on the stack, to find its caller.
+    with _searching(config_dir), hydra.initialize_config_module(_OWN, "foldpath", **_VERSION):
         return GlobalHydra.instance().config_loader()
 
 
@@ -105,7 +107,7 @@ def _searching(config_dir: Path | None) -> Iterator[None]:
     Plugins.instance().register(_ConfigsFirst)
     if not OmegaConf.has_resolver("random_suffix"):
         _add_resolver("random_suffix", _random_suffix, use_cache=True)
-    _searched_first.append(("foldpath", "pkg://foldpath.conf"))
+    _searched_first.append(("foldpath", f"pkg://{_OWN}"))
     if config_dir is not None:
         _searched_first.append(("command-line", f"file://{config_dir}"))
     try:

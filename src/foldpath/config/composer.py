@@ -33,6 +33,7 @@ class Composer:
             raise FoldpathError(f'no config directory "{config_dir}"')
         self.config_name = config_name
         self.loader = config_loader(self.config_dir)
+        self._names: dict[str, list[str]] = {}
         self._options: dict[tuple[str, str], Config] = {}
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
@@ -47,7 +48,9 @@ class Composer:
 
     def names(self, group: str) -> list[str]:
         """The options of a config group, or none if there is no such group."""
-        return self.loader.get_group_options(group)
+        if group not in self._names:  # Hydra copies all of its sources for each question
+            self._names[group] = self.loader.get_group_options(group)
+        return self._names[group]
 
     def option(self, group: str, name: str, searched: Sequence[str] = ()) -> Config:
         """One option of a group, such as a model, composed on its own.

@@ -30,6 +30,7 @@ _LOOK: dict[Any, Any] = {
     "patch.force_edgecolor": True,
     "patch.linewidth": 0.8,
     "savefig.bbox": None,
+    "text.hinting": "none",  # a fifth of a figure's time, for no gain at these resolutions
     "text.parse_math": False,  # a dollar sign in a column's name is only a dollar sign
     "text.usetex": False,
 }

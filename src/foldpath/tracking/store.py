@@ -4,23 +4,22 @@ import os
 import sqlite3
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, LoggedModel, Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.db.utils import Base  # from here, it knows all of its tables
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from sqlalchemy.orm import ORMExecuteState, Session
 
 from foldpath.errors import FoldpathError
 from foldpath.tracking.address import VARIABLE, Address
+from foldpath.tracking.new_store import create_store
 from foldpath.tracking.relocation import ARTIFACTS, artifact_address, local_path, relocate
 
 _RETRIES, _TIMEOUT = "MLFLOW_HTTP_REQUEST_MAX_RETRIES", "MLFLOW_HTTP_REQUEST_TIMEOUT"
@@ -55,7 +54,7 @@ def open_store(address: Address) -> MlflowClient:
     os.environ.update({name: _FIRST_REQUEST[name] for name in unset})
     try:
         if address.file:
-            _create(address.file)
+            create_store(address.file)
         if address.is_database:
             _refuse_older(address)
         client = Client(address.uri)
@@ -194,23 +193,6 @@ def _takes_files(client: MlflowClient, experiment: Experiment) -> bool:
 @cache
 def _engine(uri: str) -> sqlalchemy.Engine:
     return sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
-
-
-def _create(file: Path) -> None:
-    """Build the database under another name, because a half-built one never opens again."""
-    if file.exists() and file.stat().st_size:
-        return
-    with FileLock(f"{file}.lock"):
-        if file.exists() and file.stat().st_size:
-            return
-        draft = Path(f"{file}.new")
-        for leftover in (draft, Path(f"{draft}-journal")):
-            leftover.unlink(missing_ok=True)
-        # On a disk, each of the migrations' hundreds of commits would wait for it.
-        memory = SqlAlchemyStore("sqlite:///:memory:", ARTIFACTS).engine.raw_connection()
-        with closing(memory), closing(sqlite3.connect(draft)) as disk:
-            memory.backup(disk)
-        draft.replace(file)
 
 
 def _refuse_older(address: Address) -> None:
