@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from foldpath.arrays import Array
-from foldpath.estimators.named_columns import NamedColumns
 from foldpath.estimators.target_scale import Inverse, TargetPipeline, TargetScale
 from foldpath.tracking.saved_model.index_checks import check_own
 from foldpath.tracking.saved_model.stable_names import class_named, stable_name
@@ -46,8 +45,6 @@ def describe(estimator: Any, parts: Parts, path: str = "estimator") -> Any:
             "bend": inverse.bend,
             "factor": float(inverse.factor),
         }
-    if kind is NamedColumns:
-        return {"names": estimator.names, "labels": estimator.labels}
     if name := stable_name(kind.__module__, kind.__name__):
         own = Parts(foreign=[*parts.foreign])
         try:
@@ -72,8 +69,6 @@ def build(description: Any, parts: Parts) -> Any:
             return pipeline
         case {"steps": steps}:
             return Pipeline([(name, build(step, parts)) for name, step in steps])
-        case {"names": names, "labels": labels}:
-            return NamedColumns(names, labels)
         case {"class": name, "attributes": attributes}:
             estimator: Any = object.__new__(class_named(name))
             vars(estimator).update(build(attributes, parts))

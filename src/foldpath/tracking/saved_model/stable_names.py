@@ -16,6 +16,7 @@ _HOMES = {
     "ForestClassifier": "estimators.stored",
     "ForestRegressor": "estimators.stored",
     "LastValues": "estimators.last_value",
+    "NamedColumns": "estimators.named_columns",
 }
 _FORMAT_1_MODULES = {
     "foldpath.estimators.basis": ["BasisRegressor"],
