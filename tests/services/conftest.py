@@ -137,8 +137,8 @@ def server(_server):
     return _server
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium")
@@ -146,9 +146,15 @@ def page():
     with sync_playwright() as playwright:
         loopback_alone = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=chromium, args=[loopback_alone])
-        page = browser.new_page(viewport={"width": 1600, "height": 1000})
-        page.set_default_timeout(PATIENCE_MS)
-        # MLflow's assistant would have the server look for language models on this machine.
-        page.route(re.compile("/mlflow/assistant/"), lambda route: route.abort())
-        yield page
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1600, "height": 1000})
+    page.set_default_timeout(PATIENCE_MS)
+    # MLflow's assistant would have the server look for language models on this machine.
+    page.route(re.compile("/mlflow/assistant/"), lambda route: route.abort())
+    yield page
+    page.close()

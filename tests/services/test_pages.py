@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import shutil
 from functools import cache
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -47,25 +46,10 @@ def report_of(module_folder):
     return run
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium")
-    assert chromium, "install Chromium, such as Debian's package chromium"
-    with sync_playwright() as playwright:
-        loopback_alone = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[loopback_alone])
-        yield browser
-        browser.close()
-
-
 @pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1280, "height": 844})
-    page.set_default_timeout(120_000)
-    yield page
-    page.close()
+def page(page):
+    page.set_viewport_size({"width": 1280, "height": 844})
+    return page
 
 
 def follow_contents(page):

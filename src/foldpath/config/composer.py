@@ -148,6 +148,15 @@ def as_yaml(config: Config) -> str:
     return OmegaConf.to_yaml(literal(config))
 
 
+def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The innermost values of nested mappings, each with its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
 def _keys(config: Any, prefix: str = "") -> Iterator[str]:
     """Every dotted key, the shallowest first."""
     if isinstance(config, dict):

@@ -1,11 +1,14 @@
 """The top-level settings that every study has."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from foldpath.config.composer import leaves
+from foldpath.report.directory import Format
 from foldpath.settings import Settings, read_values
 
 MOST_WORKERS = 1024
@@ -21,11 +24,19 @@ def _name(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def tags_of(tags: Mapping[str, Any]) -> dict[str, str]:
+    """The user's tags as text under dotted keys, since `+tags.a.b=1` nests."""
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, default=str)
+        for key, value in leaves(tags)
+        if value not in (None, {})
+    }
+
+
 def _tags(value: Any) -> Any:
-    """Tags as text under dotted keys, since `+tags.a.b=1` nests."""
     if not isinstance(value, Mapping):
         raise ValueError("write each tag as +tags.KEY=VALUE")
-    tags = dict(_leaves(value, ""))
+    tags = tags_of(value)
     for key, text in tags.items():
         if not _TAG.fullmatch(key):
             raise ValueError(f'MLflow refuses the key "{key}"; use letters, digits, _, - and .')
@@ -36,14 +47,6 @@ def _tags(value: Any) -> Any:
     return tags
 
 
-def _leaves(values: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, str]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield f"{prefix}{key}", str(value).lower() if isinstance(value, bool) else str(value)
-
-
 type _Name = Annotated[str, BeforeValidator(_name), Field(min_length=1, max_length=250)]
 
 
@@ -51,9 +54,7 @@ class Options(Settings):
     """The top-level settings. Those with a default may be missing from a stored config."""
 
     seed: Annotated[int, Field(ge=0, lt=2**32)]
-    formats: Annotated[
-        tuple[Literal["png", "svg", "pdf", "tex"], ...], BeforeValidator(read_values)
-    ]
+    formats: Annotated[tuple[Format, ...], BeforeValidator(read_values)]
     workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] | Literal["ray"] | None
     resume: bool
     tracking: bool

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Literal, get_args
 
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.report.cells import flat
@@ -15,7 +16,9 @@ from foldpath.report.latex import booktabs, losses_in
 from foldpath.report.page import LINKS_STYLE, LINKS_STYLE_FILE, render_page
 from foldpath.studies.result import Result
 
-FORMATS = ("png", "svg", "pdf", "tex")
+type Format = Literal["png", "svg", "pdf", "tex"]
+
+FORMATS = get_args(Format.__value__)
 _MOST_TYPESET_ROWS = 200
 
 

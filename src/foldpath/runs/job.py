@@ -22,6 +22,7 @@ from hydra.core.hydra_config import HydraConfig
 
 from foldpath import __version__
 from foldpath.config.composer import Config, as_yaml
+from foldpath.config.options import tags_of
 from foldpath.config.overrides import NO_EFFECT
 from foldpath.config.request import imports_allowed, task_overrides
 from foldpath.parallel import using_workers
@@ -32,7 +33,7 @@ from foldpath.runs.provenance.checkout import checkout_of
 from foldpath.runs.provenance.code import changed_code, imported_modules
 from foldpath.runs.provenance.details import dataset_details, details_of
 from foldpath.runs.provenance.job_log import logging_to
-from foldpath.runs.provenance.params import chosen_params, params_of, tags_of
+from foldpath.runs.provenance.params import chosen_params, params_of
 from foldpath.settings import read_values
 from foldpath.studies.result import Result
 from foldpath.tracking.live import logging_metrics_to

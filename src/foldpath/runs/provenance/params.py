@@ -4,13 +4,13 @@ __lazy_modules__ = ["foldpath.estimators.blend", "foldpath.selection.nested.blen
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from foldpath.config.composer import Config
+from foldpath.config.composer import Config, leaves
 from foldpath.config.overrides import parse_override
 from foldpath.errors import FoldpathError
 from foldpath.estimators.blend import BlendClassifier, BlendRegressor
@@ -50,23 +50,23 @@ _NAMES = ("name", "path", "target", "positive", "group", "time", "weight", "shee
 
 def params_of(settings: Config, overrides: Sequence[str]) -> dict[str, str]:
     """The settings that have a value, under dotted names, and each override under its own key."""
-    leaves = dict(_leaves(settings))
-    about = (*_ABOUT, *_ABOUT_BUILT_IN.get(str(leaves.get("study.trial")), ()))
+    values = dict(leaves(settings))
+    about = (*_ABOUT, *_ABOUT_BUILT_IN.get(str(values.get("study.trial")), ()))
     left_out = tuple(f"{key}." for key in about) + tuple(
         f"{key.removesuffix('kind')}{_UNUSED_BY_SPLIT[value]}."
-        for key, value in leaves.items()
+        for key, value in values.items()
         if key.endswith(".kind") and isinstance(value, str) and value in _UNUSED_BY_SPLIT
     )
     params = {
         key: value
-        for key, value in leaves.items()
+        for key, value in values.items()
         if value not in (None, [], {}) and not f"{key}.".startswith(left_out)
     }
     for override in map(parse_override, overrides):
         key = override.key_or_group
         if key.partition(".")[0] in settings and key != "formats" and not override.is_delete():
             # What is no single setting is a config group, as in `model=knn`, or a mapping.
-            params[key] = leaves[key] if key in leaves else override.get_value_element_as_str()
+            params[key] = values[key] if key in values else override.get_value_element_as_str()
     # MLflow's parallel coordinates have a linear axis, on which they label 2**-31 as 0.00000.
     exponents = {
         f"{key}.log{power[1]}": power[2]
@@ -78,16 +78,7 @@ def params_of(settings: Config, overrides: Sequence[str]) -> dict[str, str]:
 
 def flatten(values: Mapping[str, Any]) -> dict[str, str]:
     """Nested values as text under dotted names."""
-    return {key: _as_text(key, value) for key, value in _leaves(values)}
-
-
-def tags_of(tags: Mapping[str, Any]) -> dict[str, str]:
-    """The user's tags under dotted names. Their values stay as they were written."""
-    return {
-        key: v if isinstance(v, str) else json.dumps(v, default=str)
-        for key, v in _leaves(tags)
-        if v is not None
-    }
+    return {key: _as_text(key, value) for key, value in leaves(values)}
 
 
 def chosen_params(result: Result, config: Config) -> dict[str, str]:
@@ -117,14 +108,6 @@ def chosen_params(result: Result, config: Config) -> dict[str, str]:
         return {"chosen.model": kind}
     tuned = {key: fitted[key] for key in found[0].get("grid") or () if key in fitted}
     return flatten({"chosen": {"model": found[0].get("name", kind), **tuned}})
-
-
-def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping) and value:
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _as_text(key: str, value: Any) -> str:
