@@ -25,6 +25,7 @@ _CHEAP, _NEARLY_FREE = 3.0, 1.5
 """Costs, in steps, below which a preconditioner is used at once, and redone each penalty."""
 _SAVED = 0.5
 """The share of the last penalty's steps that a fresh preconditioner may save on the next."""
+_FEWEST_STEPS = 2
 _MOST_LATER = 8
 """The most later penalties that one preconditioner is expected to serve."""
 _LEAST_FLOAT32_PIVOT = 1e-5
@@ -41,8 +42,10 @@ class _Preconditioner(NamedTuple):
 class InverseHessian:
     """An estimate of the inverse Hessian. Its preconditioner starts cheap and is only upgraded."""
 
-    def __init__(self, loss: LogLoss) -> None:
-        self.loss, self.choices = loss, _preconditioners(loss)
+    def __init__(self, loss: LogLoss, most_cost: float) -> None:
+        diagonal, *others = _preconditioners(loss)
+        self.loss = loss
+        self.choices = [diagonal, *(each for each in others if each.cost < most_cost)]
         self.choice = max(
             at for at, each in enumerate(self.choices) if each.cost < _CHEAP or not at
         )
@@ -50,7 +53,8 @@ class InverseHessian:
         self.curvature = 1.0
         self.later = 0
         """The number of penalties still to come."""
-        self.steps = 0
+        self.steps = self.wasted = 0
+        """The steps for this penalty, and the avoidable ones since the Hessian was formed."""
         self.moves, self.changes = np.zeros((2, _MEMORY, loss.shape[0] * loss.shape[1]))
         self.count, self.products = 0, np.zeros(_MEMORY)
         self.inverse = np.zeros((_MEMORY, _MEMORY))
@@ -69,7 +73,9 @@ class InverseHessian:
         """Begin a new penalty, whose Hessian is the diagonal `l2`."""
         self.l2, self.patience = l2, _MEMORY + self.cost
         self.renewed = False
-        self._factor(renew=self.cost < max(_NEARLY_FREE, _SAVED * self.steps))
+        self.wasted += max(0, self.steps - _FEWEST_STEPS) if self.choice else 0
+        saved = max(_SAVED * self.steps, self.wasted * min(self.later / _MOST_LATER, 1))
+        self._factor(renew=self.cost < max(_NEARLY_FREE, saved))
         self.steps = 0
 
     def improve(self, steps_taken: int, steps_left: float) -> bool:
@@ -124,6 +130,7 @@ class InverseHessian:
         curvature = self.loss.curvature() + _TINY
         if renew or self.formed is None:
             self.formed, self.single = self.choices[self.choice].form(), self.loss.single
+            self.wasted = 0
         else:
             self.formed *= curvature / self.curvature
         self.curvature = curvature
@@ -131,10 +138,10 @@ class InverseHessian:
             self.factors = self.formed + (self.l2 + _TINY)
             return
         l2 = np.resize(self.l2, self.formed.shape[1])
-        factors = [damped_factor(each, l2) for each in self.formed]
-        pivots = np.square([each.diagonal() for each in factors])
-        if self.single and (pivots < _LEAST_FLOAT32_PIVOT * self.formed.diagonal(0, 1, 2)).any():
-            self.loss.use_float64()
+        factorise = _sound_factor if self.single else damped_factor
+        factors = [factor for each in self.formed if (factor := factorise(each, l2)) is not None]
+        if len(factors) < len(self.formed):
+            self.loss.single = False
             self._factor(renew=True)
         elif len(factors) == 1:
             self.factors = factors[0].T[None]
@@ -162,6 +169,14 @@ def damped_factor(matrix: Array, l2: Array) -> Array:
         if (factor := cholesky(matrix, l2 + damping * diagonal + _TINY)) is not None:
             return factor
     raise FoldpathError(OVERFLOW)
+
+
+def _sound_factor(matrix: Array, l2: Array) -> Array | None:
+    """The factor of a matrix summed in single precision, unless that left it too few digits."""
+    factor = cholesky(matrix, l2 + _TINY)
+    if factor is None or (factor.diagonal() ** 2 < _LEAST_FLOAT32_PIVOT * matrix.diagonal()).any():
+        return None
+    return factor
 
 
 def _preconditioners(loss: LogLoss) -> list[_Preconditioner]:
