@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
+from foldpath.arrays import Array
+from foldpath.data.columns.cells import is_blank
 from foldpath.data.model import LEVEL, TableModel
 from foldpath.data.options import Dialect
 from foldpath.data.read.files import read_table
@@ -119,14 +121,14 @@ def _predict(
     table = read_table(
         flags.file, dialect, names, model.schema.legacy_encoding, keep_blank_rows=True
     )
-    blank = _blank_rows(table.frame)
-    filled = table.frame[~blank]
-    X, notes = model.schema.encode(replace(table, frame=filled), dialect)
+    blank = _blank_rows(table)
+    filled = replace(table, columns=table.frame[~blank]) if blank.any() else table
+    X, notes = model.schema.encode(filled, dialect)
     answers = model.answer(X, threshold=flags.threshold, level=flags.level).set_axis(filled.index)
     if blank.any():
         if model.classes:  # or a gap would turn whole numbers into floats
             answers = answers.astype({"prediction": object})
-        answers = answers.reindex(table.frame.index)
+        answers = answers.reindex(table.index)
         notes.append(
             f"The output keeps {counted(int(blank.sum()), 'blank row')}, with no prediction."
         )
@@ -140,19 +142,18 @@ def _predict(
             f"The model was tested on so few rows that its interval promises only "
             f"{model.highest_level:.0%} coverage."
         )
-    theirs = distinct_names([*answers.columns, *table.frame.columns])[answers.shape[1] :]
-    for old, new in zip(table.frame.columns, theirs, strict=True):
+    theirs = distinct_names([*answers.columns, *table.names])[answers.shape[1] :]
+    for old, new in zip(table.names, theirs, strict=True):
         if old != new:
             notes.append(f"The file's own column {quote(old)} is kept as {quote(new)}.")
     rows = pd.concat([table.frame.set_axis(theirs, axis=1), answers], axis=1)
     return rows, [*table.notes, *notes]
 
 
-def _blank_rows(frame: pd.DataFrame) -> pd.Series[bool]:
-    blank = pd.Series(True, index=frame.index)
-    for _, cells in frame.items():
-        left = cells[blank]
-        blank[blank] = (left.isna() | (left.astype("str").str.strip() == "")).to_numpy(bool)
+def _blank_rows(table: Table) -> Array:
+    blank = np.ones(len(table.index), dtype=bool)
+    for name in table.names:
+        blank &= is_blank(table.cells(name))
         if not blank.any():
             break
     return blank

@@ -44,7 +44,7 @@ class HoldoutReader:
     def read(self, table: Table) -> Holdout:
         """The rows that have a target and a weight."""
         table = without_footer(table)
-        if len(table.frame) < 2:
+        if len(table.index) < 2:
             raise FoldpathError(f"{table.name} has too few rows to test on; give at least two")
         values, cells = self._column(table, self.target, "target")
         if (total := total_row(ParsedColumn(self.target, values))) is not None:
@@ -72,10 +72,9 @@ class HoldoutReader:
         return Holdout(table.name, problem, tuple(notes))
 
     def _name(self, table: Table, name: str) -> str | None:
-        names = list(table.frame.columns)
-        if not table.headed and len(names) != len(self.schema.positions):
+        if not table.headed and len(table.names) != len(self.schema.positions):
             return None
-        return match_name(name, names) or table.aliased(name)
+        return match_name(name, table.names) or table.aliased(name)
 
     def _column(self, table: Table, parser: Column, role: str) -> tuple[Array, pd.Series]:
         """A column's values, and its cells as they are written."""
@@ -85,7 +84,7 @@ class HoldoutReader:
                 "rows without scoring them, use foldpath predict"
             )
         alone = self.schema.model_copy(update={"columns": (parser,), "target": ""})
-        return alone.encode(table, self.settings)[0][:, 0], table.frame[name]
+        return alone.encode(table, self.settings)[0][:, 0], table.series(name)
 
     def _classes(self, values: Array, cells: pd.Series, where: str) -> Array:
         known, first = np.unique(self.values, return_index=True)
@@ -101,7 +100,7 @@ class HoldoutReader:
     def _groups(self, table: Table, rows: Array) -> Array | None:
         if not (name := self.group and self._name(table, self.group)):
             return None
-        codes = pd.factorize(table.frame[name].iloc[rows].replace("", None))[0]
+        codes = pd.factorize(table.series(name).iloc[rows].replace("", None))[0]
         return group_codes(np.where(codes < 0, np.nan, codes))
 
     def _times(self, X: Array, rows: Array) -> Array | None:

@@ -57,7 +57,7 @@ def _test_table(settings: DataSettings, training: Table) -> Table | None:
         return None
     if Path(path).suffix != Path(settings.path or "").suffix:
         settings = settings.model_copy(update={"sheet": None, "separator": None, "header": None})
-    names = list(training.frame.columns) if training.headed else []
+    names = training.names if training.headed else []
     return read_table(path, settings, names, training.encoding)
 
 
@@ -70,7 +70,7 @@ def dataset_from_frame(frame: Any, settings: DataSettings, test: Any = None) -> 
         return data
     # Predictions are compared with the caller's own labels, in which "1" is not 1.
     firsts = data.row_numbers[np.unique(data.problem.y, return_index=True)[1]] - 1
-    given = table.frame[data.target].iloc[firsts].tolist()
+    given = table.series(data.target).iloc[firsts].tolist()
     same = all(
         isinstance(theirs, str | int) and str(theirs) == str(ours)
         for theirs, ours in zip(given, data.classes, strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import Vocabulary, as_cells
+from foldpath.data.columns.cells import Vocabulary
 from foldpath.data.columns.dates import last_year_around, useful_parts
 from foldpath.data.columns.inference import ParsedColumn, as_category, parse_columns
 from foldpath.data.columns.names import names_an_identifier
@@ -41,9 +41,9 @@ def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> 
 
     The rows of `test` are read in the same way, and have no say in any of that.
     """
-    check_size(table.name, *table.frame.shape)
-    if table.frame.empty:
-        raise FoldpathError(f"{table.name} has no {'rows' if table.frame.shape[1] else 'columns'}")
+    check_size(table.name, len(table.index), len(table.names))
+    if not table.names or table.index.empty:
+        raise FoldpathError(f"{table.name} has no {'rows' if table.names else 'columns'}")
     table = without_footer(table)
     roles = Roles.of(table, settings)
     parsed = parse_columns(table, roles.needed, roles.kinds, settings, roles.target)
@@ -56,7 +56,7 @@ def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> 
     weights = None
     if roles.weight:
         given, usable = parsed[roles.weight].values, len(rows)
-        rows = weighted_rows(given, table.frame[roles.weight], rows, table.name)
+        rows = weighted_rows(given, table.series(roles.weight), rows, table.name)
         weights = scaled_weights(given[rows])
         if len(rows) < usable:
             row_notes.append(f"Left out {counted(usable - len(rows), 'row')} of weight 0.")
@@ -68,7 +68,7 @@ def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> 
     used = [name for name in roles.attributes if name not in reasons]
     attributes = [parsed[name] for name in used]
     target = read_target(
-        parsed[roles.target], table.frame[roles.target], attributes, rows, settings
+        parsed[roles.target], table.series(roles.target), attributes, rows, settings
     )
     if not used:
         why = "".join(f"; {quote(name)}: {reasons[name]}" for name in roles.attributes[:3])
@@ -90,7 +90,7 @@ def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> 
         encoding=table.encoding,
         version=2,
         separator=table.separator,
-        positions=() if table.headed else tuple(table.frame.columns),
+        positions=() if table.headed else tuple(table.names),
     )
     X = schema.matrix([_values(parsed[name], rows) for name in used])
     features = [(*each, column.name) for column in schema.columns for each in column.features]
@@ -136,7 +136,7 @@ def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> 
         features=tuple(name for name, _, _ in features),
         sources=tuple(source for _, _, source in features),
         categories=categories,
-        row_numbers=pd.Index(table.frame.index.to_numpy()[rows] + 1),
+        row_numbers=pd.Index(table.index.to_numpy()[rows] + 1),
         columns=_column_table(table, parsed, roles, reasons, settings),
         notes=(*notes, *_column_notes(parsed, reasons), *found.notes),
         schema=schema,
@@ -168,19 +168,19 @@ def _left_out(
 ) -> dict[str, str]:
     """The reason for each attribute that is left out. Identifiers are marked in `parsed`."""
     reasons = {}
-    first = rows[:64]
     for name in roles.attributes:
         column = parsed[name]
-        if not _varies(column.values[first]) and not _varies(values := column.values[rows]):
-            reasons[name] = "it is empty" if np.isnan(values[0]) else "it is constant"
+        usable = column.subset(rows)
+        if usable.n_gaps == len(rows):
+            reasons[name] = "it is empty"
+        elif not usable.n_gaps and usable.span[0] == usable.span[1]:  # a gap is a value too
+            reasons[name] = "it is constant"
         elif name in roles.insisted:
             continue
         elif reason := why_identifier(column, headed=table.headed):
             reasons[name], parsed[name] = reason, column.with_parser(kind="identifier")
         elif names_an_identifier(name) and column.labels is None and _few(column.values):
-            parsed[name] = as_category(
-                name, Vocabulary.of(as_cells(table.frame[name]), settings.missing)
-            )
+            parsed[name] = as_category(name, Vocabulary.of(table.cells(name), settings.missing))
     others = [parsed[name] for name in roles.attributes if name not in reasons]
     for name in [name for name, reason in reasons.items() if reason in (ROW_NUMBER, COUNTER)]:
         counter, target = parsed[name].values, parsed[roles.target]
@@ -212,16 +212,8 @@ def _as_text(column: ParsedColumn) -> ParsedColumn:
 
 def _values(column: ParsedColumn, rows: Array) -> Array:
     """What `Schema.matrix` takes for some rows of a column."""
-    values = column.values if len(rows) == len(column.values) else column.values[rows]
-    words = column.parser.words
+    values, words = column.subset(rows).values, column.parser.words
     return text_cells(column.labels, values, words) if words else values
-
-
-def _varies(values: Array) -> bool:
-    """Whether the values differ, a gap being a value."""
-    if values[0] < values[-1] or values[0] > values[-1]:
-        return True
-    return bool(values.min() != values.max() and not np.isnan(values).all())
 
 
 def _few(values: Array) -> bool:
@@ -232,14 +224,15 @@ def _final(column: ParsedColumn, rows: Array) -> Column:
     """The column's parser, with what the training rows add to it."""
     if column.parser.kind == "text":
         return column.parser
-    values = column.values if len(rows) == len(column.values) else column.values[rows]
-    facts: dict[str, Any] = {"complete": not np.isnan(values).any()}
+    column = column.subset(rows)
+    values = column.values
+    facts: dict[str, Any] = {"complete": not column.n_gaps}
     if column.parser.kind == "date":
         facts |= {"parts": useful_parts(values), "last_year": last_year_around(values)}
     elif column.labels is not None:
         facts["labels"] = tuple(column.labels.tolist())
     else:
-        facts["span"] = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        facts["span"] = column.span
     return column.parser.model_copy(update=facts)
 
 
@@ -254,13 +247,13 @@ def _column_table(
     attributes, lines = set(roles.attributes), []
     parts = {roles.time: "the time", roles.group: "the group", roles.target: "the target"}
     parts[roles.weight] = "the weight"
-    for name in table.frame.columns:
+    for name in table.names:
         column = parsed.get(name) or _parse_unused(table, name, settings)
         part = parts.get(name, "" if name in attributes else "left out on request")
         reason = "; ".join(filter(None, [part, reasons.get(name), column.remark]))
         kind = "identifier" if name == roles.group else column.parser.kind
         used = name in attributes and name not in reasons
-        lines.append((name, kind, np.count_nonzero(np.isnan(column.values)), used, reason))
+        lines.append((name, kind, column.n_gaps, used, reason))
     return pd.DataFrame(lines, columns=["column", "kind", "missing", "used", "reason"])
 
 
@@ -270,7 +263,7 @@ def _parse_unused(table: Table, name: str, settings: DataSettings) -> ParsedColu
     try:
         return replace(parse_columns(table, [name], {}, settled)[name], remark="")
     except FoldpathError:
-        return as_category(name, Vocabulary.of(as_cells(table.frame[name])))
+        return as_category(name, Vocabulary.of(table.cells(name)))
 
 
 def _column_notes(parsed: Mapping[str, ParsedColumn], reasons: Mapping[str, str]) -> list[str]:

@@ -4,10 +4,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
+import pyarrow as pa
 
+from foldpath.data.columns.cells import as_cells
 from foldpath.data.columns.names import names_an_identifier, names_an_owner
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.words import listing
@@ -27,8 +30,9 @@ class Table:
     ----------
     name : str
         What messages call it.
-    frame : DataFrame
-        Its column names are distinct strings. Its index counts the rows that were read, from 0.
+    columns : DataFrame, or dict of string arrays
+        Under distinct names. A frame's index counts the rows that were read, from 0. A text file's
+        stay in Arrow, since pandas takes longer to wrap a short column than Arrow to parse it.
     notes : tuple of str
         What was guessed or skipped in reading it.
     separator : str
@@ -42,7 +46,7 @@ class Table:
     """
 
     name: str
-    frame: pd.DataFrame
+    columns: pd.DataFrame | dict[str, pa.Array]
     notes: tuple[str, ...] = ()
     separator: str = ""
     headed: bool = True
@@ -69,11 +73,36 @@ class Table:
                 frame.insert(0, label, keys)
         return cls(name, frame.reset_index(drop=True))
 
+    @cached_property
+    def names(self) -> list[str]:
+        return list(map(str, self.columns))
+
+    @cached_property
+    def index(self) -> pd.Index:
+        if isinstance(self.columns, pd.DataFrame):
+            return self.columns.index
+        return pd.RangeIndex(len(self.columns[self.names[0]]))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        if isinstance(self.columns, pd.DataFrame):
+            return self.columns
+        return pa.table(self.columns).to_pandas(use_threads=False)
+
+    def series(self, name: str) -> pd.Series:
+        column = self.columns[name]
+        return column if isinstance(column, pd.Series) else column.to_pandas().rename(name)
+
+    def cells(self, name: str) -> pa.Array:
+        """A column as numbers, timestamps or strings, in which a null is missing."""
+        column = self.columns[name]
+        return as_cells(column) if isinstance(column, pd.Series) else column
+
     def find(self, wanted: str) -> str:
         """The column of that name, ignoring case and outer spaces, or at that position from 1."""
-        if wanted in self.frame.columns:  # without a pass over the names of a wide table
+        if wanted in self.columns:  # without a pass over the names of a wide table
             return wanted
-        names = self.frame.columns.tolist()
+        names = self.names
         if (name := match_name(wanted, names) or self.aliased(wanted)) is not None:
             return name
         if not wanted.strip().removeprefix("-").isdecimal():
@@ -90,9 +119,9 @@ class Table:
 
     def find_all(self, wanted: Iterable[str]) -> list[str]:
         """Several columns. "a,b" is two of them, unless one has that name."""
-        names, found = self.frame.columns, []
+        found = []
         for each in wanted:
-            whole = each in names or match_name(each, names.tolist())
+            whole = each in self.columns or match_name(each, self.names)
             found += [self.find(part) for part in ([each] if whole else each.split(","))]
         return list(dict.fromkeys(found))
 

@@ -8,14 +8,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldpath.data.columns.cells import utf8_of
+
 _FORMULA = r"^(?:[\s\p{Z}]*[=+\-@]|[\t\r])"
 _HARMLESS = r"^\s*(?:[+-]?[\d.,]+(?:[eE][+-]?\d+)?\s*%?|[+-]+)\s*$"
-_BLOCK_CELLS, _RUN_CELLS = 2**20, 2**14
+_BLOCK_CELLS, _RUN_CELLS = 2**18, 2**14
+_FEWEST_ROWS = 64
 
 
 def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
     """Write UTF-8, with an apostrophe before any text that looks like a formula."""
-    step = 1 + _BLOCK_CELLS // max(1, frame.shape[1])
+    step = max(_FEWEST_ROWS, _BLOCK_CELLS // max(1, frame.shape[1]))
     with Path(path).open("wb") as file:
         [names] = _fields([_cells(pd.Series(frame.columns.to_flat_index(), dtype=object))])
         file.write(",".join(names.to_pylist()).encode() + b"\n")
@@ -25,7 +28,7 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
             lines = pc.binary_join_element_wise(*columns, ",")
             if len(columns) == 1:  # or an empty cell would be an empty line
                 lines = pc.if_else(pc.equal(lines, ""), '""', lines)
-            file.writelines([_joined(lines, "\n"), b"\n"])
+            file.write(utf8_of(pc.binary_join_element_wise(lines, "", "\n")).data)
 
 
 def _cells(column: pd.Series[Any]) -> Any:
@@ -40,7 +43,7 @@ def _fields(columns: list[Any]) -> list[Any]:
     size, fields = len(columns[0]), []
     for kind, alike in groupby(columns, lambda each: each.type):
         for run in batched(alike, 1 + _RUN_CELLS // max(1, size), strict=False):
-            texts = pa.concat_arrays(run).cast(pa.string()).fill_null("")
+            texts = (pa.concat_arrays(run) if run[1:] else run[0]).cast(pa.string()).fill_null("")
             texts = texts if pa.types.is_primitive(kind) else _guarded(texts)
             fields += [texts[at * size : (at + 1) * size] for at in range(len(run))]
     return fields
@@ -48,7 +51,7 @@ def _fields(columns: list[Any]) -> list[Any]:
 
 def _guarded(texts: Any) -> Any:
     # Most columns lack these characters altogether, which a scan of their bytes shows at once.
-    content = _joined(texts, "")
+    content = utf8_of(texts).tobytes()
     if any(character in content for character in b"=+-@\t\r"):
         texts = _defused(texts)
     if any(character in content for character in b'",\r\n'):
@@ -62,10 +65,3 @@ def _defused(texts: Any) -> Any:
         return texts
     risky = pc.and_not(risky, pc.match_substring_regex(texts, _HARMLESS))
     return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
-
-
-def _joined(texts: Any, separator: str) -> bytes:
-    """The texts as UTF-8, without a Python string for each."""
-    whole = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(whole)], whole), separator)
-    return joined[0].as_buffer().to_pybytes()

@@ -75,7 +75,11 @@ def _places(length: int, count: int) -> pa.Array:
 
 def matches(texts: pa.Array, pattern: str) -> Array:
     """Whether the whole of each text fits an RE2 pattern."""
-    found = pc.match_substring_regex(texts, f"^(?:{pattern})$")
+    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def to_mask(found: pa.Array) -> Array:
+    """Arrow's booleans as NumPy's, with False for a null."""
     return (found.fill_null(False) if found.null_count else found).to_numpy(zero_copy_only=False)
 
 
@@ -85,8 +89,28 @@ def all_match(texts: pa.Array, pattern: str) -> bool:
     return all(matches(part, pattern).all() for part in parts if len(part))
 
 
+def is_blank(cells: pa.Array) -> Array:
+    """Which cells are null, or hold nothing but spaces."""
+    if not is_text(cells):
+        return to_mask(cells.is_null(nan_is_null=True))
+    return to_mask(pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True))
+
+
 def is_in(texts: pa.Array, options: Any) -> Array:
-    return pc.is_in(texts, pa.array(list(options), texts.type)).to_numpy(zero_copy_only=False)
+    return to_mask(pc.is_in(texts, pa.array(list(options), texts.type)))
+
+
+def utf8_of(texts: pa.Array) -> Array:
+    """The texts' bytes end to end, without a copy. Scanning them is quicker than a pattern."""
+    _, offsets, content = texts.buffers()
+    if not len(texts) or content is None:
+        return np.empty(0, np.uint8)
+    edges = np.frombuffer(offsets, np.int64 if is_text(texts) else np.int32)[texts.offset :]
+    return np.frombuffer(content, np.uint8)[edges[0] : edges[len(texts)]]
+
+
+def are_ascii(texts: pa.Array) -> bool:
+    return bool(utf8_of(texts).max(initial=0) < 128)
 
 
 def concatenate(left: Any, right: pa.Array) -> pa.Array:
@@ -95,7 +119,7 @@ def concatenate(left: Any, right: pa.Array) -> pa.Array:
 
 def casefold(texts: pa.Array) -> pa.Array:
     """The labels in lower case and normal form NFKC, without a final full stop."""
-    if _are_ascii(texts):  # several times quicker
+    if are_ascii(texts):  # several times quicker
         return pc.ascii_rtrim(pc.ascii_lower(texts), ".")
     return pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(texts, "NFKC")), ".")
 
@@ -123,10 +147,10 @@ class Vocabulary:
 
     @classmethod
     def of(cls, cells: pa.Array, missing: Sequence[str] = ()) -> Self:
-        raw = cells.dictionary_encode(null_encoding="encode")
-        texts = written = raw.dictionary.cast(_TEXT)
-        texts, codes = texts.fill_null(""), raw.indices.to_numpy()
-        if not matches(texts, "[!-~]*").all():
+        distinct, codes = _factorize(cells)
+        written = distinct.cast(_TEXT)
+        texts = written.fill_null("")
+        if (utf8_of(texts) <= ord(" ")).any() or not are_ascii(texts):
             texts = pc.replace_substring_regex(texts, r"[\s\p{Z}\x00\x{feff}]+", " ")
             texts = pc.utf8_normalize(pc.utf8_trim(texts, " "), "NFC")
         if missing:
@@ -171,7 +195,7 @@ class Vocabulary:
 
     @cached_property
     def _lower(self) -> pa.Array:
-        return (pc.ascii_lower if _are_ascii(self.texts) else pc.utf8_lower)(self.texts)
+        return (pc.ascii_lower if are_ascii(self.texts) else pc.utf8_lower)(self.texts)
 
     def missing_labels(self) -> Array:
         """Which words are missing values, if the others are labels."""
@@ -191,8 +215,15 @@ class Vocabulary:
         ).tolist()
 
 
-def _are_ascii(texts: pa.Array) -> bool:
-    return bool(pc.all(pc.string_is_ascii(texts)).as_py())
+def _factorize(cells: pa.Array) -> tuple[pa.Array, Array]:
+    """The distinct cells, in the order that they first appear, and each cell's place among them."""
+    # Identifiers are the costliest to hash, and are distinct if they ascend, as they often do.
+    if is_text(cells) and len(cells) > _FIRST_TEXTS:
+        parts = cells[:_FIRST_TEXTS], cells
+        if all(to_mask(pc.less(part[:-1], part[1:])).all() for part in parts):
+            return cells, np.arange(len(cells))
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def _spelled(cell: Any) -> str:

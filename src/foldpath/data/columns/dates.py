@@ -112,7 +112,7 @@ def numbers_as_dates(numbers: Array) -> Array:
         instants[inside] = np.round((numbers[inside] - epoch) * unit, 3)
     if (compact := (numbers >= 19e6) & (numbers < 21e6)).any():
         days, codes = np.unique(numbers[compact].astype(np.int64), return_inverse=True)
-        instants[compact] = _parse(pd.Series(days.astype(str)), ("%Y%m%d",))[codes]
+        instants[compact] = _parse(days.astype(str).astype(object), ("%Y%m%d",))[codes]
     return instants
 
 
@@ -123,13 +123,14 @@ def useful_parts(instants: Array) -> tuple[str, ...]:
     a model that is asked about a later date has never seen its value.
     """
     known = instants[~np.isnan(instants)]
-    span, gaps = np.ptp(known), np.diff(np.unique(known // DAY))
+    days = np.floor(known / DAY)
+    span, gaps = np.ptp(known), np.diff(np.unique(days))
     parts = ["days"]
     if span >= 2 * YEAR and gaps.min() < 360:
         parts.append("month")
     if span >= 13 * DAY and gaps.min() < 7:
         parts.append("weekday")
-    if span >= 2 * DAY and np.ptp(known % DAY) > 0:
+    if span >= 2 * DAY and np.ptp(known - days * DAY) > 0:
         parts.append("hour")
     return tuple(parts)
 
@@ -146,11 +147,11 @@ def date_part(instants: Array, part: str) -> Array:
         return instants / DAY
     if part == "hour":
         return instants % DAY / 3600
-    days = np.floor(instants / DAY)
+    codes, days = pd.factorize(np.floor(instants / DAY), use_na_sentinel=False)
     if part == "weekday":
-        return (days + 3) % 7
+        return ((days + 3) % 7)[codes]
     months = np.nan_to_num(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    return np.where(np.isnan(days), np.nan, months % 12)
+    return np.where(np.isnan(days), np.nan, months % 12)[codes]
 
 
 def _clock(parts: dict[str, pa.Array]) -> Array:
@@ -170,9 +171,9 @@ def _read_days(texts: pa.Array, last_year: int | None) -> dict[DateOrder | None,
     dotted = pc.any(pc.match_substring_regex(texts, r"^\d\d?\.\d\d?\.\d")).as_py()
     for pattern, replacement in _REWRITES:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
-    days = pc.utf8_trim(texts, " ").to_pandas()
+    days = pc.utf8_trim(texts, " ").to_numpy(zero_copy_only=False)
     certain = _parse(days, _CERTAIN, last_year)
-    rest = days.where(np.isnan(certain))
+    rest = np.where(np.isnan(certain), days, "")
     readings = {
         order: np.fmax(certain, _parse(rest, each, last_year)) for order, each in _ORDERS.items()
     }
@@ -190,23 +191,28 @@ def _read_days(texts: pa.Array, last_year: int | None) -> dict[DateOrder | None,
     return {order: readings[order] for order in best}
 
 
-def _parse(days: pd.Series, formats: tuple[str, ...], last_year: int | None = None) -> Array:
+def _parse(days: Array, formats: tuple[str, ...], last_year: int | None = None) -> Array:
+    """The instant of each text, whose fields are divided by spaces, by the first format to fit."""
     instants = np.full(len(days), np.nan)
+    spaces = np.array([day.count(" ") if day else -1 for day in days])
     for each in formats:
-        if not (open_ := np.isnan(instants) & days.notna().to_numpy()).any():
-            break
+        if not (open_ := np.isnan(instants) & (spaces == each.count(" "))).any():
+            continue
         stamps = pd.to_datetime(days[open_], format=each, errors="coerce")
-        if "%y" in each and stamps.notna().any():
-            years = stamps.dt.year
+        if stamps.isna().all():
+            continue
+        if "%y" in each:
+            years = stamps.year
             centuries = ((last_year or _latest_year(years.dropna())) - years) // 100
             for count in set(centuries.dropna()) - {0}:
                 shifted = stamps + pd.DateOffset(years=100 * int(count))
-                stamps = stamps.mask(centuries == count, shifted)
-        instants[open_] = instants_of(pa.array(stamps.where(stamps.dt.year.between(1600, 2300))))
+                stamps = stamps.where(centuries != count, shifted)
+        likely = (stamps.year >= 1600) & (stamps.year <= 2300)
+        instants[open_] = np.where(likely, instants_of(pa.array(stamps)), np.nan)
     return instants
 
 
-def _latest_year(years: pd.Series) -> int:
+def _latest_year(years: pd.Index) -> int:
     """The latest of years whose century is unknown: the one before the longest gap among them.
 
     A gap that holds the present counts for more, since most dates are past.

@@ -147,7 +147,7 @@ def _weigh(columns: Mapping[str, pa.Array]) -> dict[str, _Evidence]:
     texts = {name: cells for name, cells in columns.items() if is_text(cells) and len(cells)}
     if not texts:
         return evidence
-    glance = pa.concat_arrays([cells[:_GLANCED_CELLS] for cells in texts.values()])
+    glance = pa.concat_arrays([cells.slice(0, _GLANCED_CELLS) for cells in texts.values()])
     point, comma = (matches(glance, each).reshape(len(texts), -1).sum(axis=1) for each in _PLAIN)
     for name, lead in zip(list(texts), (point - comma).tolist(), strict=True):
         if 2 * abs(lead) > _GLANCED_CELLS:

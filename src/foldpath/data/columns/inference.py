@@ -1,8 +1,10 @@
 """Deciding whether a column holds numbers, dates or labels, and reading it as such."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +18,6 @@ from foldpath.data.columns.cells import (
     FEW_VALUES,
     NO_VALUE,
     Vocabulary,
-    as_cells,
     is_in,
     is_text,
     matches,
@@ -63,6 +64,19 @@ class ParsedColumn:
     remark: str = ""
     n_strays: int = 0
 
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest value, which are NaN if there is none."""
+        return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
+    @cached_property
+    def n_gaps(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.values)))
+
+    def subset(self, rows: Array) -> Self:
+        """The column of some distinct rows. If those are all of them, it keeps its order."""
+        return self if len(rows) == len(self.values) else replace(self, values=self.values[rows])
+
     def with_parser(self, **changes: Any) -> Self:
         return replace(self, parser=self.parser.model_copy(update=changes))
 
@@ -82,14 +96,10 @@ def parse_columns(
     target: str | None = None,
 ) -> dict[str, ParsedColumn]:
     """Parse the named columns, inferring the kind of any that `kinds` does not give."""
-    wanted, frame = set(names), table.frame
-    columns = frame.items() if len(names) > 1 else [(name, frame[name]) for name in names]
-    cells, kinds = {}, dict(kinds)
-    for name, column in columns:
-        if name in wanted:
-            cells[name] = as_cells(column)
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                kinds.setdefault(name, "category")
+    cells, kinds = {name: table.cells(name) for name in names}, dict(kinds)
+    if isinstance(table.columns, pd.DataFrame):
+        for name in table.columns.select_dtypes("category"):
+            kinds.setdefault(str(name), "category")
     numeric = {name: each for name, each in cells.items() if kinds.get(name, "number") == "number"}
     marks, lists = decimal_marks(numeric, table.separator, dialect.decimal)
     for name in lists:
@@ -195,10 +205,8 @@ def _parse(
     elif kind is None and is_text(cells) and _are_codes(name, cells, plain):
         return as_category(name, Vocabulary.of(cells, missing))
     else:
-        infinite = int(np.count_nonzero(np.isinf(plain)))
         parser = Column(name=name, kind="number", decimal=decimal if is_text(cells) else None)
-        remark = f"infinity in {counted(infinite, 'row')} is taken as missing" if infinite else ""
-        found = ParsedColumn(parser, mask_missing(plain, missing), remark=remark)
+        found = _without_missing(ParsedColumn(parser, plain), missing)
     if kind or not isinstance(found, ParsedColumn) or found.parser.kind != "number":
         return found
     if found.parser.duration:
@@ -325,11 +333,20 @@ def _are_codes(name: str, cells: pa.Array, numbers: Array) -> bool:
     return bool(matches(probe, "0.*").any() and np.nanmin(numbers) > 0)
 
 
+def _without_missing(column: ParsedColumn, missing: tuple[str, ...]) -> ParsedColumn:
+    """Take infinity, and any number that is declared to mean missing, for a gap."""
+    if any(map(math.isinf, column.span)):
+        rows = counted(int(np.isinf(column.values).sum()), "row")
+        column = column.with_remark(f"infinity in {rows} is taken as missing")
+    elif not missing:
+        return column
+    return replace(column, values=mask_missing(column.values, missing))
+
+
 def _without_marker(column: ParsedColumn) -> ParsedColumn:
     """Take a run of nines, such as -999, for a gap if it lies far from all the other numbers."""
-    for end in (np.fmin, np.fmax):
-        marker = float(end.reduce(column.values))
-        if not _NINES.fullmatch(f"{marker:.12g}"):
+    for marker, lowest in zip(column.span, (True, False), strict=True):
+        if not (abs(marker) > 8 and _NINES.fullmatch(f"{marker:.12g}")):
             continue
         gaps = column.values == marker
         others = column.values[~gaps & ~np.isnan(column.values)]
@@ -341,7 +358,7 @@ def _without_marker(column: ParsedColumn) -> ParsedColumn:
         else:  # 999 may be a price, and then so are 49 and 199
             ordinary = len(pd.unique(others)) >= 5 and (np.floor(others) % 10 == 9).mean() < 0.5
             marks = far and ordinary and gaps.sum() >= 3
-        if marks and (marker < 0) == (end is np.fmin):
+        if marks and (marker < 0) == lowest:
             remark = f"{marker:g} in {counted(gaps.sum(), 'row')} is taken as missing"
             column = replace(column, values=np.where(gaps, np.nan, column.values))
             return column.with_remark(f"{remark}; data.numeric keeps it").with_parser(marker=marker)
@@ -368,10 +385,12 @@ def _as_dates(column: ParsedColumn, *, target: bool) -> ParsedColumn:
 
 def _could_be_day_counts(column: ParsedColumn) -> bool:
     low, high = dates.RECENT_DAY_COUNTS
-    if column.values[0] < low or column.parser.unit or names_an_identifier(column.parser.name):
+    if not low <= column.span[0] <= column.span[1] <= high:
+        return False
+    if column.parser.unit or names_an_identifier(column.parser.name):
         return False
     days = column.values[~np.isnan(column.values)]
-    if len(days) <= FEW_VALUES or days.min() < low or days.max() > high or (days % 1).any():
+    if len(days) <= FEW_VALUES or (days % 1).any():
         return False
     # Postal codes repeat and leave most numbers out, and salaries are round.
     varied = len(pd.unique(days)) > max(FEW_VALUES, 0.7 * min(len(days), np.ptp(days)))

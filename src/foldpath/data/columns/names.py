@@ -15,7 +15,7 @@ _OWNER_FIRST = re.compile(rf"(?:{_OWNER})(?:{_NUMBER})?")
 _DATE = re.compile(r"\b(?:date|datetime|timestamp|datum|fecha|epoch|unix)\d*\b|ed at$")
 
 
-@lru_cache(2**13)
+@lru_cache(2**17)
 def words_of(name: str) -> str:
     """`PatientID` and `patient_id` both become "patient id"."""
     return " ".join(_WORD.findall(_HUMP.sub(" ", name).lower()))

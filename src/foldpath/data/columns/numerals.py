@@ -13,12 +13,14 @@ from foldpath.data.columns.cells import (
     LETTER,
     MISSING,
     Vocabulary,
+    are_ascii,
     concatenate,
     is_in,
     is_text,
     matches,
     sample,
     to_floats,
+    utf8_of,
 )
 from foldpath.data.options import Decimal
 
@@ -49,9 +51,9 @@ def plain_numbers(cells: pa.Array, decimal: Decimal, missing: Sequence[str]) -> 
     # A cast that fails is slow to do so, hence the probe.
     for part in [sample(cells, _PROBED_CELLS), cells] if len(cells) > _LONG else [cells]:
         if decimal == "comma":
-            if pc.any(pc.match_substring(part, ".")).as_py():
+            if ord(".") in utf8_of(part):
                 return None
-            part = pc.replace_substring(part, ",", ".")
+            part = _with_points(part)
         if bare and (numbers := _cast(part)) is not None:
             continue
         bare, part = False, pc.ascii_trim_whitespace(part)
@@ -78,6 +80,13 @@ def plain_runs(
             cells = pa.concat_arrays([columns[name] for name in run])
             if (numbers := plain_numbers(cells, mark, missing)) is not None:
                 yield from zip(run, numbers.reshape(len(run), -1), strict=True)
+
+
+def _with_points(texts: pa.Array) -> pa.Array:
+    """The texts with a point for each comma. No length changes, so only the bytes are made anew."""
+    *layout, content = texts.buffers()
+    content = pa.py_buffer(bytes(content or b"").translate(bytes.maketrans(b",", b".")))
+    return pa.Array.from_buffers(texts.type, len(texts), [*layout, content], offset=texts.offset)
 
 
 def _cast(texts: pa.Array) -> Array | None:
@@ -142,7 +151,7 @@ def digits_of(texts: pa.Array) -> pa.Array:
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
     """The groups of `NUMERAL`, which are null for a text that is no number."""
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
+    if not are_ascii(texts):
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–‐]", "-")
     texts = pc.replace_substring_regex(texts, _ACCOUNTANTS_ZERO, "0")
     found = pc.extract_regex(texts, f"^{NUMERAL}$")

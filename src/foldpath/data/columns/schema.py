@@ -15,7 +15,6 @@ from foldpath.data.columns import dates
 from foldpath.data.columns.cells import (
     NO_VALUE,
     Vocabulary,
-    as_cells,
     casefold,
     is_in,
     is_text,
@@ -147,7 +146,7 @@ class Schema(Settings):
     def encode(self, table: Table, dialect: Dialect | None = None) -> tuple[Array, list[str]]:
         """The matrix of other rows, and a sentence on each column that was not all understood."""
         dialect = dialect or Dialect()
-        cells = {ours: as_cells(table.frame[its]) for ours, its in self._match(table).items()}
+        cells = {ours: table.cells(its) for ours, its in self._match(table).items()}
         missing = (*self.missing, *dialect.missing)
         dialect = dialect.model_copy(update={"missing": missing})
         marks = self._decimal_marks(cells, table.separator, dialect.decimal)
@@ -186,7 +185,7 @@ class Schema(Settings):
 
     def _match(self, table: Table) -> Mapping[str, str]:
         """The table's name for each of the columns."""
-        names = list(table.frame.columns)
+        names = table.names
         if self.positions and (not table.headed or names == list(map(str, range(len(names))))):
             ours = [
                 n for n in self.positions if n != self.target or len(names) >= len(self.positions)
@@ -282,7 +281,8 @@ def _far_out(column: Column, values: Array) -> str:
     if column.span is None:
         return ""
     low, high = column.span
-    far = values[np.abs(values - (low + high) / 2) > high - low]
+    middle, width = (low + high) / 2, high - low
+    far = values[(values < middle - width) | (values > middle + width)]
     if not len(far):
         return ""
     return (

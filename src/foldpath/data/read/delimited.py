@@ -6,6 +6,7 @@ names of 15. It misses those under a title, a "sep=" line or lines of metadata, 
 aligned with spaces. Sniffing alone also takes 2 to 4 times as long as reading the whole file here.
 """
 
+import codecs
 import csv
 import io
 import re
@@ -15,10 +16,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from foldpath.arrays import row_blocks
 from foldpath.data.columns.cells import matches
 from foldpath.data.options import Dialect
 from foldpath.data.read.layout import HEAD_ROWS, Layout, are_values, find_layout, finish
@@ -31,8 +34,8 @@ _SPACE, _GAP, _NONE = " ", "  ", "\x1f"
 _MARKS = ("\t", ";", ",", "|")
 _SEPARATORS = (*_MARKS, _SPACE, _GAP)
 _UNDIVIDED = r".*(?:[\t;,|]|\S  +\S|\d +[-\d]).*"
-_NOT_A_TABLE = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
-_HEAD_CHARACTERS = 2**18
+_NOT_A_TABLE = re.compile(rb'(?i)\s*(?:\[?\s*\{\s*"|<(?:!doctype|\?xml|html|table)\b|%PDF)')
+_HEAD_BYTES = 2**18
 _MOST_FOOTNOTES = 20
 
 
@@ -49,55 +52,53 @@ def _long_cells() -> Iterator[None]:
 @_long_cells()
 def read_delimited(
     name: str,
-    text: str,
+    data: bytes,
     dialect: Dialect,
     expected: Collection[str],
     notes: list[str],
     keep_blank_rows: bool,
 ) -> Table:
-    """The table in a file's text, every cell a string."""
-    text = text.removeprefix("\ufeff")
-    doubled = keep_blank_rows and "\r\r\n" in text
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if re.fullmatch(r"[\s,;|]*", text):
+    """The table in a file's text, which is UTF-8. Every cell is a string."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    doubled = False
+    if b"\r" in data:
+        doubled = keep_blank_rows and b"\r\r\n" in data
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if re.fullmatch(rb"[\s,;|]*", data):
         raise FoldpathError(f"{name} is empty")
-    if _NOT_A_TABLE.match(text):
+    if _NOT_A_TABLE.match(data):
         raise FoldpathError(f"{name} is JSON, HTML or PDF; save its table as CSV")
-    lines = _first_lines(text, HEAD_ROWS + (dialect.header or 0))
+    lines = _first_lines(data, HEAD_ROWS + (dialect.header or 0))
     separator = dialect.separator or _separator(lines, expected)
     rows = list(_split(lines, separator))
     if not any(any(map(str.strip, row)) for row in rows):
         raise FoldpathError(f"{name} is empty")
-    check_size(name, text.count("\n"), _width(rows))
+    check_size(name, _line_breaks(data), _width(rows))
     rows = _mend_header(rows, separator)
     layout = find_layout(rows, dialect.header, expected)
     width = _body_width(name, rows, layout)
     # An empty line is a blank row, unless one follows every line or only others follow it.
-    empty_lines = keep_blank_rows and not doubled and bool(re.search(r"[^\n]\n[^\n]", text))
+    empty_lines = keep_blank_rows and not doubled and bool(re.search(rb"[^\n]\n[^\n]", data))
     if empty_lines:
-        text = re.sub(r"(?m)^ +$", "", text.rstrip("\n \x1a"))
-    body, footnotes = _parse(name, text, separator, layout.start, width, empty_lines)
-    table = finish(
-        name,
-        body.to_pandas(use_threads=False),
-        layout,
-        [*notes, *layout.notes, *footnotes],
-        keep_blank_rows,
-    )
+        data = re.sub(rb"\n +(?=\n)", b"\n", data.rstrip(b"\n \x1a"))
+    body, footnotes = _parse(name, data, separator, layout.start, width, empty_lines)
+    table = finish(name, body, layout, [*notes, *layout.notes, *footnotes], keep_blank_rows)
     return replace(table, separator=separator)
 
 
-def _first_lines(text: str, most: int) -> list[str]:
-    lines: list[str] = []
-    start = 0
-    while start < len(text) and len(lines) < most:
-        if start > _HEAD_CHARACTERS and len(lines) >= most - HEAD_ROWS + 12:
+def _first_lines(data: bytes, most: int) -> list[str]:
+    file, lines = io.BytesIO(data), []
+    for line in islice(file, most):
+        lines.append(line.decode())
+        if file.tell() > _HEAD_BYTES and len(lines) >= most - HEAD_ROWS + 12:
             break
-        end = text.find("\n", start) + 1 or len(text)
-        lines.append(text[start:end])
-        start = end
     return lines
+
+
+def _line_breaks(data: bytes, start: int = 0) -> int:
+    """How many follow `start`. `bytes.count` takes five times as long."""
+    codes = np.frombuffer(data, np.uint8)[start:]
+    return sum(int(np.count_nonzero(codes[at] == ord("\n"))) for at in row_blocks(len(codes), 4))
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -191,42 +192,59 @@ def _extent(row: list[str]) -> int:
 
 
 def _parse(
-    name: str, text: str, separator: str, skip: int, width: int, empty_lines: bool
-) -> tuple[pa.Table, list[str]]:
-    """The rows after the first `skip`, and a note on any lines of another width that end them."""
-    aligned = separator in (_SPACE, _GAP)
-    start = _offset(text, separator, skip)
-    body = text[start:]
-    if aligned:
-        body = "\n".join(map(_NONE.join, _split(io.StringIO(body), separator)))
+    name: str, data: bytes, separator: str, skip: int, width: int, empty_lines: bool
+) -> tuple[list[pa.Array], list[str]]:
+    """The columns below `skip` rows, and a note on any lines of another width that end them."""
+    data, start = _find_body(data, separator, skip)
+    if aligned := separator in (_SPACE, _GAP):
         separator = _NONE
-    elif re.search(rf'{re.escape(separator)} "[^"]', body[:_HEAD_CHARACTERS]):
-        body = re.sub(rf'(?<={re.escape(separator)}) +(?="[^"])', "", body)
-    quoted = '"' in body and not aligned
-    table, odd = _read_rows(body, separator, width, quoted, empty_lines)
+
+    def unclosed(text: str) -> FoldpathError:
+        line = data.count(b"\n", 0, max(start, data.find(text.encode(), start))) + 1
+        return FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
+
+    quoted = not aligned and data.find(b'"', start) >= 0
+    table, odd = _read_rows(pa.py_buffer(data)[start:], separator, width, quoted, empty_lines)
     if table is None and not odd:
         raise FoldpathError(f"{name} has a quote that is never closed; close it")
-    first_line = text.count("\n", 0, start) + 1
-    if odd and (table is None or not _are_footnotes(odd, body, separator)):
+    tail = data[max(start, len(data) - _HEAD_BYTES) :].decode(errors="ignore")
+    if table is None or (odd and not _are_footnotes(odd, tail, separator)):
         row = odd[0]
-        line = first_line + body.count("\n", 0, max(0, f"\n{body}\n".find(f"\n{row.text}\n")))
         if quoted and "\n" in row.text and row.text.count('"') % 2:
-            line = first_line + body.count("\n", 0, body.find(row.text))
-            raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
+            raise unclosed(row.text)
+        place = (b"\n%b\n" % data).find(f"\n{row.text}\n".encode(), start)
+        line = data.count(b"\n", 0, max(start, place)) + 1
         raise FoldpathError(
             f"{name} has ragged rows: line {line} has {counted(row.actual_columns, 'field')} where "
             f"{width} are expected, in {quote(row.text)}; mend it, or set data.separator"
         )
-    if quoted and (cell := _runaway(table, body, separator)):
-        line = first_line + body.count("\n", 0, max(0, body.find('"' + cell.split("\n")[0])))
-        raise FoldpathError(f"{name} has a quote on line {line} that is never closed; close it")
-    if odd:
-        return table, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
-    return table, []
+    if quoted and (cell := _runaway(table, _line_breaks(data, start), tail, separator)):
+        raise unclosed('"' + cell.split("\n")[0])
+    columns = table.columns
+    del table  # so that each column's blocks are freed as they are joined
+    for at, column in enumerate(columns):
+        columns[at] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if not odd:
+        return columns, []
+    return columns, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]
+
+
+def _find_body(data: bytes, separator: str, skip: int) -> tuple[bytes, int]:
+    """The text with its body as Arrow can parse it, and where that starts: after `skip` rows."""
+    file = io.BytesIO(data)
+    rows = _split(map(bytes.decode, file), separator)
+    for _ in islice(rows, skip):  # any of which may span several lines
+        pass
+    start, mark = file.tell(), re.escape(separator.encode())
+    if separator in (_SPACE, _GAP):
+        data = data[:start] + "\n".join(map(_NONE.join, rows)).encode()
+    elif re.search(rb'%b "[^"]' % mark, data[start : start + _HEAD_BYTES]):
+        data = data[:start] + re.sub(rb'(?<=%b) +(?="[^"])' % mark, b"", data[start:])
+    return data, start
 
 
 def _read_rows(
-    body: str, separator: str, width: int, quoted: bool, empty_lines: bool
+    body: pa.Buffer, separator: str, width: int, quoted: bool, empty_lines: bool
 ) -> tuple[pa.Table | None, list[pyarrow.csv.InvalidRow]]:
     """The rows of `width` fields, or None if reading failed, and the first rows of other widths."""
     odd: list[pyarrow.csv.InvalidRow] = []
@@ -237,14 +255,13 @@ def _read_rows(
         return "skip" if len(odd) <= _MOST_FOOTNOTES else "error"
 
     names = [str(at) for at in range(width)]
-    data = body.encode(errors="replace")
     table = None
     # A row must fit in a block. Small blocks take less memory, so they are tried first.
-    for block_size in (max(2**22, 2**12 * width), min(len(data) + 1, 2**31 - 1)):
+    for block_size in (max(2**20, 2**12 * width), min(len(body) + 1, 2**31 - 1)):
         odd.clear()
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(data),
+                body,
                 # On one thread the odd rows are met in order.
                 pyarrow.csv.ReadOptions(
                     use_threads=False, column_names=names, block_size=block_size
@@ -268,12 +285,15 @@ def _read_rows(
     return table, odd
 
 
-def _runaway(table: pa.Table, body: str, separator: str) -> str:
-    """A cell that swallowed the rows up to the next stray quote or to the end, if one did."""
-    if not len(table) or body.rstrip().count("\n") < len(table):
+def _runaway(table: pa.Table, breaks: int, tail: str, separator: str) -> str:
+    """A cell that swallowed the rows up to the next stray quote or to the end, if one did.
+
+    The text of the rows has so many line `breaks`, and ends in `tail`.
+    """
+    if not len(table) or breaks - tail.count("\n", len(tail.rstrip())) < len(table):
         return ""
     last = table[-1][-1].as_py()
-    if "\n" in last.strip() and not body.rstrip().endswith('"'):
+    if "\n" in last.strip() and not tail.rstrip().endswith('"'):
         return last
     cells = pa.chunked_array([chunk for column in table.columns for chunk in column.chunks])
     long = cells.filter(pc.match_substring(cells, "\n"))
@@ -286,24 +306,9 @@ def _runaway(table: pa.Table, body: str, separator: str) -> str:
     return ""
 
 
-def _offset(text: str, separator: str, skip: int) -> int:
-    """Where the text goes on after `skip` rows, any of which may span several lines."""
-    end = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        while end < len(text):
-            start, end = end, text.find("\n", end) + 1 or len(text)
-            yield text[start:end]
-
-    for _ in islice(_split(lines(), separator), skip):
-        pass
-    return end
-
-
-def _are_footnotes(odd: list[pyarrow.csv.InvalidRow], body: str, separator: str) -> bool:
+def _are_footnotes(odd: list[pyarrow.csv.InvalidRow], tail: str, separator: str) -> bool:
     """Whether these rows end the text, and are words set apart and not rows that were cut short."""
-    lines = body[-_HEAD_CHARACTERS:].rstrip().split("\n")
+    lines = tail.rstrip().split("\n")
     written = [at for at, line in enumerate(lines) if line.strip(f"{separator} \t\x1a")]
     if [lines[at].strip() for at in written[-len(odd) :]] != [row.text.strip() for row in odd]:
         return False

@@ -55,11 +55,12 @@ def read_table(
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix == ".parquet"):
         return read_parquet(name, data)
     text, encoding = _decode(name, data, dialect.encoding, legacy)
-    del data
+    data = data if encoding == "utf-8" else text.encode(errors="replace")
+    del text
     unicode = encoding.startswith("utf")
     note = f"The text is read as {encoding}; if names look wrong, set data.encoding."
     notes = [] if unicode or dialect.encoding else [note]
-    table = read_delimited(name, text, dialect, expected, notes, keep_blank_rows)
+    table = read_delimited(name, data, dialect, expected, notes, keep_blank_rows)
     return replace(table, encoding=None if unicode else encoding)
 
 

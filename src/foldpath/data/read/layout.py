@@ -1,9 +1,9 @@
 """Finding the header of a file or sheet, and the titles and units above its data."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import LETTER, NO_VALUE, as_cells, is_in, matches
+from foldpath.data.columns.cells import LETTER, NO_VALUE, is_blank, matches, to_mask
 from foldpath.data.columns.numerals import NUMERAL
 from foldpath.data.read.headers import aliases_of, stack_names
 from foldpath.data.table import Table, distinct_names, quote, tidy_name
@@ -24,6 +24,8 @@ _VALUE = rf"{NUMERAL}|−\d[\d.,]*|\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}(?:[ T
 _YEAR = r"(?:19|20)\d\d"
 _WORDED = rf"\d+[{LETTER}]+"
 """Such as 1st or 2WD, which may as well be a name."""
+type _Cells = pa.Array | Array
+"""A column: a text file's strings, or a sheet's objects."""
 
 
 @dataclass(frozen=True)
@@ -104,43 +106,39 @@ def _stack(head: _Head, main: int, start: int) -> tuple[range, list[str], list[l
 
 
 def finish(
-    name: str,
-    body: pd.DataFrame,
-    layout: Layout,
-    notes: list[str],
-    keep_blank_rows: bool,
+    name: str, body: list[_Cells], layout: Layout, notes: list[str], keep_blank_rows: bool
 ) -> Table:
     """Name the columns of `body`, and drop its empty rows and columns and repeated headers."""
-    width, headed = body.shape[1], layout.header is not None
+    width, headed = len(body), layout.header is not None
     names, *aliases = ([*row, *[""] * width][:width] for row in (layout.names, *layout.aliases))
-    kept = [at for at in range(width) if names[at] or not _equal(body.iloc[:, at], "").all()]
-    if len(kept) < width:
-        body = body.iloc[:, kept]
-        names, *aliases = ([row[at] for at in kept] for row in (names, *aliases))
-    unwanted = np.arange(0) if keep_blank_rows else _rows_like(body, [""] * len(names))
+    kept = [at for at in range(width) if names[at] or not _equal(body[at], "").all()]
+    body = [body[at] for at in kept]
+    names, *aliases = ([row[at] for at in kept] for row in (names, *aliases))
+    unwanted = np.arange(0) if keep_blank_rows or not body else _rows_like(body, [""] * len(names))
     if headed and len(names) > 1 and len(again := _rows_like(body, aliases[0])):
         notes = [*notes, f"Skipped {counted(len(again), 'row')} where the header is repeated."]
         unwanted = np.union1d(unwanted, again)
-    if len(unwanted):
-        body = body.iloc[np.delete(np.arange(len(body)), unwanted)]
-    if body.empty:
+    if not body or len(unwanted) == len(body[0]):
         raise FoldpathError(f"{name} has a header and no rows below it")
-    body.columns, body.index = pd.Index(distinct_names(names)), pd.RangeIndex(len(body))
-    others = aliases_of(list(body.columns), *(row for row in aliases if row != names))
-    return Table(name, body, tuple(notes), headed=headed, aliases=others)
+    if len(unwanted):
+        rows = np.delete(np.arange(len(body[0])), unwanted)
+        body = [column.take(rows) for column in body]
+    columns = dict(zip(distinct_names(names), body, strict=True))
+    others = aliases_of(list(columns), *(row for row in aliases if row != names))
+    return Table(name, columns, tuple(notes), headed=headed, aliases=others)
 
 
 class _Head:
     """A page's first rows as a grid, with each cell classed as blank, a value or a word."""
 
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
-        columns = zip_longest(*([cell.strip() for cell in row] for row in rows), fillvalue="")
-        self.cells = np.array(list(columns), dtype=object).T
-        flat = self.cells.ravel().tolist()
+        self.cells = np.full((len(rows), max(map(len, rows))), "", dtype=object)
+        for cells, row in zip(self.cells, rows, strict=True):
+            cells[: len(row)] = list(map(str.strip, row))
         self.filled = self.cells != ""
-        self.values = are_values(flat).reshape(self.cells.shape)
-        gaps = np.array([cell.lower() in NO_VALUE for cell in flat]).reshape(self.cells.shape)
-        self.words = ~self.values & ~gaps
+        self.values = are_values(self.cells.ravel().tolist()).reshape(self.cells.shape)
+        self.words = ~self.values & self.filled
+        self.words[self.words] = [cell.lower() not in NO_VALUE for cell in self.cells[self.words]]
         self.written: Array = np.flatnonzero(self.filled.any(axis=1))
         self.body = self.written[len(self.written) // 2 :]
         self.valued = self.values[self.body].sum(axis=0) > self.words[self.body].sum(axis=0)
@@ -185,8 +183,8 @@ class _Head:
         """Whether a row tells the header's repeated names apart by years, as no later row does."""
         if row != header + 1 or row >= self.body[0]:
             return False
-        names = pd.Series(self.cells[header])
-        shared = (names.duplicated(keep=False) | (names == "")).to_numpy() & self.filled[row]
+        counts = Counter(self.cells[header])
+        shared = self.filled[row] & [not name or counts[name] > 1 for name in self.cells[header]]
         if shared.sum() < 2:
             return False
         cells = self.cells[[row, *self.body[:5]]][:, shared]
@@ -252,18 +250,18 @@ class _Head:
         return bool(named or any(each[0] and not each[1:].any() for each in kinds))
 
 
-def _equal(column: pd.Series, text: str) -> Array:
-    if isinstance(column.dtype, pd.StringDtype):
-        return is_in(pc.utf8_trim_whitespace(as_cells(column).fill_null("")), [text])
-    return np.array([("" if cell is None else str(cell).strip()) == text for cell in column], bool)
+def _equal(column: _Cells, text: str) -> Array:
+    """Which cells are this text, but for outer spaces."""
+    if not isinstance(column, pa.Array):
+        return np.array([("" if c is None else str(c).strip()) == text for c in column], bool)
+    return to_mask(pc.equal(pc.utf8_trim_whitespace(column), text)) if text else is_blank(column)
 
 
-def _rows_like(body: pd.DataFrame, texts: Sequence[str]) -> Array:
+def _rows_like(body: list[_Cells], texts: Sequence[str]) -> Array:
     """The rows whose cells are these texts."""
-    rows = np.arange(len(body))
-    for at, text in enumerate(texts):
+    rows = np.flatnonzero(_equal(body[0], texts[0]))
+    for column, text in zip(body[1:], texts[1:], strict=True):
         if not len(rows):
             break
-        column = body[body.columns[at]]
-        rows = rows[_equal(column.iloc[rows] if at else column, text)]
+        rows = rows[_equal(column.take(rows), text)]
     return rows

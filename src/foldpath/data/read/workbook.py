@@ -67,10 +67,8 @@ def read_workbook(
         if blank.all():
             raise FoldpathError(f"sheet {quote(title)} of {name} holds only {cause}; {cure}")
         notes.append(f"The sheet has {cause}, read as empty; {cure}.")
-    table = finish(
-        name, pd.DataFrame(cells, dtype=object), layout, [*notes, *layout.notes], keep_blank_rows
-    )
-    return replace(table, frame=table.frame.convert_dtypes())
+    table = finish(name, list(cells.T), layout, [*notes, *layout.notes], keep_blank_rows)
+    return replace(table, columns=pd.DataFrame(table.columns, dtype=object).convert_dtypes())
 
 
 def _rows(name: str, sheet: Any, most: int | None = None) -> list[list[Any]]:

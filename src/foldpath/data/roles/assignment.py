@@ -4,8 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
 
-import pandas as pd
-
+from foldpath.data.columns.cells import is_blank
 from foldpath.data.columns.schema import Kind
 from foldpath.data.options import DataSettings
 from foldpath.data.table import Table, match_name, quote
@@ -39,15 +38,16 @@ class Roles:
 
     @classmethod
     def of(cls, table: Table, settings: DataSettings) -> Self:
-        names = list(table.frame.columns)
+        names = table.names
         drop = set(table.find_all(settings.drop))
         group, time = (_optional(table, each) for each in (settings.group, settings.time))
         weight = None if settings.weight is None else table.find(settings.weight)
         if settings.target is not None:
             target = table.find(settings.target)
         else:
-            spare = [name for name in names if name not in {*drop, group, time, weight}]
-            target = next((n for n in reversed(spare) if _filled(table.frame[n])), names[-1])
+            taken = {*drop, group, time, weight}
+            spare = [name for name in names if name not in taken]
+            target = next((n for n in spare[::-1] if not is_blank(table.cells(n)).all()), names[-1])
         use = names if settings.use is None else table.find_all(settings.use)
         _check_role(target, "target", {"dropped": drop, "the weight": {weight}})
         _check_role(target, "target", {"the group": {group}, "the time": {time}})
@@ -83,10 +83,6 @@ def _check_role(name: str, role: str, others: Mapping[str, Container[object]]) -
 def _optional(table: Table, wanted: str | Literal[False] | None) -> str | Literal[False] | None:
     if wanted is None or wanted is False:
         return wanted
-    if wanted.lower() in ("false", "none") and not match_name(wanted, list(table.frame.columns)):
+    if wanted.lower() in ("false", "none") and not match_name(wanted, table.names):
         return False
     return table.find(wanted)
-
-
-def _filled(column: pd.Series) -> bool:
-    return bool((column.notna() & (column != "")).any())

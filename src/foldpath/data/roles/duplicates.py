@@ -36,8 +36,11 @@ def near_duplicates(probe: Probe) -> Structure | None:
         return None
     X = design(measured, rows)
     first = next(_blocks(X, rows, rng))
-    X = X[:, kept] if not (kept := _repeated(X[first])).all() else X
-    if (radius := _radius(X[first])) is None:
+    distances = _distances(X[first])
+    if not (kept := _repeated(X[first], distances)).all():
+        X = X[:, kept]
+        distances = _distances(X[first])
+    if (radius := _radius(distances)) is None:
         return None
     if len(rows) > 2 * _TRIAL_BLOCKS * _BLOCK_ROWS:
         # Clustering all the rows is slow, so a few blocks must first show that it matters.
@@ -73,9 +76,9 @@ def _blocks(
         return
     lower = np.zeros(len(rows), dtype=bool)
     lower[np.argpartition(X @ rng.normal(size=X.shape[1]), len(rows) // 2)[: len(rows) // 2]] = True
-    for half in (lower, ~lower) if most > 1 else (lower,):
+    for half in map(np.flatnonzero, (lower, ~lower) if most > 1 else (lower,)):
         # `design` stores a column after another, so this reads the memory in order.
-        yield from _blocks(X.T.compress(half, axis=1).T, rows[half], rng, most / 2)
+        yield from _blocks(X.T.take(half, axis=1).T, rows[half], rng, most / 2)
 
 
 def _clusters(X: Array, blocks: Iterable[Array], radius: float) -> Array:
@@ -88,28 +91,37 @@ def _clusters(X: Array, blocks: Iterable[Array], radius: float) -> Array:
     return clusters
 
 
-def _repeated(X: Array) -> Array:
-    """Which columns nearest neighbours agree in. Replicates may differ freely in a few."""
+def _distances(X: Array) -> Array:
+    """The distance of each row from each other, and infinity from itself."""
     distances = squareform(pdist(X))
     np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def _repeated(X: Array, distances: Array) -> Array:
+    """Which columns nearest neighbours agree in. Replicates may differ freely in a few."""
     nearest = distances.argmin(axis=1)
-    closest = np.argsort(distances.min(axis=1))[: 1 + len(X) // 2]
+    closest = np.argsort(distances[np.arange(len(X)), nearest])[: 1 + len(X) // 2]
     gaps = np.median(np.abs(X - X[nearest])[closest], axis=0)
     kept = gaps <= 2.5 * np.median(gaps)
     # Exact agreement may be a place's, whose rows would look like copies without the rest.
     return np.asarray(kept | (kept.sum() < 3) | (gaps == 0).any())
 
 
-def _radius(X: Array) -> float | None:
-    """The width of tight clusters, if the rows form any.
+def _radius(distances: Array) -> float | None:
+    """The width of tight clusters, if the rows form any. It reorders their `distances`.
 
     Under any smooth density, k log(d[k + 1] / d[k]) has the same mean for every k, where d[k] is
     the distance to the k-th neighbour. It jumps at the k that leaves a cluster.
     """
-    X = np.unique(X, axis=0)
-    if len(X) < 3 * FEWEST_GROUPS:
+    if not distances.all():
+        distinct = ~np.tril(distances == 0).any(axis=1)
+        distances = distances[distinct].compress(distinct, axis=1)
+    if len(distances) < 3 * FEWEST_GROUPS:
         return None
-    distances = np.sort(squareform(pdist(X)), axis=1)[:, 1 : min(60, 2 * len(X) // 3)] + 1e-12
+    count = min(60, 2 * len(distances) // 3) - 1
+    distances.partition(count)
+    distances = np.sort(distances[:, :count]) + 1e-12
     jumps = np.diff(np.log(distances)).mean(axis=0) * np.arange(1, distances.shape[1])
     near, far = np.split(jumps, [len(jumps) // 2])
     if near.max() < 1.5 * far.mean():

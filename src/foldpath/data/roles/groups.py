@@ -8,23 +8,26 @@ import numpy as np
 import pyarrow.compute as pc
 
 from foldpath.arrays import Array, at_most
-from foldpath.data.columns.cells import matches
+from foldpath.data.columns.cells import are_ascii, matches
 from foldpath.data.columns.inference import ParsedColumn
-from foldpath.data.roles.partitions import Structure, can_be_split, group_codes, row_codes
+from foldpath.data.roles.partitions import Structure, can_be_split, group_codes, repeated, row_codes
 from foldpath.data.roles.probe import MATERIAL, Probe, design, without_trend
 from foldpath.data.table import listed
 
 OTHER_GROUPS = "Name another column with --group, or set data.group=false."
 _MOST_PROBES = 3
 _STEMS = (
-    r"[^\pL\pN]+[\pL\pN]*$",
-    r"(?:[^\pL\pN]+[\pL\pN]*){2}$",
-    r"[^\pL\pN].*",
-    r"\pL+\pN*$",
-    r"^[\pL\pN]*[^\pL\pN]+",
-    r"^[\pL\pN]*[^\pL\pN]+|[^\pL\pN].*",
+    "[^LN]+[LN]*$",
+    "(?:[^LN]+[LN]*){2}$",
+    "[^LN].*",
+    "[L]+[N]*$",
+    "^[LN]*[^LN]+",
+    "^[LN]*[^LN]+|[^LN].*",
 )
-"""What is cut from a label to leave a stem: last parts, a suffix as in 12b, the first, or both."""
+"""What is cut from a label to leave a stem: last parts, a suffix as in 12b, the first, or both.
+
+L stands for the letters, and N for the digits.
+"""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def find_groups(probe: Probe, columns: Sequence[ParsedColumn]) -> tuple[Structur
     # Copies of a row share all their numbers, and are kept together by another rule.
     copies = row_codes([probe.y[some], *(each.values[some] for each in probe.columns)])
     samples = some, some[np.unique(copies, return_index=True)[1]]
-    errors = [np.stack([probe.targets(rows), probe.residuals(rows)]) for rows in samples]
+    errors = [np.hstack([probe.targets(rows), probe.residuals(rows)]) for rows in samples]
     screened = (
         _screened(each, errors[each.kind == "number"], samples[each.kind == "number"], probe)
         for each in _candidates(columns)
@@ -53,7 +56,7 @@ def find_groups(probe: Probe, columns: Sequence[ParsedColumn]) -> tuple[Structur
     doubt, probed = "", 0
     for candidate in ranked[: 4 * _MOST_PROBES]:
         kind, column = candidate.kind, candidate.columns[0]
-        name, codes = column.parser.name, _codes(candidate.values, slice(None))
+        name, codes = column.parser.name, _codes(candidate.values)
         names = listed([each.parser.name for each in candidate.columns])
         others = [c for c in probe.columns if c is not column]
         needed = _needed_ratio(candidate, codes, others, some)
@@ -94,7 +97,10 @@ def _candidates(columns: Sequence[ParsedColumn]) -> Iterator[_Candidate]:
         if column.labels is None:
             continue
         known, seen = ~np.isnan(column.values), {1, len(column.labels)}
-        for pattern in _STEMS:
+        # Arrow takes milliseconds to compile Unicode's classes.
+        letters, digits = ("A-Za-z", "0-9") if are_ascii(column.labels) else (r"\pL", r"\pN")
+        for stem in _STEMS:
+            pattern = stem.translate({ord("L"): letters, ord("N"): digits})
             first = column.labels[:2_000]
             if len(pc.unique(pc.replace_substring_regex(first, pattern, ""))) in (1, len(first)):
                 continue
@@ -120,15 +126,21 @@ def _numbered(values: Array) -> Array | None:
 
 
 def _screened(candidate: _Candidate, errors: Array, some: Array, probe: Probe) -> _Candidate | None:
-    """The candidate with its strength, if its rows' targets or residuals resemble each other."""
-    codes, values = _codes(candidate.values, some), candidate.values[0][some]
+    """The candidate with its strength, if its rows' targets or residuals resemble each other.
+
+    `errors` holds those side by side.
+    """
+    values = candidate.values[0][some]
+    if len(repeated(values)) < 5:
+        return None
+    codes = group_codes(values)
     number = candidate.kind == "number"
     fewest = 4 if candidate.kind == "identifier" else 8
-    if codes.max() + 1 > len(codes) - 5 or _levels(codes) < fewest:
+    if _levels(codes) < fewest:
         return None
     # An amount's rows are alike because of its effect, which is smooth.
-    ranks = np.unique(values, return_inverse=True)[1].astype(float)
-    left = [without_trend(each, ranks, 3 if number else 0) for each in errors]
+    ranks = np.unique(values, return_inverse=True)[1] if number else codes
+    left = np.hsplit(without_trend(errors, ranks, 3 if number else 0), 2)
 
     def resemblance(codes: Array) -> tuple[float, float]:
         return max(_resemblance(each, codes) for each in left)
@@ -219,6 +231,6 @@ def _levels(codes: Array) -> float:
     return float(len(codes) ** 2 / (np.bincount(codes) ** 2).sum())
 
 
-def _codes(values: list[Array], rows: Array | slice) -> Array:
-    codes = group_codes(values[0][rows])
-    return row_codes([codes, *(each[rows] for each in values[1:])]) if values[1:] else codes
+def _codes(values: list[Array]) -> Array:
+    codes = group_codes(values[0])
+    return row_codes([codes, *values[1:]]) if values[1:] else codes

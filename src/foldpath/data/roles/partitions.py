@@ -2,13 +2,15 @@
 
 __lazy_modules__ = ["scipy.sparse"]
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
-from foldpath.arrays import Array
+from foldpath.arrays import Array, row_blocks
 
 _FEWEST_TO_SPLIT = 5
 _MANY_ROWS, _KEY_COLUMNS = 50_000, 8
@@ -35,39 +37,48 @@ def group_codes(values: Array) -> Array:
     return codes
 
 
-def row_codes(columns: list[Array], rng: np.random.Generator | None = None) -> Array:
+def repeated(values: Array) -> Array:
+    """The values that occur again, once for each time. Sorting is quicker than hashing."""
+    ordered = np.sort(values)
+    return ordered[1:][ordered[1:] == ordered[:-1]]
+
+
+def row_codes(columns: Sequence[Array], rng: np.random.Generator | None = None) -> Array:
     """The same code for identical rows, after shuffling each column apart if `rng` is given.
 
     Each column refines the classes of those before it, and a row that is alone drops out.
     """
     n_rows = len(columns[0])
-    rows, classes = np.arange(n_rows), np.zeros(n_rows, dtype=np.intp)
-    if rng is None and n_rows > _MANY_ROWS:
-        rows = _possible_repeats(columns[:_KEY_COLUMNS])
-        classes = classes[rows]
-    for column in columns:
-        drawn = rows if rng is None else rng.choice(n_rows, len(rows), replace=False)
+    rows, keyed = np.arange(n_rows), []
+    if n_rows > _MANY_ROWS:
+        keyed = [rng.permutation(each) if rng else each for each in columns[:_KEY_COLUMNS]]
+        rows = _possible_repeats(keyed)
+    classes = np.zeros(len(rows), dtype=np.intp)
+    for at, column in enumerate(chain(keyed, columns[len(keyed) :])):
+        drawn = rng.choice(n_rows, len(rows), replace=False) if rng and at >= len(keyed) else rows
         codes, distinct = pd.factorize(column[drawn], use_na_sentinel=False)
         classes = pd.factorize(classes * len(distinct) + codes)[0]
         shared = np.bincount(classes)[classes] > 1
         rows, classes = rows[shared], classes[shared]
         if not len(rows):
             return np.arange(n_rows)
-    codes = np.arange(n_rows)
-    codes[rows] = n_rows + classes
-    return pd.factorize(codes)[0]
+    firsts = np.full(classes.max() + 1, n_rows)
+    np.minimum.at(firsts, classes, rows)
+    new = np.ones(n_rows, dtype=bool)
+    new[rows] = firsts[classes] == rows
+    codes = np.cumsum(new) - 1
+    codes[rows] = codes[firsts[classes]]
+    return codes
 
 
 def _possible_repeats(columns: list[Array]) -> Array:
-    """The rows that share a weighted sum of their cells. Sorting those is quicker than hashing."""
-    keys = np.zeros(len(columns[0]))
+    """The rows that share a weighted sum of their cells."""
+    keys, weights = np.zeros(len(columns[0])), np.random.default_rng(0).random(len(columns))
     with np.errstate(over="ignore"):
-        for column, weight in zip(
-            columns, np.random.default_rng(0).random(len(columns)), strict=True
-        ):
-            keys += weight * np.fmax(column, -1e6)  # a gap counts as a number, like any other
-    ordered = np.sort(keys)
-    return np.flatnonzero(pd.Series(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+        for block in row_blocks(len(keys), 32):  # each stays in the cache
+            for column, weight in zip(columns, weights, strict=True):
+                keys[block] += weight * np.fmax(column[block], -1e6)  # a gap counts as a number
+    return np.flatnonzero(pd.Series(keys, copy=False).isin(repeated(keys)))
 
 
 def can_be_split(codes: Array) -> bool:

@@ -4,7 +4,7 @@ It is ridge regression with a few extremely randomised trees on its residuals, s
 and also memorises rows, as the compared families do between them. It only chooses the split.
 """
 
-__lazy_modules__ = ["sklearn.tree"]
+__lazy_modules__ = ["sklearn", "sklearn.tree"]
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import cycle, product
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from foldpath.arrays import Array, at_most
@@ -139,32 +140,37 @@ def _forest(X: Array, Y: Array, X_test: Array, state: np.random.RandomState) -> 
     # Unchecked single trees cost a fraction of scikit-learn's forest at this size.
     tree = ExtraTreeRegressor(max_features=min(X.shape[1], 12), random_state=state)
     X, X_test = (np.ascontiguousarray(each, dtype=np.float32) for each in (X, X_test))
-    predictions = [
-        tree.fit(X, Y, check_input=False).predict(X_test, check_input=False) for _ in range(_TREES)
-    ]
+    with config_context(skip_parameter_validation=True):
+        fits = (tree.fit(X, Y, check_input=False) for _ in range(_TREES))
+        predictions = [each.tree_.predict(X_test) for each in fits]
     return np.mean(predictions, axis=0).reshape(len(X_test), -1)
 
 
 def design(columns: Sequence[ParsedColumn], rows: Array, most_labels: int = MOST_LABELS) -> Array:
     """Standardised numbers, with 0 for a gap, and centred indicators of the commonest labels."""
-    features = []
-    for column in _spread(columns):
+    columns = _spread(columns)
+    room = sum(1 if each.labels is None else most_labels for each in columns)
+    X, width = np.empty((room, len(rows))), 0
+    for column in columns:
         values = column.values[rows]
-        gaps = np.isnan(values)
-        known = values[~gaps] if gaps.any() else values
+        gaps = np.flatnonzero(np.isnan(values))
+        known = np.delete(values, gaps) if len(gaps) else values
         if not len(known) or (span := np.ptp(known)) == 0:
             continue
         if column.labels is None:
-            values = (values - known[0]) / span  # so that no sum or square overflows
-            values[gaps] = 0
-            values -= values.sum() / len(known)
-            values[gaps] = 0
-            features.append(values / np.sqrt(values @ values / len(known)))
+            feature = np.subtract(values, known[0], out=X[width])
+            feature /= span  # so that no sum or square overflows
+            feature[gaps] = 0
+            feature -= feature.sum() / len(known)
+            feature[gaps] = 0
+            feature /= np.sqrt(feature @ feature / len(known))
+            width += 1
         else:
             labels, counts = np.unique(known, return_counts=True)
-            most = most_labels if len(features) < 2 * _MOST_COLUMNS else 1
-            features += [values == label for label in labels[np.argsort(-counts)[:most]]]
-    X = np.array(features, dtype=float).reshape(-1, len(rows)).T
+            for at in np.argsort(-counts)[: most_labels if width < 2 * _MOST_COLUMNS else 1]:
+                X[width] = values == labels[at]
+                width += 1
+    X = X[:width].T
     X -= X.mean(axis=0)
     return X
 
@@ -174,21 +180,25 @@ def without_trend(values: Array, x: Array, degree: int, series: Array | None = N
 
     The polynomials come from the three-term recurrence, which serves all the series at once.
     """
-    codes = np.zeros(len(x), dtype=np.intp) if series is None else series
+    codes = series if series is not None and series.any() else None
 
-    def along(basis: Array, vector: Array) -> Array:
-        return basis * np.bincount(codes, basis * vector)[codes]
+    def inner(left: Array, right: Array) -> Array:
+        """The inner product within each row's series."""
+        return left @ right if codes is None else np.bincount(codes, left * right)[codes]
 
-    x, left = (x - x.min()) / (np.ptp(x) or 1), values.T.copy()
+    x, rest = (x - x.min()) / (np.ptp(x) or 1), values.T.copy()
     before, basis = np.zeros(len(x)), np.ones(len(x))
     for _ in range(degree + 1):
-        norm = np.sqrt(np.bincount(codes, basis**2))[codes]
-        basis = np.divide(basis, norm, out=np.zeros(len(x)), where=norm > 1e-8)
-        left -= [along(basis, each) for each in left]
-        before, basis = basis, x * basis - along(basis, x * basis) - along(before, x * basis)
-    bound = 3 * left.std(axis=1)
-    clipped = np.clip(left.T, -bound, bound)
-    return clipped - clipped.mean(axis=0)
+        norm = np.sqrt(inner(basis, basis))
+        basis = basis / np.where(norm > 1e-8, norm, np.inf)
+        for each in rest:
+            each[:] -= basis * inner(basis, each)
+        raised = x * basis
+        following = raised - basis * inner(basis, raised) - before * inner(before, raised)
+        before, basis = basis, following
+    bound = 3 * rest.std(axis=1, keepdims=True)
+    clipped = np.clip(rest, -bound, bound)
+    return (clipped - clipped.mean(axis=1, keepdims=True)).T
 
 
 def _spread(columns: Sequence[ParsedColumn]) -> Sequence[ParsedColumn]:

@@ -11,7 +11,7 @@ from foldpath.data.roles.assignment import Roles
 from foldpath.data.roles.duplicates import duplicates, near_duplicates
 from foldpath.data.roles.groups import OTHER_GROUPS, find_groups
 from foldpath.data.roles.identifiers import COUNTER, KEYS, ROW_NUMBER
-from foldpath.data.roles.partitions import Structure, can_be_split, group_codes, joined
+from foldpath.data.roles.partitions import Structure, can_be_split, group_codes, joined, repeated
 from foldpath.data.roles.probe import Probe
 from foldpath.data.roles.target import Target
 from foldpath.data.roles.times import find_times
@@ -45,10 +45,7 @@ def find_dependence(
     target: Target,
 ) -> Dependence:
     """Take groups and times as given, or measure them. `reasons` are why columns are left out."""
-    columns = {
-        name: each if len(rows) == len(each.values) else replace(each, values=each.values[rows])
-        for name, each in parsed.items()
-    }
+    columns = {name: each.subset(rows) for name, each in parsed.items()}
     used = [columns[name] for name in roles.attributes if name not in reasons]
     probe = Probe(used, target.y, bool(target.classes))
     groups = _given_groups(roles.group, columns[roles.group].values) if roles.group else None
@@ -121,10 +118,11 @@ def _with_named(found: Structure | None, named: Sequence[ParsedColumn]) -> Struc
 
     They are not learned from, so that costs nothing even where their rows are unrelated.
     """
-    codes = {each.parser.name: group_codes(each.values) for each in named}
-    repeating = [name for name, each in codes.items() if each.max() + 1 < len(each)]
+    codes = {c.parser.name: group_codes(c.values) for c in named if len(repeated(c.values))}
     # Those that repeat as a rule come first, and among them the finest.
-    repeating.sort(key=lambda n: (1.5 * codes[n].max() >= len(codes[n]), -codes[n].max()))
+    repeating = sorted(
+        codes, key=lambda n: (1.5 * codes[n].max() >= len(codes[n]), -codes[n].max())
+    )
     groups = found.values if found else None
     names: list[str] = []
     for name in repeating:

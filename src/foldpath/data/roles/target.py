@@ -59,12 +59,12 @@ def read_target(
     name, values = quote(column.parser.name), column.values[rows]
     if column.parser.kind == "date":
         raise FoldpathError(f"the target {name} holds dates; choose another with --target")
-    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    distinct, counts = np.unique(values, return_counts=True)
     task = "classification" if settings.positive is not None else settings.task
     numeric = column.labels is None
     if len(distinct) == 1:
         what = "is constant at" if numeric and task != "classification" else "has the single class"
-        gaps = np.isnan(column.values).sum()
+        gaps = column.n_gaps
         fill = (
             f"if its {counted(gaps, 'gap')} mean something, write that in, or " if gaps > 1 else ""
         )
@@ -75,7 +75,7 @@ def read_target(
     inferred = numeric and task is None
     if (numeric and task == "regression") or (inferred and not _could_be_codes(distinct, counts)):
         return _regression(name, values, distinct, inferred=inferred)
-    plain = _labels(column, distinct)
+    plain, codes = _labels(column, distinct), np.searchsorted(distinct, values)
     labels = _as_written(plain, as_cells(cells).take(rows), codes)
     if inferred and len(distinct) > 2:
         scale = partial(target_scale, codes, attributes, rows)

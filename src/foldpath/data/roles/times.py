@@ -145,8 +145,9 @@ def _counters(
         if column.parser.kind == "date" or len(distinct := np.unique(seen)) < _FEWEST_COUNTS:
             continue
         gaps = np.diff(distinct)
-        on_grid = np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), rtol=0, atol=0.01)
-        on_grid = on_grid and np.ptp(distinct) < 2 * len(probe.y) * gaps.min()
+        steps = gaps / gaps.min()
+        on_grid = np.ptp(distinct) < 2 * len(probe.y) * gaps.min()
+        on_grid = on_grid and (np.abs(steps - steps.round()) <= 0.01).all()
         ticks = _in_row_order(seen) or (on_grid and _is_schedule(_filled(column.values)))
         if ticks and not is_sorted(probe.y[some][np.argsort(seen, kind="stable")].astype(float)):
             yield [column.parser.name], _filled(column.values)
@@ -166,8 +167,7 @@ def _dependence(
     The correlation, rows to probe and their series come with it. A smooth trend is taken out first,
     since a date of birth or a dose has one too.
     """
-    shuffled = np.random.default_rng(0).permutation(len(times))
-    rows = _windows(shuffled[np.argsort(times[shuffled], kind="stable")], _SCREENED_ROWS)
+    rows = _rows_in_time_order(times, _windows(np.arange(len(times)), _SCREENED_ROWS))
     if (n_times := len(np.unique(times[rows]))) < _FEWEST_TIMES:
         return 0, 0, rows, rows
     residuals, scheduled = probe.residuals(rows), dated and _is_schedule(times)
@@ -199,6 +199,19 @@ def _dependence(
     return best
 
 
+def _rows_in_time_order(times: Array, places: Array) -> Array:
+    """The rows at these places once all are sorted by time, with ties in a random order.
+
+    Sorting values is far quicker than sorting rows, so only the rows of those times are sorted.
+    """
+    ordered = np.sort(times)
+    wanted = ordered[places]
+    rows = np.random.default_rng(0).permutation(len(times))
+    rows = rows[pd.Series(times, copy=False).isin(wanted).to_numpy()[rows]]
+    rows = rows[np.argsort(times[rows], kind="stable")]
+    return rows[np.searchsorted(times[rows], wanted) + places - np.searchsorted(ordered, wanted)]
+
+
 def _serial_correlation(errors: Array, series: Array, bias: float) -> tuple[float, float]:
     """The mean autocorrelation over the first 1, 4 or 16 lags, whichever has the larger z-score."""
     lags = range(1, min(17, len(errors)))
@@ -224,7 +237,21 @@ def _windows(rows: Array, count: int) -> Array:
 
 
 def _is_schedule(times: Array) -> bool:
-    """Whether most steps are equal, and the times have more equal shares than chance gives."""
+    """Whether most steps are equal, and the times have more equal shares than chance gives.
+
+    If they are many, that must first hold of a stretch around one of the quartiles.
+    """
+    if len(times) > 10 * _SCREENED_ROWS:
+        half = _SCREENED_ROWS / len(times) / 4
+        ends = np.add.outer([0.25, 0.5, 0.75], [-half, half])
+        bounds = np.quantile(at_most(times, _SCREENED_ROWS, 0), ends)
+        stretches = (times[(low <= times) & (times <= high)] for low, high in bounds)
+        if not any(_ticks_evenly(each) or len(np.unique(each)) < 100 for each in stretches):
+            return False
+    return _ticks_evenly(times)
+
+
+def _ticks_evenly(times: Array) -> bool:
     distinct, counts = np.unique(times, return_counts=True)
     steps = np.diff(distinct)
     even = len(steps) and (np.abs(steps / np.median(steps) - 1) < 0.15).mean() > 0.75
@@ -237,7 +264,8 @@ def _in_row_order(times: Array) -> bool:
     if not steps.any():
         return False
     monotone = abs(steps.sum()) == np.abs(steps).sum()
-    return bool(monotone or abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > 0.98)
+    x, y = ranks - ranks.mean(), np.arange(len(ranks)) - (len(ranks) - 1) / 2
+    return bool(monotone or (x @ y) ** 2 > 0.98**2 * (x @ x) * (y @ y))
 
 
 def _filled(values: Array) -> Array:

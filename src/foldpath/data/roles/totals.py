@@ -27,16 +27,16 @@ def without_footer(table: Table) -> Table:
 
     "Max" may be somebody's name, so such rows go only beside a total or a mean.
     """
-    frame, footer, certain = table.frame, [], False
-    for row in range(len(frame) - 1, max(1, len(frame) - 1 - _MOST_ROWS), -1):
-        cells = list(islice(_written(frame, row), 2))
+    last, footer, certain = len(table.index) - 1, [], False
+    for row in range(last, max(1, last - _MOST_ROWS), -1):
+        cells = list(islice(_written(table, row), 2))
         if not cells or not isinstance(text := cells[0][1], str):
             break
-        alone = len(cells) == 1 and frame.shape[1] > 2 and _PHRASE.search(text)
+        alone = len(cells) == 1 and len(table.names) > 2 and _PHRASE.search(text)
         marked = alone or _LABEL.fullmatch(text.strip())
         if not (marked or _STATISTIC.fullmatch(text.strip())):
             break
-        if (frame[cells[0][0]] == text).sum() > 1:
+        if (table.series(cells[0][0]) == text).sum() > 1:
             break
         footer.append(cells[0])
         certain = certain or bool(marked)
@@ -47,7 +47,7 @@ def without_footer(table: Table) -> Table:
     else:
         begin = listed([text for _, text in reversed(footer)])
         note = f"The last {len(footer)} rows are left out, since they begin with {begin}."
-        table = replace(table, frame=frame.iloc[: -len(footer)], notes=(*table.notes, note))
+        table = replace(table, columns=table.frame.iloc[: -len(footer)], notes=(*table.notes, note))
     for name, text in footer:
         if _SUBTOTAL.fullmatch(text.strip()):
             table = _without_subtotals(table, name)
@@ -58,21 +58,21 @@ def without_row(table: Table, end: int, why: str) -> Table:
     """The table less its first row, 0, or its last, -1."""
     note = f"The {'last' if end else 'first'} row is left out, since {why}."
     frame = table.frame.iloc[:-1] if end else table.frame.iloc[1:]
-    return replace(table, frame=frame, notes=(*table.notes, note))
+    return replace(table, columns=frame, notes=(*table.notes, note))
 
 
-def _written(frame: pd.DataFrame, row: int) -> Iterator[tuple[str, Any]]:
-    for name, column in frame.items():
-        if pd.isna(cell := column.iloc[row]) is not True and str(cell).strip():
-            yield str(name), cell
+def _written(table: Table, row: int) -> Iterator[tuple[str, Any]]:
+    for name in table.names:
+        if pd.isna(cell := table.series(name).iloc[row]) is not True and str(cell).strip():
+            yield name, cell
 
 
 def _without_subtotals(table: Table, name: str) -> Table:
-    cells = table.frame[name].astype("str").str.strip()
+    cells = table.series(name).astype("str").str.strip()
     if not (found := cells.str.fullmatch(_SUBTOTAL.pattern).fillna(False)).any():
         return table
     note = f"Left out {counted(found.sum(), 'subtotal')}, such as {quote(cells[found].iloc[0])}."
-    return replace(table, frame=table.frame[~found], notes=(*table.notes, note))
+    return replace(table, columns=table.frame[~found], notes=(*table.notes, note))
 
 
 def total_row(column: ParsedColumn) -> int | None:
@@ -80,7 +80,9 @@ def total_row(column: ParsedColumn) -> int | None:
     if column.parser.kind != "number" or len(column.values) < 8:
         return None
     for end in (-1, 0):
-        others, total = np.delete(column.values, end), column.values[end]
+        if (total := column.values[end]) not in column.span:
+            continue
+        others = np.delete(column.values, end)
         sizeable = abs(total) > 3 * np.nanmax(np.abs(others), initial=0)
         if sizeable and abs(np.nansum(others) - total) <= 1e-4 * abs(total):
             return end
