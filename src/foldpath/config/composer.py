@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.types import OverrideType
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -33,7 +34,6 @@ class Composer:
             raise FoldpathError(f'no config directory "{config_dir}"')
         self.config_name = config_name
         self.loader = config_loader(self.config_dir)
-        self._names: dict[str, list[str]] = {}
         self._options: dict[tuple[str, str], Config] = {}
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
@@ -48,9 +48,9 @@ class Composer:
 
     def names(self, group: str) -> list[str]:
         """The options of a config group, or none if there is no such group."""
-        if group not in self._names:  # Hydra copies all of its sources for each question
-            self._names[group] = self.loader.get_group_options(group)
-        return self._names[group]
+        # The loader's own `get_group_options` first copies every config that Hydra has registered.
+        sources = [each for each in self.loader.get_sources() if each.is_group(group)]
+        return sorted({name for each in sources for name in each.list(group, ObjectType.CONFIG)})
 
     def option(self, group: str, name: str, searched: Sequence[str] = ()) -> Config:
         """One option of a group, such as a model, composed on its own.
