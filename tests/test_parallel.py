@@ -114,6 +114,12 @@ def test_busy_workers_end_with_their_caller(backend, number):
     assert caller.returncode == -number
 
 
+def test_long_work_is_shared_from_the_first_task(monkeypatch):
+    monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)
+    with parallel.using_workers(2):
+        assert len(set(parallel.map_tasks(lambda _: os.getpid(), range(2), "", long=True))) == 2
+
+
 def test_short_work_starts_no_worker(monkeypatch):
     monkeypatch.setattr(parallel.time, "monotonic", lambda: 0.0)
     with parallel.using_workers(8):

@@ -34,8 +34,18 @@ limits:
     why: it grows fewer and deeper trees, of one shape
   - rows: 200000
     # So many rows seldom stop early, so a pilot run would only add time.
-    set: {learning_rate: 0.1, subsample: 0.5, max_features: 0.8, split_noise: 0, patience: null}
-    why: half the rows choose each tree's splits
+    set:
+      learning_rate: 0.08
+      min_samples_leaf: 30
+      batch_size: 131072
+      subsample: 1.0
+      max_features: 0.8
+      max_thresholds: 128
+      split_noise: 0
+      patience: null
+    grid: {max_depth: [8]}
+    knobs: {n_estimators: {high: 300}}
+    why: a random batch of the rows chooses each tree's splits
   - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees few of the columns}
   - {columns: 1000, set: {max_features: 0.05}, why: *columns}
   - columns: 5000

@@ -14,6 +14,6 @@ limits:
   - rows: 1200
     set: {landmarks: 400}
     why: its surface has bumps on only 400 of the rows (Nyström's method)
-  - {rows: 50000, sample: 50000, why: &cost each width costs rows × bumps × (bumps + columns)}
+  - {rows: 20000, sample: 20000, why: &cost each width costs rows × bumps × (bumps + columns)}
   - {rows: 5000, columns: 200, sample: 5000, why: *cost}
   - {rows: 2000, columns: 1000, sample: 2000, why: *cost}

@@ -13,12 +13,14 @@ study:
   # The split that tunes the families, inside each outer split.
   inner: {kind: kfold, folds: null, train: 0.8, repeats: 1, shuffle: true, stratify: null}
   # Where split.folds or inner.folds is null, the last of these that the table exceeds applies.
+  # evidence counts a group as one row, and is at most ten times the rows outside the commonest class.
   # With shared, and no change to inner above, five or more outer folds share their inner fits.
   sizes:
     - {rows: 0, outer: {folds: 10}, inner: {folds: 5}, shared: true}
     - {rows: 2000, outer: {folds: 5}, inner: {folds: 5}, shared: true}
     - {rows: 20000, outer: {folds: 5}, inner: {folds: 3}, shared: true}
-    - {rows: 200000, outer: {kind: holdout, train: 0.9}, inner: {kind: holdout, train: 0.9}}
+    - {rows: 50000, evidence: 50000, outer: &fifth {kind: holdout, train: 0.8}, inner: *fifth, shared: true}
+    - {rows: 200000, outer: &tenth {kind: holdout, train: 0.9}, inner: *tenth, shared: true}
   blend: true # a weighted mix of the families competes with them; false delivers one family
   tune_threshold: true # for a metric of decisions between two classes; false predicts the likelier
   bounds: auto # the least and the most that a numeric target can be, such as [0, null], or false

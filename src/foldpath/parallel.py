@@ -74,11 +74,12 @@ def worker_count() -> int:
 
 
 def map_tasks[Item, Outcome](
-    function: Callable[[Item], Outcome], items: Iterable[Item], label: str
+    function: Callable[[Item], Outcome], items: Iterable[Item], label: str, *, long: bool = False
 ) -> list[Outcome]:
     """Return `[function(item) for item in items]`, reporting progress under `label`.
 
     A task's random draws must come from its item. A call from inside a task is a plain loop.
+    Tasks that are known to be `long` go to the workers at once, with none timed first.
     """
     if _in_task.get():
         return [function(item) for item in items]
@@ -92,17 +93,18 @@ def map_tasks[Item, Outcome](
 
     report()
     with single_threaded():
-        for done, task in enumerate(tasks, start=1):
-            outcomes.append(function(task))
-            report()
+        for done, task in enumerate(tasks):
             n_jobs = min(n_workers, len(tasks) - done)
-            seconds_left = (time.monotonic() - began) / done * (len(tasks) - done)
-            if n_jobs > 1 and seconds_left > (_WORTH_FORKING if forks else _WORTH_SPAWNING):
+            seconds_left = done and (time.monotonic() - began) / done * (len(tasks) - done)
+            worthwhile = long or seconds_left > (_WORTH_FORKING if forks else _WORTH_SPAWNING)
+            if n_jobs > 1 and worthwhile:
                 run = _map_forked if forks else _map_pickled
                 with _explaining_deaths():
                     return outcomes + run(
                         _Parallel(backend, n_jobs, report), function, tasks[done:]
                     )
+            outcomes.append(function(task))
+            report()
     return outcomes
 
 

@@ -105,13 +105,24 @@ def test_a_symmetric_tree_takes_the_split_that_is_best_for_a_whole_level():
     np.testing.assert_allclose(model.predict(X), means(cells), atol=1e-6)
 
 
-def test_rows_that_a_tree_did_not_draw_still_set_its_leaves():
+@pytest.mark.parametrize("drawn", [{"subsample": 0.3}, {"batch_size": 150}])
+def test_rows_that_a_tree_did_not_draw_still_set_its_leaves(drawn):
     X, y = make_friedman1(500, random_state=0)
-    random = {"subsample": 0.3, "max_thresholds": 5, "max_features": 0.5, "split_noise": 1}
+    random = {**drawn, "max_thresholds": 5, "max_features": 0.5, "split_noise": 1}
     model = BoostingRegressor(1, learning_rate=1, max_depth=3, penalty=1e-9, **random).fit(X, y)
     values, leaves = np.unique(model.predict(X), return_inverse=True)
     assert len(values) > 4
     np.testing.assert_allclose(values, np.bincount(leaves, y) / np.bincount(leaves))
+
+
+def test_batches_of_a_sorted_table_learn_about_as_well_as_all_its_rows():
+    X, y = make_friedman1(8003, noise=1, random_state=0)
+    order = y[2000:].argsort() + 2000
+    whole, batched = (
+        np.mean((model.fit(X[order], y[order]).predict(X[:2000]) - y[:2000]) ** 2)
+        for model in (BoostingRegressor(200), BoostingRegressor(200, batch_size=2000))
+    )
+    assert whole != batched < 1.1 * whole
 
 
 def test_each_tree_sees_few_columns_and_thresholds_and_together_they_see_them_all():

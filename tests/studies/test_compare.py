@@ -255,3 +255,11 @@ def test_the_earliest_rows_do_not_swamp_the_error_of_a_model_that_has_them_all()
 def test_the_count_of_splits_is_said_to_be_of_the_family():
     result = foldpath.compare(*table(), models=["knn"], folds=5, explain=False)
     assert said(result, ". 5 of 5 outer splits chose knn, each tuning it afresh.")
+
+
+@pytest.mark.parametrize(("positives", "tested"), [(5_000, 10_001), (4_999, 50_005)])
+def test_a_large_table_keeps_its_folds_while_a_class_is_rare(positives, tested):
+    X = np.random.default_rng(0).normal(size=(50_005, 1))
+    y = np.random.default_rng(1).permutation(len(X)) < positives
+    given = {"models": ["tree"], "grids": {"tree": {"max_depth": [1]}}, "explain": False}
+    assert len(foldpath.compare(X, y, workers=1, **given).tables["predictions"]) == tested

@@ -24,6 +24,7 @@ class _Boosting(TreeEnsemble):
         "min_samples_leaf": [Interval(Integral, 1, None, closed="left")],
         "subsample": [Interval(Real, 0, 1, closed="right")],
         "max_features": [Interval(Real, 0, 1, closed="right")],
+        "batch_size": [Interval(Integral, 1, None, closed="left"), None],
         "max_thresholds": [Interval(Integral, 1, 255, closed="both")],
         "split_noise": [Interval(Real, 0, 10, closed="both")],
         "symmetric": ["boolean"],
@@ -36,6 +37,7 @@ class _Boosting(TreeEnsemble):
     split_noise = 0.0
     symmetric = False
     patience: int | None = None
+    batch_size: int | None = None
 
     def __init__(
         self,
@@ -48,6 +50,7 @@ class _Boosting(TreeEnsemble):
         max_bins: int = 128,
         subsample: float = 1.0,
         max_features: float = 1.0,
+        batch_size: int | None = None,
         max_thresholds: int = 255,
         split_noise: float = 0.0,
         symmetric: bool = False,
@@ -63,6 +66,7 @@ class _Boosting(TreeEnsemble):
         self.max_bins = max_bins
         self.subsample = subsample
         self.max_features = max_features
+        self.batch_size = batch_size
         self.max_thresholds = max_thresholds
         self.split_noise = split_noise
         self.symmetric = symmetric
@@ -88,8 +92,13 @@ class _Boosting(TreeEnsemble):
             max_thresholds=int(self.max_thresholds),
             symmetric=bool(self.symmetric),
             noise=self.split_noise,
+            batch=self.batch_size,
         )
-        problem = bin_columns(X, weights, self.max_bins), y, n_classes, weights, growth, seed
+        bins = bin_columns(X, weights, self.max_bins)
+        if len(y) > (self.batch_size or len(y)):
+            order = np.random.default_rng([seed, 2]).permutation(len(y))
+            bins, y, weights = bins._replace(codes=bins.codes[order]), y[order], weights[order]
+        problem = bins, y, n_classes, weights, growth, seed
         rounds, rate = self.n_estimators, float(self.learning_rate)
         if self.patience:
             rounds = useful_rounds(*problem, rate=rate, patience=self.patience, most=rounds)
@@ -116,6 +125,8 @@ class BoostingRegressor(_Boosting, EnsembleRegressor):
     subsample, max_features : float
         The shares of the rows and of the columns, drawn for each tree, that choose its splits. All
         the rows then set its leaves.
+    batch_size : int or None
+        The most rows from which a tree's `subsample` is drawn. They are random, and new each round.
     max_thresholds : int
         A tree sees at most this many of a column's thresholds, evenly spaced from a random start.
     split_noise : float

@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from inspect import signature
 from itertools import product
 from numbers import Real
@@ -28,6 +29,7 @@ from foldpath.settings import MAX_GRID, Settings, Values, import_named, read_num
 
 AUTO = ("auto",)
 _STEP = "model"
+_signature = cache(signature)
 
 
 class Limit(Settings):
@@ -213,7 +215,7 @@ def _instantiate(config: Any) -> Any:
         return read_number(config)
     factory = import_named(config["_target_"])
     arguments = {key: _instantiate(value) for key, value in config.items() if key != "_target_"}
-    accepted = signature(factory).parameters
+    accepted = _signature(factory).parameters
     if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
         for name in arguments.keys() - accepted.keys():
             raise unknown_name("parameter", name, accepted, config["_target_"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator
 from foldpath.arrays import Array
 from foldpath.metrics.influence import influence_values
 from foldpath.metrics.metric import Metric
-from foldpath.selection.problem import Problem
+from foldpath.selection.problem import Problem, effective_count
 from foldpath.selection.splits import Fold
 from foldpath.selection.thresholds import decide
 from foldpath.selection.validation import held_out_weights, respond
@@ -77,10 +78,9 @@ class Losses:
     held_ratio: float
     periods: Array | None = None
 
-    @property
+    @cached_property
     def mean(self) -> float:
-        # Influence values can be negative, so rounding can take a loss of 0 below it.
-        return max(float(self.values @ self.weights / self.weights.sum()), 0.0)
+        return _mean(self.values, self.weights)
 
     @property
     def fold_means(self) -> Array:
@@ -127,7 +127,9 @@ class HeldOut:
         """Each prediction's loss under `metric`."""
         problem, rows, folds = self.problem, self.rows, self.fold_numbers
         weights = held_out_weights(problem, self.folds, metric)
-        units = rows if problem.groups is None else problem.groups[rows]
+        # Numbered afresh, so that sums by row cost the held-out rows and not the table's.
+        renumbered = np.unique(rows, return_inverse=True)[1]
+        units = renumbered if problem.groups is None else problem.groups[rows]
         blocks = _jackknife_blocks(units, folds) if metric.whole else units
         pooled = np.concatenate(weights)
         return Losses(
@@ -135,8 +137,8 @@ class HeldOut:
             pooled,
             folds,
             blocks,
-            _effective_count(units, pooled),
-            _effective_count(rows, pooled),
+            effective_count(units, pooled),
+            effective_count(renumbered, pooled),
             len(rows) / sum(len(train) for train, _ in self.folds),
             None if problem.times is None else _periods(problem.times[rows]),
         )
@@ -147,12 +149,11 @@ class HeldOut:
 
     def value(self, metric: Metric) -> float:
         """The metric over all the predictions."""
-        if not metric.whole:
-            return float(self.quote(metric, self.losses(metric).mean))
         weights = held_out_weights(self.problem, self.folds, metric)
         # With one block there is no jackknife, which only an interval needs.
         values = self._values(metric, weights, np.zeros(len(self.rows), dtype=np.intp))
-        return float(self.quote(metric, np.average(values, weights=np.concatenate(weights))))
+        pooled = np.concatenate(weights)
+        return float(self.quote(metric, _mean(np.where(pooled > 0, values, 0), pooled)))
 
     def _values(self, metric: Metric, weights: Sequence[Array], blocks: Array) -> Array:
         """The influence values of all the predictions, which are 0 in a fold with no weight."""
@@ -173,10 +174,9 @@ class HeldOut:
         return np.concatenate(values)
 
 
-def _effective_count(units: Array, weights: Array) -> float:
-    """The number of units, less what their unequal weights cost (Kish's effective size)."""
-    means = np.bincount(units, weights / weights.max()) / np.maximum(np.bincount(units), 1)
-    return float(means.sum() ** 2 / (means @ means))
+def _mean(values: Array, weights: Array) -> float:
+    # Influence values can be negative, so rounding can take a loss of 0 below it.
+    return max(float(values @ weights / weights.sum()), 0.0)
 
 
 def _jackknife_blocks(units: Array, folds: Array) -> Array:

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from foldpath.arrays import Array
 from foldpath.metrics.metric import Metric
 from foldpath.selection.held_out import HeldOut, Losses
+from foldpath.solvers.encoding.skew import skewness
 
 LEVEL = 0.95
 _FEW_UNITS = 100
@@ -36,7 +37,9 @@ def loss_interval(losses: Losses, metric: Metric) -> Interval:
     margin = _margin(losses, reuse) / mean if mean else 0
     if np.isinf(largest):
         # A sample that misses the rare large losses has a low mean and a low spread at once.
-        excess = max(0, skewness(_unit_deviations(losses)) - _ORDINARY_SKEWNESS / np.sqrt(count))
+        excess = max(
+            0, skewness_of_sum(_unit_deviations(losses)) - _ORDINARY_SKEWNESS / np.sqrt(count)
+        )
         above = margin * (1 + 1.5 * np.sqrt(excess))
         return Interval(mean, mean * np.exp(-margin), mean * np.exp(above))
     # The share of units that may be of a kind that none happened to show: the rule of three.
@@ -53,10 +56,10 @@ def too_few(held_out: HeldOut, metric: Metric) -> bool:
         return False
     deviations, y = _unit_deviations(held_out.losses(metric)), held_out.problem.y
     if len(deviations) >= _FEW_UNITS:
-        return skewness(deviations) > 0.9  # one unit makes nearly all the variance
+        return skewness_of_sum(deviations) > 0.9  # one unit makes nearly all the variance
     # The samples that mislead are those whose losses look tame, but their targets seldom do.
-    lopsided = not metric.for_classes and abs(skewness(y - y.mean())) * np.sqrt(len(y)) > 1
-    return bool(lopsided or skewness(deviations) > 0.6)
+    lopsided = not metric.for_classes and abs(skewness(y - y.mean())) > 1
+    return bool(lopsided or skewness_of_sum(deviations) > 0.6)
 
 
 def _margin(losses: Losses, reuse: float) -> float:
@@ -80,10 +83,9 @@ def _unit_deviations(losses: Losses) -> Array:
     return sums - shares * losses.mean
 
 
-def skewness(deviations: Array) -> float:
+def skewness_of_sum(deviations: Array) -> float:
     """The skewness of the sum of independent terms like these. It lies between -1 and 1."""
-    size = _norm(deviations)
-    return float(np.sum((deviations / size) ** 3)) if size else 0
+    return float(skewness(deviations) / np.sqrt(len(deviations)))
 
 
 def _norm(values: Array) -> float:

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 from foldpath.arrays import Array
 from foldpath.metrics.metric import Metric
 from foldpath.selection.held_out import Losses
-from foldpath.selection.intervals import LEVEL, Interval, skewness
+from foldpath.selection.intervals import LEVEL, Interval, skewness_of_sum
 
 MARGIN = 0.05
 """A model whose loss is shown to be within this share of another's is about as good."""
@@ -106,7 +106,7 @@ def _by_halves(own: Array, other: Array, tail: float) -> tuple[float, float]:
     sums = np.column_stack([np.bincount(blocks, each, _MOST_BLOCKS) for each in (own, other)])
     # A sample tends to hold too few of a model's rare large losses, so the end that would count
     # against the other model is moved out.
-    skew = 2 * skewness(own - other - np.mean(own - other))
+    skew = 2 * skewness_of_sum(own - other - np.mean(own - other))
     reach = -_REUSE * ndtri(tail) * np.array([-1 + min(skew, 0), 1 + max(skew, 0)])
     low, high = np.quantile(_contrast(*(_halves() @ sums).T), ndtr(reach))
     return float(low), float(high)

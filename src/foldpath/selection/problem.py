@@ -8,6 +8,9 @@ import numpy as np
 from foldpath.arrays import Array, at_most
 from foldpath.metrics.metric import Metric
 
+_MANY_CELLS = 200_000
+_ROWS_PER_RARER_ROW = 10
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -74,6 +77,25 @@ class Problem:
         """Whether there are under ten rows for each column."""
         return len(self.X) < 10 * self.X.shape[1]
 
+    @property
+    def is_large(self) -> bool:
+        """Whether a family's fits take seconds rather than milliseconds."""
+        return self.X.size > _MANY_CELLS
+
+    def evidence(self, rows: Array) -> float:
+        """About how many independent rows of equal weight these are worth, for judging a model.
+
+        A group counts once, and the rows outside the commonest class limit the count.
+        """
+        units, weights = rows if self.groups is None else self.groups[rows], self.weights_of(rows)
+        if weights is not None and not weights.any():
+            return 0
+        count = effective_count(units, np.ones(len(rows)) if weights is None else weights)
+        if not self.n_classes:
+            return count
+        rarer = len(rows) - np.bincount(self.y[rows]).max()
+        return min(count, _ROWS_PER_RARER_ROW * float(rarer))
+
     def column(self, position: int) -> Self:
         """The same problem with one of its columns alone."""
         categorical = (0,) if position in self.categorical else ()
@@ -99,3 +121,9 @@ class Problem:
     def weights_of(self, rows: Array) -> Array | None:
         """The weights of some rows, if there are any."""
         return None if self.weights is None else self.weights[rows]
+
+
+def effective_count(units: Array, weights: Array) -> float:
+    """The number of units, less what their unequal weights cost (Kish's effective size)."""
+    means = np.bincount(units, weights / weights.max()) / np.maximum(np.bincount(units), 1)
+    return float(means.sum() ** 2 / (means @ means))

@@ -24,7 +24,9 @@ from foldpath.selection.splits import Fold
 from foldpath.selection.validation import Validation
 
 MOST_SCORED_ROWS = 20_000
-"""A training loss, or a loss in one inner fold, is measured on at most this many rows."""
+"""A loss in one inner fold is measured on at most this many rows."""
+MOST_TRAINING_ROWS = 5_000
+"""The same for a training loss, which decides nothing."""
 
 _MOST_EXTENSIONS = 3
 _WORTH_EXTENDING = 0.02
@@ -90,7 +92,7 @@ class Tuned:
 
     def train_loss(self, model: Pipeline, problem: Problem, metric: Metric, seed: int) -> float:
         """The loss of the `model` that `fit` gave, on the rows that it learned from."""
-        seen = at_most(self.family.sampled(np.arange(len(problem)), seed), MOST_SCORED_ROWS, seed)
+        seen = at_most(self.family.sampled(np.arange(len(problem)), seed), MOST_TRAINING_ROWS, seed)
         outputs = Predictions.of(model, problem.X[seen], problem.n_classes, metric)
         return float(
             metric.loss(problem.y[seen], outputs.scored_by(metric), problem.weights_of(seen))
@@ -101,9 +103,7 @@ def facts_of(problem: Problem, n_rows: int) -> Facts:
     """The size and scale of a problem that is to be fitted `n_rows` rows at a time."""
     columns = problem.X.shape[1]
     if problem.categorical or np.isnan(problem.X).any():
-        columns = (
-            ColumnEncoder(problem.categorical).fit(problem.X).transform(problem.X[:1]).shape[1]
-        )
+        columns = len(ColumnEncoder(problem.categorical, scale=False).fit(problem.X).sources_)
     spread = 1.0 if problem.n_classes else float(np.sqrt(variance(problem.y, problem.weights)))
     return Facts(n_rows, columns, spread or 1.0)
 

@@ -113,7 +113,15 @@ class Candidates:
             if found.train:
                 shares = metric.weights(problem.y[found.rows], problem.weights_of(found.rows))
                 shares = shares / shares.sum()
-            return loss_sums(found, problem, metric, shares, spread=alone)
+            method = scored_method(found.fit.group.estimator, metric)
+            if metric.ranks:
+                found.whole(method)  # which makes the rows one block
+            sums = np.zeros((sum_count(metric, spread=alone), len(found.path.candidates)))
+            for at, outputs in found.blocks(method):
+                sums += loss_sums(
+                    outputs, found.rows[at], shares[at], problem, metric, spread=alone
+                )
+            return sums
 
         trains, tests = zip(*folds, strict=True)
         sums = np.full((1 + train, sum_count(metric, spread=alone), len(folds), self.count), np.nan)
@@ -158,32 +166,32 @@ def mean_losses(sums: Array, metric: Metric, thresholds: Array | None) -> Array:
     return sums[0] if thresholds is None else losses_at(sums, thresholds, metric)
 
 
+def scored_method(estimator: BaseEstimator, metric: Metric) -> str:
+    """The method whose outputs validate an estimator's candidates."""
+    if not metric.by_counts:
+        return metric.method
+    soft = metric.tunes_threshold and hasattr(estimator, "predict_proba")
+    return "predict_proba" if soft else "predict"
+
+
 @_QUIET
 def loss_sums(
-    found: PathPredictions, problem: Problem, metric: Metric, shares: Array, *, spread: bool
+    outputs: Array, rows: Array, shares: Array, problem: Problem, metric: Metric, *, spread: bool
 ) -> Array:
     """Each candidate's sum of losses times `shares` and, with `spread`, two for their variance.
 
-    For a metric that is validated by counts, they are the `flagged_sums` instead.
+    For a metric that is validated by counts, they are the `flagged_sums` instead. The sums of a
+    fold's blocks of rows add up to its own, unless the metric is of `ranks`.
     """
-    y, own = problem.y[found.rows], problem.weights_of(found.rows)
-    sums = np.zeros((sum_count(metric, spread=spread), len(found.path.candidates)))
+    y, own = problem.y[rows], problem.weights_of(rows)
     if metric.by_counts:
-        soft = metric.tunes_threshold and hasattr(found.fit.group.estimator, "predict_proba")
-        for block, values in found.blocks("predict_proba" if soft else "predict"):
-            weights = None if own is None else own[block]
-            sums += flagged_sums(values, y[block], weights, problem.positive)
-        return sums
-    if metric.ranks:
-        found.whole(metric.method)  # which makes the rows one block
-    for block, values in found.blocks(metric.method):
-        losses = metric.row_losses(y[block], values, own) * shares[block]
-        total = losses.sum(axis=1)
-        sums[0] += total
-        if spread:
-            sums[1] += np.einsum("cr,cr->c", losses, losses)
-            sums[2] += total if own is None else losses @ own[block]
-    return sums
+        return flagged_sums(outputs, y, own, problem.positive)
+    losses = metric.row_losses(y, outputs, own) * shares
+    total = losses.sum(axis=1)
+    if not spread:
+        return total[None]
+    squares = np.einsum("cr,cr->c", losses, losses)
+    return np.array([total, squares, total if own is None else losses @ own])
 
 
 @np.errstate(all="ignore")

@@ -53,3 +53,25 @@ def test_no_choice_sees_the_rows_the_groups_or_the_times_that_test_it(kind, oute
 )
 def test_five_or_more_outer_folds_share_their_inner_fits(kind, outer, fits):
     assert len(schedule_of(PROBLEMS[kind], outer).fit_sizes()) == fits
+
+
+@pytest.mark.parametrize(
+    ("changes", "enough", "n_folds"),
+    [
+        ({}, 24, 1),
+        ({}, 25, 2),
+        ({}, 1000, 4),
+        ({"groups": np.arange(120) % 30}, 13, 3),
+        ({"y": (np.arange(120) < 5).astype(int), "n_classes": 2}, 20, 2),
+    ],
+)
+def test_a_choice_takes_only_the_folds_that_give_it_enough_evidence(changes, enough, n_folds):
+    schedule = replace(schedule_of(replace(ROWS, **changes), Split(folds=5)), enough=enough)
+    for selection in schedule.selections():
+        assert len(selection.folds) == n_folds
+        tested = schedule.folds[selection.tests[0]][1]
+        assert not np.isin(np.concatenate(sum(selection.folds, ())), tested).any()
+    if n_folds == 1:
+        assert len(schedule.fit_sizes()) == 5 + 3
+        assert schedule.describe().startswith("1 of the folds of 4-fold")
+    assert len(schedule.final().folds) == 5

@@ -1,5 +1,6 @@
 """Nested validation: every family is tuned afresh inside each outer split, on shared folds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +30,8 @@ from foldpath.selection.splits import Fold, Split
 from foldpath.selection.thresholds import decide
 from foldpath.selection.tuning import Tuned
 
+_ENOUGH_ROWS = 4_000
+
 
 @dataclass(frozen=True)
 class Procedure:
@@ -50,7 +53,9 @@ class Procedure:
     blend: bool = False
 
     def schedule(self, problem: Problem, folds: Sequence[Fold]) -> Schedule:
-        return Schedule(problem, folds, self.inner, self.seed, self.shared)
+        # Fewer folds would widen the standard error, and test simpler models than are delivered.
+        enough = _ENOUGH_ROWS if self.rule == "min" else math.inf
+        return Schedule(problem, folds, self.inner, self.seed, self.shared, enough)
 
     def searcher(
         self, families: Sequence[Family], problem: Problem, folds: Sequence[Fold], *, final: bool

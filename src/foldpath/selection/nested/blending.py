@@ -117,7 +117,12 @@ class Blend:
     def fit(self, problem: Problem, seed: int) -> BaseEstimator:
         """The blend of the members, each fitted to `problem`."""
         members, weights = zip(*self.members, strict=True)
-        fitted = map_tasks(lambda each: each.fit(problem, seed), members, "fitting the blend")
+        fitted = map_tasks(
+            lambda each: each.fit(problem, seed),
+            members,
+            "fitting the blend",
+            long=problem.is_large,
+        )
         blend = (
             BlendClassifier(fitted, weights, self.power)
             if problem.n_classes

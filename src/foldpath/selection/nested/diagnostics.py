@@ -23,9 +23,10 @@ _MOST_COPIED_CELLS = 2**24
 """Of the changed copies of rows that one question to a model takes, unless the rows get too few."""
 _FEWEST_COPIED_ROWS, _MOST_COPIED_ROWS = 12, 200
 _BRANCHES = 4
+_PLENTY_OF_ROWS = 4_000
 
-type _Task = tuple[float | None, list[int]]
-"""A share of the training rows, or None for all, and the outer folds that test the fit."""
+type _Task = tuple[float, list[int]]
+"""A share of the training rows, and the outer folds that test the fit."""
 type Swap = tuple[Sequence[int], Array | float]
 """Some columns, and the values to put in them."""
 
@@ -57,24 +58,26 @@ def diagnose(
     sharing: dict[int, list[int]] = {}
     for fold, outcome in enumerate(nested.models[family]):
         sharing.setdefault(id(outcome.tuned), []).append(fold)
-    # The smallest fit comes first, as workers start only once one task has been timed. The fits
-    # on all the rows, whose share is None, come next, as they take the longest.
-    first, *rest = product(shares, sharing.values())
-    tasks: list[_Task] = [first, *product([None], sharing.values()), *rest]
-    done = map_tasks(
-        partial(_diagnose, nested, family, column_sets), tasks, "importance and learning curve"
-    )
+    # A large table's importances come from the fits to its largest share, which saves the longest.
+    spare = shares[-1] * rows_used(nested, family, 0) >= _PLENTY_OF_ROWS
+    shuffled = shares[-1] if spare else 1
+    # The longest fits come first, but for one that is timed before the workers start.
+    tasks: list[_Task] = [*product(sorted({*shares, shuffled}, reverse=True), sharing.values())]
+    if not (long := nested.problem.is_large):
+        tasks.insert(0, tasks.pop())
+    work = partial(_diagnose, nested, family, column_sets, shuffled)
+    done = map_tasks(work, tasks, "importance and learning curve", long=long)
     found = {
         (share, fold): each
         for (share, some), results in zip(tasks, done, strict=True)
         for fold, each in zip(some, results, strict=True)
     }
     folds = range(len(nested.folds))
-    rises = [found[None, fold] for fold in folds]
+    rises = [found[shuffled, fold][1] for fold in folds]
     smaller = {
         share: HeldOut(nested.problem, nested.folds, outputs)
         for share in shares
-        if all(outputs := [found[share, fold] for fold in folds])
+        if all(outputs := [found[share, fold][0] for fold in folds])
     }
     weights = held_out_weights(nested.problem, nested.folds, nested.procedure.metric)
     return Diagnostics(np.array(rises)[[each.any() for each in weights]], smaller)
@@ -124,25 +127,32 @@ def rows_used(nested: Nested, family: str, fold: int) -> int:
 
 
 def _diagnose(
-    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], task: _Task
-) -> list[Any]:
+    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shuffled: float, task: _Task
+) -> list[tuple[Any, Any]]:
+    """For each fold, the predictions of a fit to a share, and its rises if that is `shuffled`."""
     share, folds = task
     problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
     tuned = nested.models[family][folds[0]].tuned
     tests = [nested.folds[fold][1] for fold in folds]
     rows = np.setdiff1d(nested.folds[folds[0]][0], np.concatenate(tests), assume_unique=True)
-    if share is None:
+    if share == 1:
         model = tuned.fit(problem.take(rows), seed)
-        return [_rises(nested, model, column_sets, fold) for fold in folds]
+        return [(None, _rises(nested, model, column_sets, fold)) for fold in folds]
     units = rows if problem.groups is None else problem.groups[rows]
     place = np.random.default_rng([seed, folds[0]]).permutation(units.max() + 1)[units]
     count = max(1, round(share * rows_used(nested, family, folds[0])))
     part = np.sort(rows[np.argsort(place, kind="stable")[:count]])
     try:
         model = tuned.fit(problem.take(part), seed)
-        return [Predictions.of(model, problem.X[held], problem.n_classes, metric) for held in tests]
+        found = [
+            Predictions.of(model, problem.X[held], problem.n_classes, metric) for held in tests
+        ]
     except ValueError:  # such as more neighbours than rows
-        return [None] * len(folds)
+        if share == shuffled:
+            return _diagnose(nested, family, column_sets, shuffled, (1, folds))
+        return [(None, None)] * len(folds)
+    rises = [_rises(nested, model, column_sets, at) if share == shuffled else None for at in folds]
+    return list(zip(found, rises, strict=True))
 
 
 def _rises(

@@ -14,7 +14,7 @@ from foldpath.errors import first_line
 from foldpath.metrics.metric import Metric
 from foldpath.selection.family import Family
 from foldpath.selection.problem import Problem
-from foldpath.selection.validation import NO_ROWS, loss_sums, sum_count
+from foldpath.selection.validation import NO_ROWS, loss_sums, scored_method, sum_count
 
 
 @dataclass(eq=False)
@@ -23,6 +23,7 @@ class Request:
 
     Attributes
     ----------
+    rows : rising integer array of shape (n_rows,)
     wanted : str or array of shape (n_rows,)
         A method such as "predict", or each row's weight in the `loss_sums`.
     values : array of shape (n_candidates, ...)
@@ -40,6 +41,23 @@ class Request:
 
     def __post_init__(self) -> None:
         self.keys = [repr(each) for each in self.candidates]
+
+    def reduced(self, outputs: Array, block: slice, problem: Problem, metric: Metric) -> Array:
+        """What must be kept of the outputs for a block of the rows."""
+        if isinstance(self.wanted, str) or metric.ranks:
+            return outputs
+        return loss_sums(
+            outputs, self.rows[block], self.wanted[block], problem, metric, spread=True
+        )
+
+    def joined(self, parts: Sequence[Array], problem: Problem, metric: Metric) -> Array:
+        """The `values`, from what was kept of each block."""
+        if isinstance(self.wanted, str):
+            return np.concatenate(parts, axis=1)
+        if metric.ranks:
+            outputs = np.concatenate(parts, axis=1)
+            parts = [loss_sums(outputs, self.rows, self.wanted, problem, metric, spread=True)]
+        return np.transpose(np.sum(parts, axis=0))
 
 
 def serve(
@@ -88,20 +106,26 @@ def _answer(
     found: PathPredictions,
 ) -> dict[int, Array]:
     """One path's part of each request. `asks` has shape (n_requests, n_candidates)."""
-    parts: dict[int, PathPredictions] = {}  # so that the same rows are predicted once
-    values = {}
-    for at, own in enumerate(asks[:, found.fit.group.indices]):
-        if not own.any():
-            continue
-        rows, wanted = requests[at].rows, requests[at].wanted
-        if id(rows) not in parts:
-            parts[id(rows)] = found.for_rows(rows, problem.X[rows])
-        if isinstance(wanted, str):
-            blocks = [block[own] for _, block in parts[id(rows)].blocks(wanted)]
-            values[at] = np.concatenate(blocks, axis=1)
-        else:
-            values[at] = loss_sums(parts[id(rows)], problem, metric, wanted, spread=True).T[own]
-    return values
+    asks, scored = (
+        asks[:, found.fit.group.indices],
+        scored_method(found.fit.group.estimator, metric),
+    )
+    by_method: dict[str, list[int]] = {}
+    for at in np.flatnonzero(asks.any(axis=1)).tolist():
+        wanted = requests[at].wanted
+        by_method.setdefault(wanted if isinstance(wanted, str) else scored, []).append(at)
+    parts: dict[int, list[Array]] = {at: [] for some in by_method.values() for at in some}
+    for method, some in by_method.items():
+        # Requests overlap, and predicting can cost more than fitting, so each row is done once.
+        rows = np.flatnonzero(np.bincount(np.concatenate([requests[at].rows for at in some])))
+        for block, outputs in found.for_rows(rows, problem.X[rows]).blocks(method):
+            for at in some:
+                request, here = requests[at], rows[block]
+                own = slice(*np.searchsorted(request.rows, [here[0], here[-1] + 1]))
+                part = outputs[asks[at]].take(np.searchsorted(here, request.rows[own]), axis=1)
+                if part.size:
+                    parts[at].append(request.reduced(part, own, problem, metric))
+    return {at: requests[at].joined(each, problem, metric) for at, each in parts.items()}
 
 
 def _unanswered(request: Request, n_classes: int, metric: Metric) -> Array:

@@ -2,9 +2,11 @@
 
 An inner fit that leaves out two blocks of rows validates on the second for the outer splits that
 test the first, and on the first for those that test the second. With five blocks that makes ten
-fits, however many outer folds there are, and no choice sees the rows that will test it.
+fits, however many outer folds there are, and no choice sees the rows that will test it. On a
+larger table each choice takes only the folds that it needs, down to three fits in all.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -46,6 +48,8 @@ class Schedule:
         Divides the training rows of each outer fold that cannot share its inner fits.
     shared : int
         The number of outer folds in one partition of the rows, or 0 if nothing is shared.
+    enough : float
+        A choice that shares its fits takes no further fold once its rows have this much evidence.
     """
 
     problem: Problem
@@ -53,6 +57,7 @@ class Schedule:
     inner: Split
     seed: int
     shared: int = 0
+    enough: float = math.inf
 
     def selections(self) -> Iterator[Selection]:
         """The choices that the outer folds test."""
@@ -97,7 +102,9 @@ class Schedule:
             return self.inner.describe(self.problem)
         if self.problem.times is not None:
             return f"forward validation on up to {_PERIODS} earlier periods"
-        return f"{BLOCKS - 1}-fold cross-validation on rows that it does not test"
+        count = max(len(each.folds) for each in self._by_blocks(range(self.shared)))
+        part = f"{count} of the folds of " if count < BLOCKS - 1 else ""
+        return f"{part}{BLOCKS - 1}-fold cross-validation on rows that it does not test"
 
     def _divide(self, rows: Array) -> list[Fold]:
         folds = self.inner.divide(self.problem.take(rows), self.seed)
@@ -109,12 +116,19 @@ class Schedule:
             block[self.folds[at][1]] = position % BLOCKS
         for own in range(BLOCKS):
             others = block != own
+            # As in a round-robin tournament, most blocks are their first partner's first partner.
+            partners = [held for at in range(BLOCKS) if (held := (at - own) % BLOCKS) != own]
+            count = 1
+            while count < len(partners) and not self._suffice(np.isin(block, partners[:count])):
+                count += 1
             folds = [
                 (np.flatnonzero(others & (block != held)), np.flatnonzero(block == held))
-                for held in range(BLOCKS)
-                if held != own
+                for held in sorted(partners[:count])
             ]
             yield Selection(np.flatnonzero(others), folds, partition[own::BLOCKS])
+
+    def _suffice(self, held: Array) -> bool:
+        return self.problem.evidence(np.flatnonzero(held)) >= self.enough
 
 
 def digest(rows: Array) -> bytes:

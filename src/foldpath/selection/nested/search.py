@@ -22,7 +22,13 @@ from foldpath.selection.nested.requests import Request, serve
 from foldpath.selection.nested.schedule import BLOCKS, Schedule, Selection, digest
 from foldpath.selection.rules import Rule
 from foldpath.selection.thresholds import decide
-from foldpath.selection.tuning import MOST_SCORED_ROWS, GridSearch, Tuned, facts_of
+from foldpath.selection.tuning import (
+    MOST_SCORED_ROWS,
+    MOST_TRAINING_ROWS,
+    GridSearch,
+    Tuned,
+    facts_of,
+)
 from foldpath.selection.validation import held_out_weights, mean_losses, pool
 
 OUT_OF_TIME = "the budget ran out before its fits were done"
@@ -225,7 +231,7 @@ class Searcher:
     def _test_requests(self, record: Record, fold: int, tuned: Tuned) -> dict[str, Request]:
         problem, seed, metric = self.schedule.problem, self.schedule.seed, self.metric
         (rows, held), choice = self.schedule.folds[fold], [tuned.choice]
-        seen = at_most(record.family.sampled(rows, seed), MOST_SCORED_ROWS, seed)
+        seen = at_most(record.family.sampled(rows, seed), MOST_TRAINING_ROWS, seed)
         shares = metric.weights(problem.y[seen], problem.weights_of(seen))
         requests = {
             "train": Request(rows, seen, choice, shares / shares.sum()),
@@ -269,7 +275,10 @@ class Searcher:
                 same = fits.setdefault(digests[id(request.train)], {})
                 same.setdefault(id(record), (record, []))[1].append(request)
         tasks = [task for same in fits.values() for task in same.values()]
-        done = map_tasks(self._attempt, [(each.family, own) for each, own in tasks], label)
+        if long := self.schedule.problem.is_large:
+            tasks.reverse()  # the most complex family first, or it would end the round alone
+        items = [(each.family, own) for each, own in tasks]
+        done = map_tasks(self._attempt, items, label, long=long)
         for (record, requests), answers in zip(tasks, done, strict=True):
             if isinstance(answers, str):
                 record.failure = record.failure or answers

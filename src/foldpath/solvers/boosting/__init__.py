@@ -18,13 +18,14 @@ import numpy as np
 
 from foldpath.arrays import Array
 from foldpath.solvers.boosting.histogram_tree import Growth, HistogramTree
-from foldpath.solvers.compiled import entry
+from foldpath.solvers.compiled import entry, inner
 from foldpath.solvers.tree.bins import Bins
 
 _LONGEST_STEP = 5.0
 """A rare class has almost no curvature, so a full Newton step would overshoot by far."""
 _LEAST_SHARE = 1e-100
 """Added to a probability, since a product could never raise it from 0."""
+_FEW_OUTPUTS = 3
 _PILOT_RATE = 0.3
 _PILOT_FOLDS = 4
 _MARGIN = 1.5
@@ -207,9 +208,11 @@ def _step_classes(
         for row in range(len(y)):
             own[row] = own[row] * steps[leaves[row]] + _LEAST_SHARE
             totals[row] += own[row]
+    for row in range(len(y)):
+        totals[row] = 1 / totals[row]
     for label in range(len(shares)):
         for row in range(len(y)):
-            shares[label, row] /= totals[row]
+            shares[label, row] *= totals[row]
 
 
 @entry
@@ -228,6 +231,18 @@ def _add_trees(
                 for row in range(len(block)):
                     node = nodes[row]
                     nodes[row] = node + node + np.uint32(block[row, columns[node]] > limits[node])
-            for output in range(value.shape[2]):
-                for row in range(len(block)):
-                    sums[row, output] += value[index, nodes[row] - width, output]
+            _add_leaves(value[index], nodes, sums)
+
+
+@inner
+def _add_leaves(value: Array, nodes: Array, sums: Array) -> None:
+    """Add the value of each row's last node to its `sums`."""
+    first = np.uint64(len(value))
+    if value.shape[1] > _FEW_OUTPUTS:  # which then make the better inner loop
+        for row in range(len(sums)):
+            for output in range(value.shape[1]):
+                sums[row, output] += value[nodes[row] - first, output]
+        return
+    for output in range(value.shape[1]):
+        for row in range(len(sums)):
+            sums[row, output] += value[nodes[row] - first, output]

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldpath.arrays import Array
-from foldpath.solvers.boosting.histograms import FIRST, N_STARTS, grow_levels, pack
+from foldpath.solvers.boosting.histograms import FIRST, N_STARTS, find_leaves, grow_levels, pack
 from foldpath.solvers.tree.bins import Bins
 
 _TREES_PER_DRAW = 64
+_RUNS_PER_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Growth:
     Each side of a split must hold the curvature of `min_leaf` average rows, or of an eighth of all
     the rows if that is less. A tree sees a random `row_share` of the rows, `column_share` of the
     columns, and at most `max_thresholds` in each. In a `symmetric` tree a level has one split.
-    The logarithm of each gain gets `noise` of this deviation.
+    The logarithm of each gain gets `noise` of this deviation. Of more rows than `batch`, which
+    must then come in random order, each tree first draws that many.
     """
 
     depth: int
@@ -34,6 +36,7 @@ class Growth:
     max_thresholds: int = 255
     symmetric: bool = False
     noise: float = 0.0
+    batch: int | None = None
 
 
 class HistogramTree:
@@ -44,17 +47,19 @@ class HistogramTree:
     ) -> None:
         n_rows, n_columns = bins.codes.shape
         self.bins, self.weights, self.growth, self.random = bins, weights, growth, random
-        self.by_column = bins.codes.T.copy()
         self.n_leaves, total = 2**growth.depth, weights.sum()
         self.leaf_share = max(min(1, total / n_rows), min(growth.min_leaf, total // 8)) / total
         self.grain = max(1.0, total / n_rows / 16)
+        self.by_column, self.leaves = bins.codes.T.copy(), np.empty(n_rows, np.uint32)
+        self.run = max(1, (growth.batch or 0) // _RUNS_PER_BATCH)
+        size = min(n_rows, (growth.batch or n_rows) // self.run * self.run)
         self.sizes = np.diff(bins.starts).astype(np.int64)
         strides = np.maximum(1, (self.sizes - 1) / growth.max_thresholds)
         self.shifts = np.ceil(np.log2(strides)).astype(np.int64)
         self.n_drawn = max(1, round(growth.column_share * n_columns))
-        self.packed, self.lists = np.empty(n_rows, np.int64), np.empty((3, n_rows), np.uint32)
+        self.packed, self.lists = np.empty(size, np.int64), np.empty((3, size), np.uint32)
         n_bins = np.sort(np.minimum(self.sizes, growth.max_thresholds + 1))[-self.n_drawn :].sum()
-        n_nodes = min(self.n_leaves // 2, n_rows)
+        n_nodes = min(self.n_leaves // 2, size)
         self.space = (
             np.empty((n_nodes, n_bins), np.int64),
             np.zeros(n_bins),
@@ -63,7 +68,7 @@ class HistogramTree:
         )
         # Reading these from a random start costs far less than drawing them afresh.
         self.noise = np.exp(growth.noise * random.standard_normal(n_bins + N_STARTS))
-        self.drawn = random.random(n_rows + N_STARTS) < growth.row_share
+        self.drawn = random.random(size + N_STARTS) < growth.row_share
         self.draws: list[tuple[int, Array]] = []
 
     def grow(self, slopes: Array, curvatures: Array, feature: Array, threshold: Array) -> Array:
@@ -75,13 +80,34 @@ class HistogramTree:
         self.draws = self.draws or self._draw()
         seed, view = self.draws.pop()
         drawn = self.drawn[seed % N_STARTS :]
-        count, unit, weight = pack(
-            slopes, curvatures, self.weights, self.grain, drawn, packed, lists[0]
-        )
+        codes, by_column, *own = self._batch(slopes, curvatures)
+        count, unit, weight = pack(*own, self.grain, drawn, packed, lists[0])
         rules = max(1, int(weight * self.leaf_share)), growth.penalty * unit, growth.symmetric
-        table, chance = (*self.bins, self.by_column), (view, self.noise, seed)
+        table, chance = (codes, *self.bins[1:], by_column), (view, self.noise, seed)
         grow_levels(*table, packed, lists, count, *rules, *chance, *self.space, feature, threshold)
-        return lists[2]
+        if codes is self.bins.codes:
+            return lists[2]
+        find_leaves(self.bins.codes, feature, self.space[-1], self.leaves)
+        return self.leaves
+
+    def _batch(self, slopes: Array, curvatures: Array) -> tuple[Array, ...]:
+        """One tree's codes by row and by column, slopes, curvatures and weights.
+
+        A batch is made of runs of rows, which are quick to copy. It is drawn afresh, because fixed
+        batches would ask for the same useless splits for ever, which the other rows keep undoing.
+        """
+        whole = self.bins.codes, self.by_column, slopes, curvatures, self.weights
+        if len(slopes) == (size := len(self.packed)):
+            return whole
+        n_runs = len(slopes) // self.run
+        runs = self.random.choice(n_runs, size // self.run, replace=False)
+
+        def taken(values: Array) -> Array:
+            by_run = values[: n_runs * self.run].reshape(n_runs, self.run, *values.shape[1:])
+            return by_run[runs].reshape(size, *values.shape[1:])
+
+        by_column = np.stack([*map(taken, self.by_column)])
+        return taken(self.bins.codes), by_column, *map(taken, whole[2:])
 
     def _draw(self) -> list[tuple[int, Array]]:
         """A seed for each of the next few trees, and its view, which has a row for each column.

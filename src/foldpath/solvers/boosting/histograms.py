@@ -114,6 +114,22 @@ def grow_levels(
     _descend(codes, feature, cuts, rows[count:], spare, leaves)
 
 
+@entry
+def find_leaves(codes: Array, feature: Array, cuts: Array, leaves: Array) -> None:
+    """Find every row's leaf. A block descends a level at a time, so no row waits for another."""
+    for first in range(0, len(codes), _FETCHED):
+        block, nodes, width = codes[first : first + _FETCHED], leaves[first:], 1
+        for row in range(len(block)):
+            nodes[row] = 1
+        while width < len(feature):
+            width *= 2
+            for row in range(len(block)):
+                node = nodes[row]
+                nodes[row] = node + node + np.uint32(block[row, feature[node]] > cuts[node])
+        for row in range(len(block)):
+            nodes[row] -= width
+
+
 @inner
 def _partition(codes: Array, cut: int, rows: Array, spare: Array) -> int:
     """Put first the rows in bins up to `cut`, and return their number."""

@@ -57,10 +57,19 @@ def bend(bends: Bends | None, X: Array) -> Array:
     return X
 
 
+def skewness(deviations: Array, weights: Array | None = None) -> Array:
+    """Of deviations from a mean, along the last axis. It is 0 if they all are."""
+    largest = np.abs(deviations).max(axis=-1, keepdims=True)
+    scaled = deviations / np.where(largest, largest, 1)  # or the powers of tiny ones would vanish
+    squares = scaled**2
+    second, third = (np.average(each, -1, weights) for each in (squares, squares * scaled))
+    return third / np.where(second, second, 1) ** 1.5
+
+
 def _standardised(values: Array, shares: Array) -> tuple[Array, Array, Array]:
     """Along the last axis: the mean, the standard scores with 0 in the gaps, and the skewness."""
     present = ~np.isnan(values)
     means = np.where(present, values, 0) @ shares / (present @ shares)
     scores = np.where(present, values - means[..., None], 0)
     scores /= np.sqrt(scores**2 @ shares)[..., None]
-    return means, scores, (scores**2 * scores) @ shares
+    return means, scores, skewness(scores, shares)

@@ -39,6 +39,7 @@ from foldpath.studies.tune.summary import (
     grid_curve,
     grid_figure,
     grid_table,
+    validation_loss,
 )
 
 _CAPTIONS = {
@@ -163,7 +164,7 @@ def _result(
             **reporting.size_metrics(data),
             "baseline_loss": metric.as_loss(baseline),
             f"baseline_{metric.name}": baseline,
-            "cv_loss": _cv_loss(nested, nested.delivered),
+            "cv_loss": validation_loss(nested.final(nested.delivered), metric, problem),
             **reporting.loss_metrics(test, metric),
             **({"blend_gain": blend.gain(nested, losses)[0]} if nested.blend else {}),
             "too_few_rows": int(too_few(held_out, metric)),
@@ -248,16 +249,10 @@ def _children(
             params={"model": name, **final.choice},
             metrics={
                 **leaderboard.family_metrics(row, metric),
-                "cv_loss": _cv_loss(nested, name),
+                "cv_loss": validation_loss(final, metric, nested.problem),
                 **{f"test_{key}": value for key, value in measures[name].items()},
             },
             curves=grid_curve(final, metric, nested.problem) if isinstance(final, Tuned) else {},
             figures=[figure for figure in drawn if figure == own],
         )
     return children
-
-
-def _cv_loss(nested: Nested, model: str) -> float:
-    """A model's loss on the folds that chose it."""
-    metric = nested.procedure.metric
-    return metric.as_loss(float(nested.problem.quote(metric, nested.final(model).loss)))

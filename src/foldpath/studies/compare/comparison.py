@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from foldpath.errors import FoldpathError
 from foldpath.selection.budget import afford, check_nestable, settle
 from foldpath.selection.family import Family
@@ -46,7 +48,8 @@ def run_comparison(
     afforded = _afforded(settings)
     families = [family for family, _ in afforded if family]
     notes = [note for _, own in afforded for note in own]
-    size = [each for each in settings.sizes if len(problem) > each.rows][-1]
+    evidence = problem.evidence(np.arange(len(problem)))
+    *_, size = (s for s in settings.sizes if len(problem) > s.rows and evidence >= s.evidence)
     design = usual = _design(settings, size, seed)
     if deadline is None:
         nested = compare_nested(families, problem, design.folds, design.procedure, final=True)

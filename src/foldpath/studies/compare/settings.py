@@ -28,10 +28,12 @@ def default_models[Model](study: Mapping[str, Sequence[Model]], data: Dataset) -
 class Size(Settings):
     """The splits for a table of more than `rows` rows, where their folds are left open.
 
+    Its rows must also have that much `evidence`: see `Problem.evidence`.
     With `shared`, the outer splits share their inner fits where they can: see `Schedule`.
     """
 
     rows: int
+    evidence: int = 0
     outer: Split
     inner: Split
     shared: bool = False

@@ -9,6 +9,7 @@ import pandas as pd
 from foldpath.metrics.metric import Metric
 from foldpath.plots.figure import Figure
 from foldpath.plots.validation import validation_figure
+from foldpath.selection.nested.blending import Blend
 from foldpath.selection.problem import Problem
 from foldpath.selection.tuning import Tuned
 from foldpath.words import listing
@@ -32,9 +33,9 @@ def grid_table(
     return table.rename(columns=dict(names or {}))
 
 
-def validation_loss(tuned: Tuned, metric: Metric, problem: Problem) -> float:
+def validation_loss(tuned: Tuned | Blend, metric: Metric, problem: Problem) -> float:
     """The chosen candidate's loss on the folds that chose it, which is recorded as `cv_loss`."""
-    return metric.as_loss(float(problem.quote(metric, tuned.losses[tuned.index])))
+    return metric.as_loss(float(problem.quote(metric, tuned.loss)))
 
 
 def grid_curve(tuned: Tuned, metric: Metric, problem: Problem) -> dict[str, pd.Series]:
