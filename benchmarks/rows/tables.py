@@ -12,6 +12,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
@@ -64,12 +65,16 @@ def _reading(frame: pd.DataFrame, name: str = "table.csv", **dialect: Any) -> Ra
             error=load_dataset(DataSettings(path=Path(folder.name, name))).problem.y.std()
         )
 
+    def by_pandas(**more: Any) -> pd.DataFrame:
+        # Its parser has threads of its own, which the runner's settings do not reach.
+        with pd.option_context("mode.max_threads", pa.cpu_count()):
+            return reader(Path(folder.name, name), **options, **more)
+
     def alone() -> Answer:
-        return Answer(error=reader(Path(folder.name, name), **options)["y"].std(ddof=0))
+        return Answer(error=by_pandas()["y"].std(ddof=0))
 
     def prepared() -> Answer:
-        dates = ["joined"] * ("joined" in frame)
-        read = reader(Path(folder.name, name), parse_dates=dates, **options)
+        read = by_pandas(parse_dates=["joined"] if "joined" in frame else [])
         for column in read.select_dtypes(exclude="number"):
             read[column] = pd.factorize(read[column])[0]
         read.duplicated()

@@ -18,11 +18,14 @@ def read(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def column(read):
-    """Load a file whose first column holds these cells. Two others make it a table."""
+    """Load a file whose first column holds these cells. Two others make it a table.
+
+    It is not searched for groups or a time order, which would take longer than reading it.
+    """
 
     def column(cells, name="x", separator=",", **settings):
         rows = [(name, "z", "y")] + [(c, at % 2, at * at) for at, c in enumerate(cells)]
         lines = [separator.join(f'"{cell}"' for cell in row) for row in rows]
-        return read("\n".join(lines), **settings)
+        return read("\n".join(lines), **{"group": False, "time": False, **settings})
 
     return column

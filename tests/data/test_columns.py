@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+from foldpath.data.columns.cells import Vocabulary
+from foldpath.data.columns.numerals import plain_numbers
 from foldpath.data.load import DataSettings, dataset_from_frame, load_dataset
 from foldpath.data.table import Table
 from foldpath.errors import FoldpathError
@@ -368,3 +371,17 @@ def test_bundled_sets(name, shape, counts):
     assert (data.problem.X.shape, data.problem.groups, data.problem.times) == (shape, None, None)
     assert ("B" in data.features) == (name == "boston_full")
     assert counts is None or np.bincount(data.problem.y).tolist() == counts
+
+
+@pytest.mark.parametrize("last", ["k9999", "k1499"])
+def test_labels_in_order_keep_a_repeat_at_their_end(last):
+    labels = [*(f"k{at:04}" for at in range(1_500)), last]
+    words = Vocabulary.of(pa.array(labels, pa.large_string()))
+    assert words.texts.tolist() == sorted(set(labels))
+    assert words.texts.take(words.codes).tolist() == labels
+
+
+def test_decimal_commas_are_read_from_a_slice_of_a_column():
+    cells = pa.array(["1.5 €", "2,25", None, "-0,5", "etc."], pa.large_string())
+    np.testing.assert_array_equal(plain_numbers(cells[1:4], "comma", ()), [2.25, np.nan, -0.5])
+    assert plain_numbers(cells[:2], "comma", ()) is None

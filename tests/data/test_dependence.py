@@ -140,7 +140,8 @@ def test_triplicates_with_random_labels_cannot_be_learned(rng):
     X, y = subjects(rng, 0.05, ROW // 3)
     table = frame_of({"v": [f"s{at // 3}_{at % 3}" for at in ROW]}, X, y)
     table["y"] = rng.choice(["wild", "mutant"], 80)[ROW // 3]
-    result = foldpath.compare(table.sample(frac=1, random_state=0), "y", models=["knn"], workers=1)
+    shuffled = table.sample(frac=1, random_state=0)
+    result = foldpath.compare(shuffled, "y", models=["knn"], explain=False, workers=1)
     assert result.metrics["test_loss"] > 0.8 * result.metrics["baseline_loss"]
 
 
@@ -194,6 +195,13 @@ def test_a_random_walk_is_validated_forward_in_any_order(rng, target, columns):
     assert (np.diff(times) >= 0).all()
     assert len(set(times)) >= N / 2
     assert any("on shuffled rows" in note and "data.time=false" in note for note in data.notes)
+
+
+def test_a_random_walk_is_found_along_a_counter_of_many_rows(rng):
+    step = np.arange(120_000) // 3
+    y = rng.normal(size=40_000).cumsum()[step] + rng.normal(size=len(step))
+    data, order = load({"step": step}, rng.normal(size=(len(y), 1)), y, group=False)
+    np.testing.assert_array_equal(data.problem.times, step[order])
 
 
 @pytest.mark.parametrize("n_series", [3, 40])

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import math
+from datetime import date, timedelta
 
 import numpy as np
-import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,8 @@ from foldpath.data.read.files import read_table
 
 CITIES = ("Århus", "New York", "São Paulo", "Washington, D.C")
 NAMES = ["sold", "city", "Größe (m²)", "rooms", "price"]
+UNCHECKED = {"group": False, "time": False}
+"""The search for those takes longer than reading does, and has its own tests."""
 
 styles = st.fixed_dictionaries(
     {
@@ -47,14 +50,14 @@ def save(values, style):
         return f"{value:g}".replace(".", style["decimal"])
 
     spell = [
-        lambda day: pd.Timestamp(day, unit="D").strftime(style["dates"]),
+        lambda day: (date(1970, 1, 1) + timedelta(day)).strftime(style["dates"]),
         lambda code: style["case"](CITIES[int(code)]),
         *[number] * 3,
     ]
     rows = [[style["case"](name) for name in NAMES]]
     rows += [
-        [style["gap"] if np.isnan(v) else f(v) for f, v in zip(spell, row, strict=True)]
-        for row in values
+        [style["gap"] if math.isnan(v) else f(v) for f, v in zip(spell, row, strict=True)]
+        for row in values.tolist()
     ]
     rows = [[row[at] for at in style["order"]] for row in rows]
     if style["empty_row"] is not None:
@@ -70,7 +73,7 @@ def save(values, style):
 @given(st.integers(0, 999), st.sampled_from([20, 60, 300]), styles)
 def test_training_files(read, seed, n_rows, style):
     values = draw(seed, n_rows)
-    data = read(save(values, style), target="price", use=NAMES[:4])
+    data = read(save(values, style), target="price", use=NAMES[:4], **UNCHECKED)
     cities = [label.lower() for label in data.categories[2]]
     X = data.problem.X[:, [0, 2, 3, 4]]
     known = ~np.isnan(X[:, 1])
@@ -84,7 +87,7 @@ def test_later_files_are_read_as_the_training_file_was(
     read, tmp_path_factory, start, n_rows, first, later
 ):
     values, rows = draw(0, 60), slice(start, start + n_rows)
-    data = read(save(values, first), target="price")
+    data = read(save(values, first), target="price", **UNCHECKED)
     path = tmp_path_factory.getbasetemp() / "later.csv"
     path.write_bytes(save(values[rows], later))
     X, notes = data.schema.encode(read_table(path, Dialect(), NAMES[:4]))

@@ -210,6 +210,16 @@ def test_identical_rows_among_many_are_those_that_pandas_finds():
     assert row_codes(list(values.T)).tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize("copied", [False, True])
+def test_copies_among_many_rows_are_told_from_repeats_by_chance(copied):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 8, (60_000, 10 if copied else 6))
+    X[:6_000] = X[-6_000:] if copied else X[:6_000]
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=rng.normal(size=len(X)))
+    groups = dataset_from_frame(frame, DataSettings(time=False)).problem.groups
+    assert (groups[:6_000] == groups[-6_000:]).all() if copied else groups is None
+
+
 @pytest.mark.slow
 def test_near_duplicates_are_found_in_a_table_that_is_first_tried_in_part():
     rng, unit = np.random.default_rng(0), np.arange(18_000) // 3

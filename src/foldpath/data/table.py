@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldpath.arrays import Array
 from foldpath.data.columns.cells import as_cells
 from foldpath.data.columns.names import names_an_identifier, names_an_owner
 from foldpath.errors import FoldpathError, unknown_name
@@ -75,7 +77,9 @@ class Table:
 
     @cached_property
     def names(self) -> list[str]:
-        return list(map(str, self.columns))
+        if isinstance(self.columns, pd.DataFrame):
+            return self.columns.columns.tolist()
+        return list(self.columns)
 
     @cached_property
     def index(self) -> pd.Index:
@@ -95,8 +99,18 @@ class Table:
 
     def cells(self, name: str) -> pa.Array:
         """A column as numbers, timestamps or strings, in which a null is missing."""
-        column = self.columns[name]
-        return as_cells(column) if isinstance(column, pd.Series) else column
+        if not isinstance(self.columns, pd.DataFrame):
+            return self.columns[name]
+        if name in self._floats:
+            return pa.array(self._floats[name], from_pandas=True)
+        return as_cells(self.columns[name])
+
+    @cached_property
+    def _floats(self) -> dict[str, Array]:
+        """A frame's columns of floats, taken as one array, since a series for each is costly."""
+        plain = np.array([dtype == np.float64 for dtype in self.frame.dtypes], dtype=bool)
+        block = self.frame.loc[:, plain]
+        return dict(zip(block.columns.tolist(), block.to_numpy().T, strict=True))
 
     def find(self, wanted: str) -> str:
         """The column of that name, ignoring case and outer spaces, or at that position from 1."""

@@ -24,11 +24,11 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
         file.write(",".join(names.to_pylist()).encode() + b"\n")
         whole = [_cells(column) for _, column in frame.items()]
         for start in range(0, len(frame) if whole else 0, step):
-            columns = _fields([each[start : start + step] for each in whole])
-            lines = pc.binary_join_element_wise(*columns, ",")
-            if len(columns) == 1:  # or an empty cell would be an empty line
-                lines = pc.if_else(pc.equal(lines, ""), '""', lines)
-            file.write(utf8_of(pc.binary_join_element_wise(lines, "", "\n")).data)
+            *columns, last = _fields([each[start : start + step] for each in whole])
+            if not columns:  # or an empty cell would be an empty line
+                last = pc.if_else(pc.equal(last, ""), '""', last)
+            last = pc.binary_join_element_wise(last, "", "\n")
+            file.write(utf8_of(pc.binary_join_element_wise(*columns, last, ",")).data)
 
 
 def _cells(column: pd.Series[Any]) -> Any:
@@ -52,12 +52,19 @@ def _fields(columns: list[Any]) -> list[Any]:
 def _guarded(texts: Any) -> Any:
     # Most columns lack these characters altogether, which a scan of their bytes shows at once.
     content = utf8_of(texts).tobytes()
-    if any(character in content for character in b"=+-@\t\r"):
+    if any(character in content for character in b"=+-@\t\r") and not _are_numerals(texts, content):
         texts = _defused(texts)
     if any(character in content for character in b'",\r\n'):
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
         texts = pc.if_else(pc.match_substring_regex(texts, r'[",\r\n]'), quoted, texts)
     return texts
+
+
+def _are_numerals(texts: Any, content: bytes) -> bool:
+    """Whether there are only digits and marks, with every "-" leading or none, as in dates."""
+    others = content.translate(None, b"0123456789.,")
+    leading = pc.sum(pc.starts_with(texts, "-")).as_py()
+    return others.count(b"-") == len(others) and leading in (0, len(others))
 
 
 def _defused(texts: Any) -> Any:

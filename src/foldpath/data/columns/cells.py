@@ -60,7 +60,7 @@ def as_cells(column: pd.Series) -> pa.Array:
 
 
 def is_text(cells: pa.Array) -> bool:
-    return bool(cells.type == _TEXT)
+    return isinstance(cells, pa.LargeStringArray)
 
 
 def sample(cells: pa.Array, most: int) -> pa.Array:

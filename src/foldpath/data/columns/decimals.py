@@ -7,6 +7,7 @@ they clearly agree, and if nothing settles it the user is asked.
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -149,9 +150,10 @@ def _weigh(columns: Mapping[str, pa.Array]) -> dict[str, _Evidence]:
         return evidence
     glance = pa.concat_arrays([cells.slice(0, _GLANCED_CELLS) for cells in texts.values()])
     point, comma = (matches(glance, each).reshape(len(texts), -1).sum(axis=1) for each in _PLAIN)
+    plain = cache(lambda lead: _Evidence(lead, votes=True))  # which thousands of columns may share
     for name, lead in zip(list(texts), (point - comma).tolist(), strict=True):
         if 2 * abs(lead) > _GLANCED_CELLS:
-            evidence[name] = _Evidence(lead * len(texts.pop(name)) // _GLANCED_CELLS, votes=True)
+            evidence[name] = plain(lead * len(texts.pop(name)) // _GLANCED_CELLS)
     if texts:
         most = max(_MANY, min(1000, _SAMPLED_CELLS // len(texts)))
         cells = pa.concat_arrays([sample(each, most) for each in texts.values()])

@@ -38,7 +38,7 @@ def why_identifier(column: ParsedColumn, *, headed: bool) -> str:
     whole = labels is not None or (_whole(values[:64]) and _whole(values))
     if not whole and not words_of(name).endswith(" id"):  # ID alone may be an inner diameter
         return ""
-    values = values[~np.isnan(values)]
+    values = values[~np.isnan(values)] if column.n_gaps else values
     distinct = len(pd.unique(values)) if labels is None else len(labels)
     unique = distinct == len(values) > 2
     fewest = _FEWEST_OWNERS if names_an_owner(name) else FEWEST_GROUPS
