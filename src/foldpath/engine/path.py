@@ -60,6 +60,9 @@ class Path(ABC):
     understands : mapping or None
         For a path of another library's estimator, the parameters that it sweeps, honours or may
         ignore. A candidate that sets any other is refitted. None stands for all.
+    divisible : bool
+        Whether workers may each take some of the folds although `fit_folds` shares work between
+        them, because no prediction depends on that sharing.
     classes_ : array of shape (n_classes,)
         For a classifier, the sorted labels of the training rows. Set by `fit`.
     n_test_rows : int
@@ -70,6 +73,7 @@ class Path(ABC):
     guarantee: ClassVar[Guarantee] = "exact"
     accepts: ClassVar[frozenset[Input]] = frozenset()
     understands: ClassVar[Understood | None] = None
+    divisible: ClassVar[bool] = False
     classes_: Array
     n_test_rows = 0
 

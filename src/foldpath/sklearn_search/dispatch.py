@@ -28,8 +28,9 @@ def divide_work(groups: Sequence[Group], n_folds: int, n_jobs: int | None) -> It
     for group in groups:
         sharing.setdefault(id(group.head or group), []).append(group)
     for each in sharing.values():
-        assert each[0].path_type is not None
-        separable = each[0].head or each[0].path_type.fit_folds is Path.fit_folds
+        path_type = each[0].path_type
+        assert path_type is not None
+        separable = each[0].head or path_type.divisible or path_type.fit_folds is Path.fit_folds
         yield from ((each, part) for part in (parts if separable else [range(n_folds)]))
 
 

@@ -1,6 +1,7 @@
 """Every number of neighbours from one search, for the project's own k-NN."""
 
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
+from copy import copy, deepcopy
 from typing import Self
 
 import numpy as np
@@ -15,10 +16,27 @@ from foldpath.estimators.neighbors import (
     voting_rows,
 )
 from foldpath.solvers.neighbors import Voters
+from foldpath.solvers.neighbors.pairs import Fold, FoldPairs
+
+
+class SharedSearchPath(Path):
+    """A path whose folds may share one search. `fit` hands its `fold` to `NeighborSearch`."""
+
+    divisible = True
+    fold: Fold | None = None
+
+    def fit_folds(
+        self, X: Array, y: Array, weights: Array | None, trains: Sequence[Array]
+    ) -> Iterator[Self]:
+        pairs = FoldPairs(X, trains)
+        for rows in trains:
+            path = copy(self)
+            path.fold = Fold(pairs, rows) if len(trains) > 1 else None
+            yield from Path.fit_folds(path, X, y, weights, [rows])
 
 
 @register_path(NeighborsClassifier)
-class NeighborsClassifierPath(Path):
+class NeighborsClassifierPath(SharedSearchPath):
     """Running votes along each query's neighbours."""
 
     sweeps = ("n_neighbors",)
@@ -31,7 +49,7 @@ class NeighborsClassifierPath(Path):
         if y.dtype.kind not in "biu":
             check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.voters = Voters(X, codes, len(self.classes_), ks, weights)
+        self.voters = Voters(X, codes, len(self.classes_), ks, weights, self.fold)
         self.seed = tie_seed(self.estimator.ties, deepcopy(self.estimator.random_state))
         return self
 
@@ -43,7 +61,7 @@ class NeighborsClassifierPath(Path):
 
 
 @register_path(NeighborsRegressor)
-class NeighborsRegressorPath(Path):
+class NeighborsRegressorPath(SharedSearchPath):
     """Running means along each query's neighbours."""
 
     sweeps = ("n_neighbors",)
@@ -53,7 +71,7 @@ class NeighborsRegressorPath(Path):
         ks = self.values("n_neighbors")
         check_weights(weights)
         X, y, weights = voting_rows(X, y, weights, ks.max())
-        self.voters = Voters(X, y, 0, ks, weights)
+        self.voters = Voters(X, y, 0, ks, weights, self.fold)
         return self
 
     def predict(self, X: Array) -> Array:

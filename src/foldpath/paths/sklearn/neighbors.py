@@ -22,7 +22,9 @@ from sklearn.utils.extmath import weighted_mode
 
 from foldpath.arrays import Array, row_blocks
 from foldpath.engine.parameters import understood
-from foldpath.engine.path import Candidate, Path, UnsupportedData, register_path
+from foldpath.engine.path import Candidate, UnsupportedData, register_path
+from foldpath.paths.native.neighbors import SharedSearchPath
+from foldpath.solvers.neighbors.pairs import Fold
 from foldpath.solvers.neighbors.search import NeighborSearch
 
 _SPARE = 8
@@ -36,7 +38,7 @@ _TRUE_METRICS = (
 
 
 @register_path(KNeighborsClassifier, KNeighborsRegressor)
-class KNeighborsPath(Path):
+class KNeighborsPath(SharedSearchPath):
     """Running votes, or running means, along each query's neighbours."""
 
     sweeps = ("n_neighbors", "weights")
@@ -65,7 +67,7 @@ class KNeighborsPath(Path):
         # From half the rows up, algorithm="auto" gives up its tree.
         many = (ks >= len(y) // 2) & (self.estimator.algorithm == "auto")
         self.parts = [
-            (_Part(self.estimator, X, y, ks[chosen], by_distance[chosen]), chosen)
+            (_Part(self.estimator, X, y, ks[chosen], by_distance[chosen], self.fold), chosen)
             for chosen in (many, ~many)
             if chosen.any()
         ]
@@ -95,7 +97,13 @@ class _Part:
     """The candidates for which scikit-learn would search in the same way."""
 
     def __init__(
-        self, estimator: BaseEstimator, X: Any, y: Array, ks: Array, by_distance: Array
+        self,
+        estimator: BaseEstimator,
+        X: Any,
+        y: Array,
+        ks: Array,
+        by_distance: Array,
+        fold: Fold | None,
     ) -> None:
         self.ks, self.by_distance = ks, by_distance
         self.model = model = clone(estimator).set_params(n_neighbors=int(ks.max()), weights=None)
@@ -109,7 +117,7 @@ class _Part:
             raise UnsupportedData("with this metric a tree's neighbours may depend on their number")
         euclidean = model.effective_metric_ in ("euclidean", "l2")
         own_search = euclidean and (self.has_tree or _is_dense_float64(X))
-        self.search = NeighborSearch(X.astype(float), self.length) if own_search else None
+        self.search = NeighborSearch(X.astype(float), self.length, fold) if own_search else None
         self.unrounded = euclidean and not self.has_tree and _is_whole(X)
         coarse = X.dtype == np.float32 and not (self.has_tree or euclidean)
         self.close = _CLOSE_IN_FLOAT32 if coarse else _CLOSE

@@ -19,6 +19,7 @@ from numba import njit
 
 from foldpath.arrays import Array
 from foldpath.solvers.neighbors.order import MARGIN
+from foldpath.solvers.neighbors.pairs import Fold
 from foldpath.solvers.neighbors.search import Neighborhoods, NeighborSearch
 
 _ARITHMETIC = 1e-11
@@ -40,6 +41,8 @@ class Voters:
     n_neighbors : sequence of int
         In any order, each from 1 to the total weight.
     weights : positive array of shape (n_rows,), optional
+    fold : Fold, optional
+        As for `NeighborSearch`.
     """
 
     def __init__(
@@ -49,6 +52,7 @@ class Voters:
         n_classes: int,
         n_neighbors: Sequence[int] | Array,
         weights: Array | None = None,
+        fold: Fold | None = None,
     ) -> None:
         ks = np.asarray(n_neighbors, dtype=np.int64)
         self.slots = ks.argsort()
@@ -67,7 +71,7 @@ class Voters:
         else:
             self.codes = np.zeros(len(X), dtype=np.uint32)
             self.amounts = np.multiply(y.reshape(len(X), -1).T, self.counts, order="C")
-        self.search = NeighborSearch(X, math.ceil(self.ks[-1] * (len(X) / total)))
+        self.search = NeighborSearch(X, math.ceil(self.ks[-1] * (len(X) / total)), fold)
         # Points that are even enough for the grid have too few repeats to matter.
         if not self.search.grid:
             self._merge_repeats()

@@ -10,6 +10,7 @@ too many.
 """
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,7 @@ class Product:
         self.points, self.k = points, k
         # This balances the passes over the groups against reading k of them again.
         self.groups = min(len(points), 32 * math.ceil(max(2 * k, (k * len(points)) ** 0.5) / 32))
-        sample = points[:: 1 + len(points) // 32]
-        self.centre = np.sort(sample, axis=0)[len(sample) // 2]
-        self._lift(np.float32)
+        self.centre = central_point(points)
 
     def scan(self, queries: Array, bounds: Array, rows: Array, squares: Array) -> int:
         """Fill the last three arrays for as many queries as they have room for. Return how many."""
@@ -41,11 +40,10 @@ class Product:
         queries = queries[: min(len(bounds) - 1, size * max(1, len(bounds) // (2 * size)))]
         if max(queries.max(), -queries.min()) > _FARTHEST_IN_FLOAT32:
             self._use_doubles()
-        limits = np.finfo(self.lifted.dtype)
-        errors = 8 * (width + 2) * float(limits.eps), float(limits.smallest_normal)
-        centred = np.ones((len(queries), width), dtype=limits.dtype)
+        errors = rounding_errors(self.lifted.T)
+        centred = np.ones((len(queries), width), dtype=self.lifted.dtype)
         np.subtract(queries, self.centre, out=centred[:, :-1])
-        scores = np.empty((min(size, len(queries)), length), dtype=limits.dtype)
+        scores = np.empty((min(size, len(queries)), length), dtype=self.lifted.dtype)
         done = 0
         while done < len(queries):
             run = centred[done : done + size]
@@ -54,25 +52,42 @@ class Product:
             done += count
             if count < len(run):
                 break
-        if bounds[done] > done * (2 * self.k + length // 64) and self._use_doubles():
+        if bounds[done] - bounds[0] > done * (2 * self.k + length // 64) and self._use_doubles():
             return self.scan(queries, bounds, rows, squares)
-        _measure(queries[:done], self.points, bounds, rows, squares)
+        measure(queries[:done], self.points, bounds, rows, squares)
         return done
 
-    def _lift(self, precision: type[np.floating[Any]]) -> None:
+    @cached_property
+    def lifted(self) -> Array:
+        return self._lift(np.float32)
+
+    def _lift(self, precision: type[np.floating[Any]]) -> Array:
         """A column (-2x, ‖x‖²) for each point, about the centre, and more to fill the groups."""
         count, columns = self.points.shape
         centred = np.subtract(self.points, self.centre, out=np.empty((count, columns), precision))
-        self.lifted = np.zeros((columns + 1, count + -count % self.groups), dtype=precision)
-        np.multiply(centred.T, -2, out=self.lifted[:-1, :count])
-        self.lifted[-1, :count] = np.einsum("ij,ij->i", centred, centred)
-        self.lifted[-1, count:] = np.finfo(precision).max
+        lifted = np.zeros((columns + 1, count + -count % self.groups), dtype=precision)
+        np.multiply(centred.T, -2, out=lifted[:-1, :count])
+        lifted[-1, :count] = np.einsum("ij,ij->i", centred, centred)
+        lifted[-1, count:] = np.finfo(precision).max
+        return lifted
 
     def _use_doubles(self) -> bool:
         """Switch to double precision. Return whether it was single until now."""
         if single := self.lifted.dtype == np.float32:
-            self._lift(np.float64)
+            self.lifted = self._lift(np.float64)
         return bool(single)
+
+
+def central_point(points: Array) -> Array:
+    """The medians of a sample. Products about it lose the fewest digits."""
+    sample = points[:: 1 + len(points) // 32]
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+def rounding_errors(lifted: Array) -> tuple[float, float]:
+    """Bounds on the relative and absolute rounding in comparing two products of such rows."""
+    limits = np.finfo(lifted.dtype)
+    return 8 * (lifted.shape[1] + 2) * float(limits.eps), float(limits.smallest_normal)
 
 
 @njit(cache=True, nogil=True)
@@ -94,7 +109,7 @@ def _select(
         for column in range(centred.shape[1] - 1):
             norm += np.float64(centred[query, column]) ** 2
         _group_minima(own, least)
-        bound = _past_kth(least, k)
+        bound = past_kth(least, k)
         limit = bound + (2 * MARGIN + rounding) * abs(bound + norm) + rounding * norm + tiny
         # Writing every entry and moving on past the wanted ones needs no branch.
         count = first = np.uint64(0)
@@ -125,7 +140,7 @@ def _group_minima(scores: Array, least: Array) -> None:
 
 
 @njit(inline="always")
-def _past_kth(values: Array, k: int) -> float:
+def past_kth(values: Array, k: int) -> float:
     """A number with k of the values, or a few more, at or below it. Counting needs no branches."""
     low = high = values[0]
     for at in range(len(values)):
@@ -143,7 +158,7 @@ def _past_kth(values: Array, k: int) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def _measure(queries: Array, points: Array, bounds: Array, rows: Array, squares: Array) -> None:
+def measure(queries: Array, points: Array, bounds: Array, rows: Array, squares: Array) -> None:
     for query in range(len(queries)):
         for at in range(bounds[query], bounds[query + 1]):
             row, total = rows[at], 0.0

@@ -17,6 +17,7 @@ from foldpath.arrays import Array
 from foldpath.solvers.neighbors.grid import Grid
 from foldpath.solvers.neighbors.kd_tree import Tree
 from foldpath.solvers.neighbors.order import put_in_order
+from foldpath.solvers.neighbors.pairs import Fold, Listed
 from foldpath.solvers.neighbors.product import Product
 
 _BATCH = 2**16
@@ -41,16 +42,19 @@ class Neighborhoods(NamedTuple):
 
 
 class NeighborSearch:
-    """Euclidean search for at least `k` neighbours among points of shape (n_points, n_columns)."""
+    """Euclidean search for at least `k` neighbours among points of shape (n_points, n_columns).
 
-    def __init__(self, points: Array, k: int) -> None:
+    If the points are the training rows of a `fold`, the search may be shared with the other folds.
+    """
+
+    def __init__(self, points: Array, k: int, fold: Fold | None = None) -> None:
         # A power of two changes no digit, and keeps squares from overflowing or vanishing.
         exponent = math.frexp(max(points.max(), -points.min()))[1]
         self.scale = math.ldexp(1.0, -max(exponent, -1000))
         self.points = np.multiply(points, self.scale, order="C", dtype=float)
         self.k = min(k, len(points))
         self.grid = Grid.if_even(self.points, self.k)
-        self.asked = 0
+        self.asked, self.fold = 0, fold if fold and len(fold.rows) == len(points) else None
 
     def neighborhoods(self, queries: Array) -> Iterator[Neighborhoods]:
         """Yield the neighbours of the queries in batches, so that memory stays bounded."""
@@ -106,5 +110,8 @@ class NeighborSearch:
         return Tree(self.points, self.k)
 
     @cached_property
-    def _product(self) -> Product:
-        return Product(self.points, self.k)
+    def _product(self) -> Product | Listed:
+        product = Product(self.points, self.k)
+        if self.fold and self.fold.pairs.prepare(self.k):
+            return Listed(self.fold, self.scale, product)
+        return product
