@@ -33,6 +33,7 @@ def test_twice_the_loss_is_called_worse(noise):
     assert np.mean(called) >= 0.8
 
 
+@pytest.mark.slow
 def test_the_best_of_equal_models_is_seldom_called_clearly_better():
     called = []
     for seed in range(100):

@@ -12,6 +12,7 @@ from foldpath import FoldpathError, parallel
 from foldpath.selection.splits import Split
 
 QUICK = {"models": ["linear", "knn"], "folds": 5}
+PLAIN = {**QUICK, "explain": False, "workers": 1}
 
 
 def table(n_rows=120, seed=0):
@@ -53,9 +54,9 @@ def test_on_boston_kernel_ridge_beats_linear_which_beats_the_baseline(boston):
 def test_the_seed_alone_fixes_the_numbers_on_any_number_of_workers(monkeypatch):
     monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
     monkeypatch.setattr(parallel, "_WORTH_SPAWNING", 0)
-    settings = "data=iris", "study.models=[knn,tree]", "split.folds=4"
+    settings = "data=iris", "study.models=[knn,tree]", "split.folds=5"
     one, two = (foldpath.run(*settings, f"workers={count}") for count in (1, 2))
-    assert one.metrics == two.metrics != foldpath.run(*settings, "seed=1").metrics
+    assert one.metrics == two.metrics != foldpath.run(*settings, "seed=1", "workers=1").metrics
     for name, each in one.tables.items():
         pd.testing.assert_frame_equal(each, two.tables[name], check_exact=True)
 
@@ -112,9 +113,11 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
 
 def test_a_column_that_gives_away_the_target_is_named():
     X, y = table()
-    assert said(foldpath.compare(X.assign(tax=np.exp(y)), y, **QUICK), '"tax" all but gives away')
+    taxed = foldpath.compare(X.assign(tax=np.exp(y)), y, **PLAIN)
+    assert said(taxed, '"tax" all but gives away')
     labels = np.where(y > 5, "high", "low")
-    assert said(foldpath.compare(X.assign(c=y), labels, models=["knn"]), '"c" all but gives away')
+    told = foldpath.compare(X.assign(c=y), labels, **PLAIN | {"models": ["knn"]})
+    assert said(told, '"c" all but gives away')
 
 
 def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
@@ -133,7 +136,7 @@ def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
 @pytest.mark.parametrize("metric", ["log_loss", "error", "balanced_error", "auc"])
 def test_each_metric_for_classes_puts_a_real_model_ahead_of_the_baseline(metric):
     X, y = table()
-    result = foldpath.compare(X, y > 6, models=["logistic"], metric=metric, folds=4).metrics
+    result = foldpath.compare(X, y > 6, models=["logistic"], metric=metric, folds=5).metrics
     value = result[f"test_{metric}"]
     assert result["test_loss"] == (1 - value if metric == "auc" else value)
     assert max(result["test_loss"], result["cv_loss"]) < result["baseline_loss"]
@@ -179,7 +182,9 @@ def test_a_target_in_another_order_is_not_matched_by_guesswork():
 def test_one_se_chooses_a_simpler_model():
     X, y = table()
     chosen = {
-        rule: foldpath.compare(X, y, models=["ridge"], rule=rule, folds=3).children["ridge"].params
+        rule: foldpath.compare(X, y, models=["ridge"], rule=rule, folds=3, explain=False)
+        .children["ridge"]
+        .params
         for rule in ("min", "one_se")
     }
     assert chosen["one_se"]["penalty"] > chosen["min"]["penalty"]

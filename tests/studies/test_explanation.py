@@ -143,11 +143,13 @@ def test_a_wide_table_of_noise_is_no_better_than_the_baseline():
     assert not any("leans most" in each or " keeps " in each for each in result.findings)
 
 
-def test_a_large_tables_importances_are_those_of_its_true_coefficients():
+@pytest.mark.parametrize("n_rows", [12_000, 60_000])
+def test_a_large_tables_importances_are_those_of_its_true_coefficients(n_rows):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(12_000, 3))
+    X = rng.normal(size=(n_rows, 3))
     y = X @ [2, 1, 0] + rng.normal(size=len(X))
     tables = foldpath.compare(X, y, models=["linear"], workers=1).tables
     # Shuffling a column of variance 1 adds twice its squared coefficient to the MSE.
     assert tables["importance"]["rise"].tolist() == pytest.approx([8, 2, 0], rel=0.06, abs=0.01)
-    assert tables["learning_curve"]["rows"].tolist() == [1200, 2400, 4800, 9600]
+    assert tables["learning_curve"]["rows"].tolist() == [n_rows // 10 * k for k in (1, 2, 4, 8)]
+    assert 0 < tables["importance"]["standard_error"][0] < 0.3

@@ -12,7 +12,7 @@ from foldpath.selection.problem import Problem
 
 FAMILY = Family(
     name="plain",
-    classifier={"_target_": "sklearn.linear_model.LogisticRegression"},
+    classifier={"_target_": "sklearn.linear_model.LogisticRegression", "tol": 1e-10},
     encoding="none",
 )
 

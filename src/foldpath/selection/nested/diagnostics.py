@@ -24,9 +24,8 @@ _MOST_COPIED_CELLS = 2**24
 _FEWEST_COPIED_ROWS, _MOST_COPIED_ROWS = 12, 200
 _BRANCHES = 4
 _PLENTY_OF_ROWS = 4_000
+_PARTS, _ROWS_TO_PART = 5, 1_000
 
-type _Task = tuple[float, list[int]]
-"""A share of the training rows, and the outer folds that test the fit."""
 type Swap = tuple[Sequence[int], Array | float]
 """Some columns, and the values to put in them."""
 
@@ -37,23 +36,32 @@ class Diagnostics:
 
     Attributes
     ----------
-    rises : array of shape (n_folds, n_column_sets)
-        How much the held-out loss rose when each set of columns was taken from random rows.
+    rises : array of shape (n_parts, n_column_sets)
+        How much the held-out loss rose when each set of columns was taken from random rows. A part
+        is a fold, or a fifth of a large one that stands alone.
     smaller : dict of float to HeldOut
         The held-out predictions when each share of the training rows is used. A share that is too
         small for the chosen candidate is absent.
+    model : estimator
+        The fit to all the rows.
     """
 
     rises: Array
     smaller: dict[float, HeldOut]
+    model: Any
 
 
 def diagnose(
-    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shares: Sequence[float]
+    nested: Nested,
+    family: str,
+    column_sets: Sequence[Sequence[int]],
+    shares: Sequence[float],
+    model: Any = None,
 ) -> Diagnostics:
     """Refit each outer split's choice for `family`, on its training rows and on shares of them.
 
     Splits that share a choice share its refits, on the training rows that they have in common.
+    Unless it is given, the `model` on all the rows is fitted beside them, so that no core waits.
     """
     sharing: dict[int, list[int]] = {}
     for fold, outcome in enumerate(nested.models[family]):
@@ -61,26 +69,32 @@ def diagnose(
     # A large table's importances come from the fits to its largest share, which saves the longest.
     spare = shares[-1] * rows_used(nested, family, 0) >= _PLENTY_OF_ROWS
     shuffled = shares[-1] if spare else 1
+    tasks: dict[Any, Callable[[], Any]] = {}
+    if model is None:
+        tasks["model"] = partial(nested.fit, family)
+    for share, some in product(sorted({*shares, shuffled}, reverse=True), sharing.values()):
+        sets = column_sets if share == shuffled else None
+        tasks[share, *some] = partial(_diagnose, nested, family, share, some, sets)
     # The longest fits come first, but for one that is timed before the workers start.
-    tasks: list[_Task] = [*product(sorted({*shares, shuffled}, reverse=True), sharing.values())]
-    if not (long := nested.problem.is_large):
-        tasks.insert(0, tasks.pop())
-    work = partial(_diagnose, nested, family, column_sets, shuffled)
-    done = map_tasks(work, tasks, "importance and learning curve", long=long)
+    keys, long = list(tasks), nested.problem.is_large
+    keys = keys if long else [keys[-1], *keys[:-1]]
+    results = map_tasks(lambda key: tasks[key](), keys, "importance and learning curve", long=long)
+    done = dict(zip(keys, results, strict=True))
+    model = done.pop("model", model)
     found = {
         (share, fold): each
-        for (share, some), results in zip(tasks, done, strict=True)
-        for fold, each in zip(some, results, strict=True)
+        for (share, *some), own in done.items()
+        for fold, each in zip(some, own, strict=True)
     }
     folds = range(len(nested.folds))
-    rises = [found[shuffled, fold][1] for fold in folds]
     smaller = {
         share: HeldOut(nested.problem, nested.folds, outputs)
         for share in shares
         if all(outputs := [found[share, fold][0] for fold in folds])
     }
     weights = held_out_weights(nested.problem, nested.folds, nested.procedure.metric)
-    return Diagnostics(np.array(rises)[[each.any() for each in weights]], smaller)
+    rises = [found[shuffled, fold][1] for fold in folds if weights[fold].any()]
+    return Diagnostics(np.concatenate(rises), smaller, model)
 
 
 def most_used(
@@ -127,15 +141,18 @@ def rows_used(nested: Nested, family: str, fold: int) -> int:
 
 
 def _diagnose(
-    nested: Nested, family: str, column_sets: Sequence[Sequence[int]], shuffled: float, task: _Task
+    nested: Nested,
+    family: str,
+    share: float,
+    folds: list[int],
+    column_sets: Sequence[Sequence[int]] | None,
 ) -> list[tuple[Any, Any]]:
-    """For each fold, the predictions of a fit to a share, and its rises if that is `shuffled`."""
-    share, folds = task
+    """For each fold, the predictions of a fit to a share, and its rises for any `column_sets`."""
     problem, metric, seed = nested.problem, nested.procedure.metric, nested.procedure.seed
     tuned = nested.models[family][folds[0]].tuned
     tests = [nested.folds[fold][1] for fold in folds]
     rows = np.setdiff1d(nested.folds[folds[0]][0], np.concatenate(tests), assume_unique=True)
-    if share == 1:
+    if share == 1 and column_sets:
         model = tuned.fit(problem.take(rows), seed)
         return [(None, _rises(nested, model, column_sets, fold)) for fold in folds]
     units = rows if problem.groups is None else problem.groups[rows]
@@ -148,10 +165,10 @@ def _diagnose(
             Predictions.of(model, problem.X[held], problem.n_classes, metric) for held in tests
         ]
     except ValueError:  # such as more neighbours than rows
-        if share == shuffled:
-            return _diagnose(nested, family, column_sets, shuffled, (1, folds))
+        if column_sets:
+            return _diagnose(nested, family, 1, folds, column_sets)
         return [(None, None)] * len(folds)
-    rises = [_rises(nested, model, column_sets, at) if share == shuffled else None for at in folds]
+    rises = [_rises(nested, model, column_sets, at) if column_sets else None for at in folds]
     return list(zip(found, rises, strict=True))
 
 
@@ -163,16 +180,23 @@ def _rises(
     copies = len(nested.folds) * len(column_sets)
     affordable = _MOST_SHUFFLED_CELLS // copies
     affordable = min(affordable, 8 * _MOST_COPIED_CELLS // (copies * problem.X.shape[1]))
-    shown = problem.take(at_most(held, max(20, affordable), seed))
+    held = at_most(held, max(20, affordable), seed)
+    shown, parts = problem.take(held), np.zeros(len(held), dtype=np.intp)
+    if len(nested.folds) == 1 and problem.evidence(held) >= _ROWS_TO_PART:
+        units = held if shown.groups is None else shown.groups
+        parts = np.unique(units, return_inverse=True)[1] % _PARTS
     donors = problem.X[np.random.default_rng([seed, fold]).choice(rows, len(shown))]
     swaps = [(columns, donors[:, list(columns)]) for columns in [(), *column_sets]]
 
     def scored(X: Array) -> Array:
         return Predictions.of(model, X, problem.n_classes, metric).scored_by(metric)
 
-    blocks = _swapped(scored, shown.X, swaps)
-    losses = np.concatenate([metric.loss(shown.y, each, shown.weights) for each in blocks])
-    return losses[1:] - losses[0]
+    def by_part(outputs: Array) -> list[Array]:
+        masks = (parts == at for at in range(parts.max() + 1))
+        return [metric.loss(shown.y[own], outputs[:, own], shown.weights_of(own)) for own in masks]
+
+    losses = np.hstack([by_part(each) for each in _swapped(scored, shown.X, swaps)])
+    return losses[:, 1:] - losses[:, :1]
 
 
 def _swapped(predict: Callable[[Array], Array], X: Array, swaps: Sequence[Swap]) -> Iterator[Array]:

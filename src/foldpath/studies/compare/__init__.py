@@ -75,16 +75,21 @@ def compare(settings: CompareSettings, seed: int) -> Result:
     """Say which model predicts best, how complex it should be and how wrong it will be."""
     deadline = None if settings.budget is None else time.time() + _FITTING_SHARE * settings.budget
     nested, notes = run_comparison(settings, seed, deadline)
-    began = time.time()
-    fit = cache(nested.fit)
-    fit(nested.delivered)
-    explanation = Explanation()
-    if settings.explain and nested.delivered not in BASELINES:
-        needed = fits_to_explain(nested) * (time.time() - began)
-        if deadline is None or time.time() + needed < deadline:
-            explanation = explain(settings.data, nested, nested.delivered, fit(nested.delivered))
-        else:
+    explaining, model = settings.explain and nested.delivered not in BASELINES, None
+    if explaining and deadline is not None:
+        began, model = time.time(), nested.fit(nested.delivered)
+        explaining = time.time() + fits_to_explain(nested) * (time.time() - began) < deadline
+        if not explaining:
             notes.append("Importance and the learning curve are left out, to fit in the budget.")
+    explanation = Explanation(model=model)
+    if explaining:
+        explanation = explain(settings.data, nested, nested.delivered, model)
+
+    @cache
+    def fit(name: str) -> Any:
+        at_hand = name == nested.delivered and explanation.model is not None
+        return explanation.model if at_hand else nested.fit(name)
+
     result = _result(settings, nested, fit, explanation, [*settings.data.notes, *notes])
     return replace(result, routine=routine_notes(settings, nested))
 

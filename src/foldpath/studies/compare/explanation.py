@@ -40,26 +40,26 @@ EXPLANATION_CAPTIONS = {
 
 @dataclass(frozen=True)
 class Explanation:
-    """Parts to add to a `Result`."""
+    """Parts to add to a `Result`, and the `model` that they are about, fitted to all the rows."""
 
     findings: list[str] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     figures: dict[str, Figure] = field(default_factory=dict)
+    model: Any = None
 
 
 def explain(data: Dataset, nested: Nested, family: str, model: Any = None) -> Explanation:
     """Explain one family, or the blend. `model` is its fit to all the rows, if that is at hand."""
-    model = nested.fit(family) if model is None else model
     columns: dict[str, list[int]] = {}
     for position, source in enumerate(data.sources):
         columns.setdefault(source, []).append(position)
     n_columns, seed = len(columns), nested.procedure.seed
     if n_columns > _MOST_SHUFFLED:
-        names = list(columns)
+        names, model = list(columns), nested.fit(family) if model is None else model
         with single_threaded():
             used = most_used(model, nested.problem, list(columns.values()), _SHORTLISTED, seed)
         columns = {names[at]: columns[names[at]] for at in used}
-    diagnostics = diagnose(nested, family, list(columns.values()), _SHARES)
+    diagnostics = diagnose(nested, family, list(columns.values()), _SHARES, model)
     importance = _importance_table(list(columns), diagnostics)
     texts = {data.sources[start] for start, _ in data.problem.texts}
     plain = importance[~importance["column"].isin(texts)]
@@ -67,7 +67,7 @@ def explain(data: Dataset, nested: Nested, family: str, model: Any = None) -> Ex
     leading = {name: columns[name] for name in traced}
     parts = [
         _importance(importance, nested, family, n_columns),
-        _partial_dependence(data, model, family, leading, seed),
+        _partial_dependence(data, diagnostics.model, family, leading, seed),
         _kept_columns(data, nested),
         _learning_curve(diagnostics, nested, family),
     ]
@@ -75,6 +75,7 @@ def explain(data: Dataset, nested: Nested, family: str, model: Any = None) -> Ex
         [finding for part in parts for finding in part.findings],
         {name: table for part in parts for name, table in part.tables.items()},
         {name: figure for part in parts for name, figure in part.figures.items()},
+        diagnostics.model,
     )
 
 
@@ -153,7 +154,8 @@ def _importance(table: pd.DataFrame, nested: Nested, family: str, n_columns: int
         if leaders
         else f"No one column clearly matters to {family}"
     )
-    label = "mean rise, ± two standard errors between splits"
+    between = "splits" if len(nested.folds) > 1 else "parts of the held-out rows"
+    label = f"mean rise, ± two standard errors between {between}"
     marks = Estimates(
         top["column"].tolist(), top["rise"], top["rise"] - margin, top["rise"] + margin, label
     )

@@ -40,7 +40,8 @@ def kept_table(data: Dataset, nested: Nested) -> pd.DataFrame | None:
         (outcome.tuned, rows)
         for outcome, (rows, _) in zip(nested.outcomes[name], nested.folds, strict=True)
     ]
-    by_feature = np.array(map_tasks(partial(_sizes, nested), fits, "kept columns"))
+    long = nested.problem.is_large
+    by_feature = np.array(map_tasks(partial(_sizes, nested), fits, "kept columns", long=long))
     used = np.flatnonzero(by_feature.any(axis=0))
     if not len(used):
         return None
