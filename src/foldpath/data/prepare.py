@@ -68,7 +68,7 @@ def prepare(table: Table, settings: DataSettings, test: Table | None = None) -> 
     used = [name for name in roles.attributes if name not in reasons]
     attributes = [parsed[name] for name in used]
     target = read_target(
-        parsed[roles.target], table.series(roles.target), attributes, rows, settings
+        parsed[roles.target], table.cells(roles.target), attributes, rows, settings
     )
     if not used:
         why = "".join(f"; {quote(name)}: {reasons[name]}" for name in roles.attributes[:3])

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldpath.data.columns.cells import utf8_of
+from foldpath.data.columns.cells import unchunked, utf8_of
 
 _FORMULA = r"^(?:[\s\p{Z}]*[=+\-@]|[\t\r])"
 _HARMLESS = r"^\s*(?:[+-]?[\d.,]+(?:[eE][+-]?\d+)?\s*%?|[+-]+)\s*$"
@@ -34,8 +34,7 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
 def _cells(column: pd.Series[Any]) -> Any:
     """Numbers, or else texts. Arrow spells a number several times faster than pandas does."""
     values = column if column.dtype.kind in "iuf" else column.astype("str")
-    cells = pa.array(values.array, from_pandas=True)
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return unchunked(pa.array(values.array, from_pandas=True))
 
 
 def _fields(columns: list[Any]) -> list[Any]:

@@ -44,9 +44,7 @@ def as_cells(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     if (text := isinstance(column.dtype, pd.StringDtype)) or column.dtype.kind in "iufM":
-        cells = cast(Any, column.array).__arrow_array__() if text else pa.array(column)
-        if isinstance(cells, pa.ChunkedArray):
-            cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        cells = unchunked(cast(Any, column.array).__arrow_array__() if text else pa.array(column))
         if text:
             return cells if cells.type == _TEXT else cells.cast(_TEXT)
         return cells.cast(pa.timestamp("s")) if pa.types.is_date(cells.type) else cells
@@ -57,6 +55,13 @@ def as_cells(column: pd.Series) -> pa.Array:
         if not (np.abs(numbers) > 2**53).any():  # a long identifier would lose digits
             return pa.array(numbers, from_pandas=True)
     return pa.array([_spelled(cell) for cell in objects], _TEXT, mask=absent)
+
+
+def unchunked(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array, which is a copy only if there were several chunks."""
+    if isinstance(cells, pa.Array):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def is_text(cells: pa.Array) -> bool:

@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from foldpath.arrays import row_blocks
-from foldpath.data.columns.cells import matches
+from foldpath.data.columns.cells import matches, unchunked
 from foldpath.data.options import Dialect
 from foldpath.data.read.layout import HEAD_ROWS, Layout, are_values, find_layout, finish
 from foldpath.data.table import MAX_BYTES, Table, check_size, quote
@@ -71,7 +71,7 @@ def read_delimited(
     lines = _first_lines(data, HEAD_ROWS + (dialect.header or 0))
     separator = dialect.separator or _separator(lines, expected)
     rows = list(_split(lines, separator))
-    if not any(any(map(str.strip, row)) for row in rows):
+    if not _written(rows):
         raise FoldpathError(f"{name} is empty")
     check_size(name, _line_breaks(data), _width(rows))
     rows = _mend_header(rows, separator)
@@ -109,9 +109,13 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
+def _written(rows: Iterable[list[str]]) -> list[list[str]]:
+    return [row for row in rows if any(map(str.strip, row))]
+
+
 def _width(rows: list[list[str]]) -> int:
     """The number of fields that accounts for most of the separators."""
-    counts = Counter(len(row) for row in rows if any(map(str.strip, row)))
+    counts = Counter(map(len, _written(rows)))
     return max(
         counts, key=lambda width: (counts[width] > 1, counts[width] * (width - 0.9)), default=1
     )
@@ -123,7 +127,7 @@ def _separator(lines: list[str], expected: Collection[str]) -> str:
         return declared[1]
     scores, head = {}, "".join(lines)
     for separator in [each for each in _SEPARATORS if each in head] + [_NONE]:
-        rows = [row for row in _split(lines, separator) if any(map(str.strip, row))]
+        rows = _written(_split(lines, separator))
         if len(rows) > 1 and rows[-1][-1].endswith("\n"):  # its quote is still open
             rows.pop()
         width = _width(rows)
@@ -164,8 +168,7 @@ def _mend_header(rows: list[list[str]], separator: str) -> list[list[str]]:
 
 def _body_width(name: str, rows: list[list[str]], layout: Layout) -> int:
     """The number of fields in a row of data, which the header must account for."""
-    body = [row for row in rows[layout.start :] if any(map(str.strip, row))]
-    if not body:
+    if not (body := _written(rows[layout.start :])):
         raise FoldpathError(f"{name} has a header and no rows below it")
     width = _width(body)
     if layout.header is None:
@@ -223,7 +226,7 @@ def _parse(
     columns = table.columns
     del table  # so that each column's blocks are freed as they are joined
     for at, column in enumerate(columns):
-        columns[at] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        columns[at] = unchunked(column)
     if not odd:
         return columns, []
     return columns, [f"Skipped {counted(len(odd), 'row')} below the table: {quote(odd[0].text)}."]

@@ -8,11 +8,10 @@ from math import gcd
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from foldpath.arrays import Array
-from foldpath.data.columns.cells import as_cells, is_text
+from foldpath.data.columns.cells import is_text
 from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.columns.names import words_of
 from foldpath.data.magnitude import LARGEST, SMALLEST
@@ -50,7 +49,7 @@ def check_strays(column: ParsedColumn) -> None:
 
 def read_target(
     column: ParsedColumn,
-    cells: pd.Series,
+    cells: pa.Array,
     attributes: Sequence[ParsedColumn],
     rows: Array,
     settings: DataSettings,
@@ -76,7 +75,7 @@ def read_target(
     if (numeric and task == "regression") or (inferred and not _could_be_codes(distinct, counts)):
         return _regression(name, values, distinct, inferred=inferred)
     plain, codes = _labels(column, distinct), np.searchsorted(distinct, values)
-    labels = _as_written(plain, as_cells(cells).take(rows), codes)
+    labels = _as_written(plain, cells.take(rows), codes)
     if inferred and len(distinct) > 2:
         scale = partial(target_scale, codes, attributes, rows)
         if not _are_classes(column.parser.name, labels, distinct, counts, scale):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.chebyshev import chebvander
 
-from foldpath.arrays import Array
+from foldpath.arrays import Array, at_most
 from foldpath.data.columns.inference import ParsedColumn
 from foldpath.data.roles.probe import MOST_LABELS, design
 
@@ -30,7 +30,7 @@ def target_scale(
     codes : integer array of shape (len(rows),)
         The rank of each row's target among the distinct values.
     """
-    some = _some(len(rows))
+    some = at_most(np.arange(len(rows)), _MOST_ROWS, 0)
     X = design(attributes, rows[some])
     _, codes, counts = np.unique(codes[some], return_inverse=True, return_counts=True)
     X, k = pd.DataFrame(X).rank().to_numpy(), len(counts)
@@ -66,7 +66,7 @@ def is_swept(
     y = target.values[rows]
     if len(rows) < 8 or np.ptp(y) == 0 or is_sorted(y):
         return False
-    rows = rows[_some(len(rows))]
+    rows = at_most(rows, _MOST_ROWS, 0)
     x, y = counter[rows], target.values[rows]
     if target.labels is not None:
         y = (y == np.bincount(y.astype(int)).argmax()).astype(float)
@@ -106,13 +106,6 @@ def is_sorted(y: Array) -> bool:
 def _is_significant(chi_squared: Array | float, freedom: int) -> Array:
     """At a level of about 0.001."""
     return np.asarray(chi_squared > freedom + 4.4 * np.sqrt(freedom) + 6)
-
-
-def _some(n_rows: int) -> Array:
-    """Rows from all over the table, in order. Even steps could fall in step with a design."""
-    if n_rows <= _MOST_ROWS:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS, replace=False))
 
 
 def _residuals(X: Array, y: Array) -> Array:
