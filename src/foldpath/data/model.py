@@ -12,6 +12,7 @@ from foldpath.data.columns.schema import Schema
 from foldpath.data.dataset import Dataset
 from foldpath.data.table import Table, listed
 from foldpath.errors import FoldpathError
+from foldpath.estimators.blend import BlendClassifier
 from foldpath.estimators.error_scale import ErrorScale
 from foldpath.estimators.target_scale import UNBOUNDED, Bounds, clipped
 from foldpath.selection.conformal import Calibration
@@ -116,7 +117,8 @@ class TableModel:
             chances = self._respond(X, probabilities=True)
             answers = {f"probability_{c}": chances[:, at] for at, c in enumerate(self.classes)}
         threshold = self.threshold if threshold is None else threshold
-        if threshold is None:
+        # Another estimator may break ties in its own way, or have probabilities that are added on.
+        if threshold is None and not isinstance(self.estimator, BlendClassifier):
             codes = self._respond(X, probabilities=False)
         else:
             codes = decide(chances, threshold, self.positive)
