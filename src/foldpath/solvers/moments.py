@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldpath.arrays import BLOCK_CELLS, Array
+from foldpath.arrays import BLOCK_CELLS, Array, row_blocks
 from foldpath.solvers.least_squares import LinearFit
 
 _MOST_BLOCKS_PER_FOLD = 4
@@ -115,9 +115,20 @@ class TrainingSet:
         return found
 
     def centred(self) -> tuple[Array, Array, Array]:
-        """The centred, weighted rows of [X Y], with the origin and offset of their means."""
-        cells, weights = self._cells(self.rows)
-        return cells, *centre(cells, weights, self.fit_intercept)[1:]
+        """The centred, weighted rows of [X Y], with the origin and offset of their means.
+
+        The columns are contiguous. They are made a few at a time, which stay in the cache.
+        """
+        rows, split = self.rows, self.n_columns
+        weights = None if self.weights is None else self.weights[rows]
+        cells = np.empty((len(rows), split + self.Y.shape[1]), order="F")
+        origin, offset = np.empty((2, cells.shape[1]))
+        parts = [(self.X[:, own], own) for own in row_blocks(split, min(16 * len(rows), 2**14))]
+        for table, own in [*parts, (self.Y, slice(split, None))]:
+            block = table[rows]
+            _, origin[own], offset[own] = centre(block, weights, self.fit_intercept)
+            cells[:, own] = block
+        return cells, origin, offset
 
     def table(self) -> tuple[Array, Array, Array | None, bool]:
         """The arguments of `least_squares` for these rows."""

@@ -41,7 +41,7 @@ class State(NamedTuple):
     active : array of int, of shape (n_columns,)
     factor : array of shape (capacity, capacity)
         Its lower triangle L has LLᵀ = XᵀX + l2·I on the active columns.
-    work : array of shape (4, max(n_rows, n_columns))
+    work : array of shape (5, max(n_rows, n_columns))
     slopes, owed : arrays of shape (n_columns,)
         The active columns' downhill gradient, and the changes not yet applied to `residual`.
     seen, seen_at : arrays of shapes (n_columns,) and (n_rows,)
@@ -75,7 +75,7 @@ def empty_state(columns: Array, y: Array, capacity: int, gram: Array | None = No
         signs=np.zeros(count),
         active=np.zeros(count, dtype=np.intp),
         factor=np.zeros((capacity, capacity)),
-        work=np.zeros((4, max(columns.shape))),
+        work=np.zeros((5, max(columns.shape))),
         slopes=np.zeros(count),
         owed=np.zeros(count),
         seen=np.zeros(count),
@@ -148,6 +148,7 @@ def screen(
     turn = np.sqrt(turn) + _TOLERANCE * np.sqrt(_dot(residual, residual, n_rows))
     for j in range(len(seen)):
         seen[j] = abs(share * seen[j]) + turn * lengths[j]
+    for j in range(len(seen)):  # apart from the first loop, which can then use vector instructions
         if seen[j] > least:
             seen[j] = _dot(columns[j], residual, n_rows)
 
@@ -156,18 +157,20 @@ def screen(
 def _admit(state: State, k: int, l1: float, l2: float, noise: float) -> tuple[int, bool]:
     """Activate, at 0, the columns that most violate the optimality conditions."""
     columns, _, lengths, residual, _, signs, _, factor, work, _, _, seen, seen_at = state
-    excess, before = work[1], k
+    excess, violators, count, before = work[1], work[4], 0, k
     screen(columns, lengths, residual, l1, seen, seen_at)
     for j in range(len(signs)):
-        excess[j], slope = 0.0, seen[j]
+        slope = seen[j]
         if abs(slope) > l1 + 4 * noise * lengths[j] and signs[j] == 0:
-            excess[j] = (slope - l1 if slope > 0 else slope + l1) / lengths[j]
+            excess[count] = (slope - l1 if slope > 0 else slope + l1) / lengths[j]
+            violators[count] = j
+            count += 1
     while k <= before + before // 4 and k < len(factor):
-        j = _largest(excess, len(signs), noise)
-        if j < 0:
+        at = _largest(excess, count, noise)
+        if at < 0:
             break
-        sign = 1.0 if excess[j] > 0 else -1.0
-        excess[j] = 0.0
+        j, sign = int(violators[at]), 1.0 if excess[at] > 0 else -1.0
+        excess[at] = 0.0
         if _append(state, k, j, l2):
             signs[j] = sign
             k += 1
