@@ -7,6 +7,7 @@ is refused unless the coordinates are whole numbers, which leave nothing to roun
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -117,7 +118,9 @@ class _Part:
             raise UnsupportedData("with this metric a tree's neighbours may depend on their number")
         euclidean = model.effective_metric_ in ("euclidean", "l2")
         own_search = euclidean and (self.has_tree or _is_dense_float64(X))
-        self.search = NeighborSearch(X.astype(float), self.length, fold) if own_search else None
+        self.search = (
+            NeighborSearch(np.asarray(X, float), self.length, fold) if own_search else None
+        )
         self.unrounded = euclidean and not self.has_tree and _is_whole(X)
         coarse = X.dtype == np.float32 and not (self.has_tree or euclidean)
         self.close = _CLOSE_IN_FLOAT32 if coarse else _CLOSE
@@ -169,12 +172,16 @@ class _Part:
 
     def _running(self, distances: Array, rows: Array, ks: Array, weighted: bool) -> Array:
         """The weighted mean over the first k neighbours, of shape (n_ks, n_test_rows, width)."""
-        values = self.targets[rows.T]
-        values = values == np.arange(self.n_classes) if self.n_classes else values
+        rows = rows.T[: ks.max()]
+        if self.n_classes:
+            values = np.zeros((*rows.shape, self.n_classes))
+            np.put_along_axis(values, self.targets[rows], 1, axis=2)
+        else:
+            values = self.targets[rows].astype(float, order="C")
         if not weighted:
-            return values.cumsum(axis=0, dtype=float)[ks - 1] / ks[:, None, None]
-        weights = _get_weights(distances, "distance").T[..., None]
-        totals = (values * weights).cumsum(axis=0)[ks - 1]
+            return _totals(values, ks) / ks[:, None, None]
+        weights = _get_weights(distances, "distance").T[: len(rows), :, None]
+        totals = _totals(values * weights, ks)
         if self.n_classes:
             return totals / totals.sum(axis=-1, keepdims=True)
         return totals / weights.cumsum(axis=0)[ks - 1]
@@ -214,6 +221,13 @@ class _Part:
         return ArgKmin.compute(X, points, k, "euclidean", strategy=strategy, return_distance=True)
 
 
+def _totals(values: Array, ks: Array) -> Array:
+    """The sums of the first k `values`, which are overwritten. `cumsum` is slow along this axis."""
+    for before, own in pairwise(values):
+        own += before
+    return values[ks - 1]
+
+
 def _numbers(X: Any) -> Any:
     """`X` in the type that scikit-learn would search, since that decides how it breaks ties."""
     try:
@@ -228,7 +242,7 @@ def _is_dense_float64(X: Any) -> bool:
 
 def _is_whole(X: Any) -> bool:
     """Whether every squared distance is a whole number that a float holds exactly."""
-    if issparse(X):
+    if issparse(X) or (X[:1] % 1).any():  # the first row settles it for most tables
         return False
     X = X.astype(float, copy=False)
     return bool((X.round() == X).all() and abs(X).max() < 2**24 / X.shape[1] ** 0.5)
