@@ -1,7 +1,7 @@
 """Comparing a path's predictions with those of refitting, as strictly as its guarantee allows."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from foldpath.arrays import Array
 from foldpath.engine.fitting import Fit, fit_groups
 from foldpath.engine.folds import Folds
 from foldpath.engine.path import UnsupportedData, take_rows
-from foldpath.engine.plan import Group, seeded
+from foldpath.engine.plan import Group, seeded, settings_key
 from foldpath.engine.refit import RefitPath, UnconvertedRefitPath
 
 type Outputs = dict[str, Array]
@@ -37,7 +37,7 @@ class Comparison:
     folds: Sequence[tuple[Array, Array]]
     weights: Array | None = None
 
-    def check(self, group: Group, chosen: Mapping[int, Iterable[int]] | None = None) -> int:
+    def check(self, group: Group, chosen: Mapping[int, Sequence[int]] | None = None) -> int:
         """Raise `BrokenGuarantee`, or return the number of fits that were compared.
 
         `chosen` maps a fold to the positions in the group to refit there; by default, all on all.
@@ -62,10 +62,19 @@ class Comparison:
                 if not any(isinstance(self._refit(fit, each), Exception) for each in every):
                     raise BrokenGuarantee(f"{_name(group)} fails where refitting works") from found
                 continue
-            for position in positions:
-                self._check_one(fit, position, {k: v[position] for k, v in found.items()})
-                compared += 1
+            self._check_fold(fit, positions, found)
+            compared += len(positions)
         return compared
+
+    def _check_fold(self, fit: Fit, positions: Sequence[int], found: Outputs) -> None:
+        """A repeated candidate needs no second refit if the path gives it the same outputs."""
+        passed: dict[Hashable, Outputs] = {}
+        for position in positions:
+            key = settings_key(fit.group.candidates[position])
+            own = {method: values[position] for method, values in found.items()}
+            if key not in passed or not all(np.array_equal(own[k], passed[key][k]) for k in own):
+                self._check_one(fit, position, own)
+            passed[key] = own
 
     def _check_one(self, fit: Fit, position: int, found: Outputs) -> None:
         assert fit.group.path_type is not None
