@@ -28,9 +28,9 @@ knobs:
 # Each limit that a table exceeds overrides the ones above it.
 limits:
   - rows: 20000
-    set: {learning_rate: 0.12, symmetric: false, min_samples_leaf: 10, max_features: 1.0}
-    grid: {max_depth: [7]}
-    knobs: {n_estimators: {high: 400}}
+    set: {learning_rate: 0.06, symmetric: false, min_samples_leaf: 10}
+    grid: {max_depth: [8]}
+    knobs: {n_estimators: {high: 600}}
     why: it grows fewer and deeper trees, of one shape
   - rows: 200000
     # So many rows seldom stop early, so a pilot run would only add time.
@@ -39,11 +39,9 @@ limits:
       min_samples_leaf: 30
       batch_size: 131072
       subsample: 1.0
-      max_features: 0.8
       max_thresholds: 128
       split_noise: 0
       patience: null
-    grid: {max_depth: [8]}
     knobs: {n_estimators: {high: 300}}
     why: a random batch of the rows chooses each tree's splits
   - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees few of the columns}
