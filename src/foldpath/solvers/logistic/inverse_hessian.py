@@ -50,7 +50,7 @@ class InverseHessian:
             at for at, each in enumerate(self.choices) if each.cost < _CHEAP or not at
         )
         self.formed: Array | None = None
-        self.curvature = 1.0
+        self.curvature, self.scale, self.l2 = 1.0, 1.0, np.zeros(loss.shape[1])
         self.later = 0
         """The number of penalties still to come."""
         self.steps = self.wasted = 0
@@ -71,11 +71,16 @@ class InverseHessian:
 
     def start(self, l2: Array) -> None:
         """Begin a new penalty, whose Hessian is the diagonal `l2`."""
+        former = self.l2, self.curvature, self.count, self.scale
         self.l2, self.patience = l2, _MEMORY + self.cost
         self.renewed = False
         self.wasted += max(0, self.steps - _FEWEST_STEPS) if self.choice else 0
         saved = max(_SAVED * self.steps, self.wasted * min(self.later / _MOST_LATER, 1))
-        self._factor(renew=self.cost < max(_NEARLY_FREE, saved))
+        brief = self.steps <= _MEMORY  # so the pairs that are held lie all along the last move
+        renew = self.cost < max(_NEARLY_FREE, saved) and not (brief and self.choice == 0)
+        self._factor(renew)
+        if brief and not (renew and self.complete):
+            self._carry_over(*former)
         self.steps = 0
 
     def improve(self, steps_taken: int, steps_left: float) -> bool:
@@ -124,6 +129,18 @@ class InverseHessian:
         step *= self.scale
         step += (shares * self.products[used] - changes @ step) @ inverse @ moves
         return step.reshape(gradient.shape)
+
+    def _carry_over(self, l2: Array, curvature: float, count: int, scale: float) -> None:
+        """Keep the last penalty's pairs, changed to the present penalty and curvature."""
+        moves, changes = self.moves[:count], self.changes[:count]
+        ratio = self.curvature / curvature
+        changes *= ratio
+        changes += moves * np.resize(self.l2 - ratio * l2, moves.shape[1])
+        ages = (np.arange(len(moves)) - count) % _MEMORY
+        triangle = moves @ changes.T * (ages[:, None] <= ages)
+        if count and triangle.diagonal().min() > 0:
+            self.inverse[:count, :count] = np.linalg.inv(triangle)
+            self.count, self.scale, self.products[:count] = count, scale, triangle.diagonal()
 
     def _factor(self, renew: bool) -> None:
         self.count, self.scale = 0, 1.0
