@@ -34,6 +34,7 @@ THRESHOLDS_AND_LABELS = {
     "Limit.rows",
     "Limit.columns",
     "Limit.classes",
+    "Size.evidence",
     "Size.rows",
     "Column.last_year",
     "RegionSettings.positive",
