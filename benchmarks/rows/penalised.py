@@ -21,7 +21,6 @@ from foldpath.estimators.logistic import SparseLogistic
 _MSE = "neg_mean_squared_error"
 # The peers stop at their default tolerance, short of the minimum that a path reaches.
 _UNCONVERGED = 1e-3
-_TIGHT = {"tol": 1e-8, "max_iter": 10_000}
 
 
 @row("Ridge, 20,000 × 200, 100 penalties, 10 folds")
@@ -68,32 +67,20 @@ def lasso_very_wide() -> Race:
 
 @row("Logistic regression, 20,000 × 200, 20 penalties, 5 folds")
 def logistic() -> Race:
-    return _logistic(*_tall_classes())
-
-
-@row("Logistic regression, 20,000 × 200, with `tol=1e-8` on both sides")
-def logistic_tight() -> Race:
-    return _logistic(*_tall_classes(), **_TIGHT)
+    X, y = correlated(20_000, 200)
+    return _logistic(X, y > 0, np.geomspace(1e4, 1e-2, 20))
 
 
 @row("Logistic regression, digits, 1,797 × 64, 10 classes, 10 penalties, 5 folds")
 def logistic_digits() -> Race:
-    return _logistic(*_digits())
-
-
-@row("Logistic regression, digits, with `tol=1e-8` on both sides")
-def logistic_digits_tight() -> Race:
-    return _logistic(*_digits(), **_TIGHT)
+    X, y = load_digits(return_X_y=True)
+    return _logistic(scale(X), y, np.geomspace(1e4, 1e-4, 10))
 
 
 @row("Logistic regression, 1,000 × 800, 10 penalties, 5 folds")
 def logistic_square() -> Race:
-    return _logistic(*_square_classes())
-
-
-@row("Logistic regression, 1,000 × 800, with `tol=1e-8` on both sides")
-def logistic_square_tight() -> Race:
-    return _logistic(*_square_classes(), **_TIGHT)
+    X, y = correlated(1000, 800)
+    return _logistic(X, y > 0, np.geomspace(1e4, 1e-4, 10))
 
 
 @row("Sparse logistic regression, 100 × 20,000, 50 penalties, 5 folds")
@@ -180,41 +167,28 @@ def _lasso(X: Array, y: Array, reach: float) -> Race:
     )
 
 
-def _tall_classes() -> tuple[Array, Array, Array]:
-    X, y = correlated(20_000, 200)
-    return X, y > 0, np.geomspace(1e4, 1e-2, 20)
-
-
-def _digits() -> tuple[Array, Array, Array]:
-    X, y = load_digits(return_X_y=True)
-    return scale(X), y, np.geomspace(1e4, 1e-4, 10)
-
-
-def _square_classes() -> tuple[Array, Array, Array]:
-    X, y = correlated(1000, 800)
-    return X, y > 0, np.geomspace(1e4, 1e-4, 10)
-
-
-def _logistic(X: Array, y: Array, alphas: Array, **tight: Any) -> Race:
-    """Every contender gets the same `tol`: scikit-learn's default, or the `tight` one."""
+def _logistic(X: Array, y: Array, alphas: Array) -> Race:
     folds, scoring = shuffled_folds(len(y), 5), "neg_log_loss"
     shared = {"cv": folds, "scoring": scoring}
 
-    def theirs() -> Answer:
-        search = linear_model.LogisticRegressionCV(alphas=alphas, **shared, **tight).fit(X, y)
-        losses = -search.scores_.mean(axis=0).ravel()
-        return Answer(int(losses.argmin()), losses.min())
+    def theirs(**options: Any) -> Run:
+        def run() -> Answer:
+            search = linear_model.LogisticRegressionCV(alphas=alphas, **shared, **options).fit(X, y)
+            losses = -search.scores_.mean(axis=0).ravel()
+            return Answer(int(losses.argmin()), losses.min())
 
-    model = linear_model.LogisticRegression(**tight)
-    ours = _ours(model, {"alpha": alphas}, X, y, folds, scoring)
-    if tight:
-        return Race(ours, [Peer("`LogisticRegressionCV`", theirs, 2, 1e-5)])
-    grid = GridSearchCV(model, {"alpha": alphas}, **shared)
+        return run
+
+    ours = _ours(linear_model.LogisticRegression(), {"alpha": alphas}, X, y, folds, scoring)
+    grid = GridSearchCV(
+        linear_model.LogisticRegression(), {"alpha": alphas}, cv=folds, scoring=scoring
+    )
     return Race(
         ours,
         [
             Peer("`GridSearchCV`", searching(grid, X, y), 2, 10 * _UNCONVERGED),
-            Peer("`LogisticRegressionCV`", theirs, 2, 10 * _UNCONVERGED),
+            Peer("`LogisticRegressionCV`", theirs(), 2, 10 * _UNCONVERGED),
+            Peer("`LogisticRegressionCV(tol=1e-8)`", theirs(tol=1e-8, max_iter=10_000), 2, 1e-5),
         ],
     )
 

@@ -9,7 +9,6 @@ from sklearn.tree import DecisionTreeRegressor
 from foldpath import Path, UnsupportedData, check_path, register_path
 from foldpath.engine.path import registered_paths
 from foldpath.engine.refit import RefitPath
-from foldpath.paths.sklearn.logistic import SklearnLogisticPath
 
 ALPHAS = {"alpha": [0.1, 3.0]}
 
@@ -134,13 +133,3 @@ def test_ties_excuse_another_seed_but_not_another_depth(check, guarantee, deeper
 def test_a_path_must_name_what_it_sweeps():
     with pytest.raises(TypeError, match="sweeps"):
         register_path(SVR)(type("Nameless", (Path,), {}))
-
-
-def test_a_path_that_stops_by_the_estimators_tol_must_meet_it(check):
-    class Loose(SklearnLogisticPath):
-        def fit(self, X, y, weights=None):
-            self.estimator = LogisticRegression(tol=0.1)
-            return super().fit(X, y, weights)
-
-    with pytest.raises(AssertionError, match="differs"):
-        check(Loose, LogisticRegression(), {"alpha": [1, 2]})

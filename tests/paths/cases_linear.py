@@ -39,10 +39,9 @@ CASES = [
         y[:60],
     ),
     (linear_model.LogisticRegression(), {"alpha": [0.01, 1, 100]}),
-    (linear_model.LogisticRegression(solver="newton-cg"), {"alpha": [0.01, 1, 100]}),
-    (linear_model.LogisticRegression(solver="newton-cg"), {"C": [0.01, 100]}),
+    (linear_model.LogisticRegression(), {"C": [0.01, 100]}),
     (
         linear_model.LogisticRegression(fit_intercept=False),
-        {"alpha": [1], "class_weight": ["balanced", {7: 3}], "solver": ["lbfgs", "newton-cg"]},
+        {"alpha": [1], "class_weight": ["balanced", {7: 3}]},
     ),
 ]

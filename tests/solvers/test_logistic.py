@@ -86,30 +86,6 @@ def test_every_preconditioner_reaches_the_minimum(n_classes, kind, cells, monkey
     assert_converged(X, codes, np.ones(n_rows), np.geomspace(least, 1, 6))
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
-@pytest.mark.parametrize("unit", [1, 1e4])
-@pytest.mark.parametrize("shape", [(300, 12), (150, 160), (12, 40)])
-def test_a_tolerance_bounds_the_uncentred_gradient_and_the_objective(shape, unit, n_classes):
-    rng = np.random.default_rng(0)
-    X = unit * (3 + rng.normal(size=shape))
-    codes = (X[:, 0] / unit + rng.normal(size=len(X))).argsort().argsort() * n_classes // len(X)
-    penalties, truth = unit**2 * np.geomspace(1e-6, 1, 5), np.eye(n_classes)[codes]
-
-    def objectives_and_gradients(tol):
-        fits = logistic(X, codes, None, penalties, True, tol)
-        coefs = fits.coef.reshape(len(penalties), -1, X.shape[1])
-        chances = softmax(scores_of(fits, X, n_classes), axis=2)
-        residuals = (chances - truth).mT[:, -coefs.shape[1] :] / len(X)
-        slopes = residuals @ X + 2 * penalties[:, None, None] * coefs
-        losses = -np.log((chances * truth).sum(axis=2)).mean(axis=1)
-        steepest = max(abs(slopes).max(), abs(residuals.sum(axis=2)).max())
-        return losses + penalties * (coefs**2).sum(axis=(1, 2)), steepest
-
-    found, steepest = objectives_and_gradients(1e-4)
-    assert steepest <= 1e-4
-    assert found == pytest.approx(objectives_and_gradients(0)[0], rel=1e-3)
-
-
 @pytest.mark.parametrize("penalty", [1, 1e-3, 1e-12, 1e-30])
 def test_two_separable_points_match_high_precision(penalty):
     """By symmetry the slope w solves 2λw(1 + eʷ) = 1."""

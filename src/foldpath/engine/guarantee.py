@@ -121,15 +121,8 @@ class Comparison:
         group, rows = fit.group, self.folds[fit.fold][0]
         assert group.path_type is not None
         candidate = dict(group.candidates[position])
-        unconverted = "unconverted" in group.path_type.accepts
-        reference: type = UnconvertedRefitPath if unconverted else RefitPath
         if group.path_type.guarantee == "converged":
-            tight = group.path_type.convergence(clone(group.estimator).set_params(**candidate))
-            candidate |= tight
-            if fit.path and tight.get("warm_start"):
-                reference = type(
-                    "ResumedPath", (reference,), {"start": fit.path.solution(position)}
-                )
+            candidate |= group.path_type.convergence(clone(group.estimator).set_params(**candidate))
         if seed and hasattr(group.estimator, "random_state"):
             candidate["random_state"] = seed
         if seed and not group.head:  # earlier steps may depend on the order
@@ -139,6 +132,7 @@ class Comparison:
             # The same problem, rounded differently: rounding settles some ties for every seed.
             nudge = 1 + 1e-9 * np.random.default_rng(seed).random()
             weights = nudge * (np.ones(len(self.y)) if weights is None else weights)
+        reference = UnconvertedRefitPath if "unconverted" in group.path_type.accepts else RefitPath
         single = replace(group, path_type=reference, indices=[0], candidates=[candidate])
         with warnings.catch_warnings(action="ignore"):
             (refit,) = fit_groups([single], self.X, self.y, [rows], weights)

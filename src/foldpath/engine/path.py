@@ -88,11 +88,7 @@ class Path(ABC):
 
     @classmethod
     def convergence(cls, estimator: BaseEstimator) -> Candidate:
-        """The parameters that run a refit to convergence, to check a "converged" path against.
-
-        With `warm_start` among them the refit begins at the path's `solution`, and must stay there.
-        That is the check for a path which stops by the estimator's own `tol`.
-        """
+        """The parameters that run a refit to convergence, to check a "converged" path against."""
         tight = {"tol": 1e-12, "max_iter": 1_000_000}
         return {name: value for name, value in tight.items() if hasattr(estimator, name)}
 

@@ -1,9 +1,7 @@
 """The path of last resort: one ordinary fit for each candidate."""
 
-from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -20,15 +18,12 @@ class RefitPath(Path):
 
     sweeps = ()
     accepts = frozenset({"weights", "targets", "missing", "sparse"})
-    start: ClassVar[Mapping[str, Any]] = {}
-    """Fitted attributes for the estimator's `warm_start` to begin from."""
 
     def fit(self, X: Any, y: Array, weights: Array | None = None) -> Self:
         given = {} if weights is None else {"sample_weight": weights}
         self.models: list[BaseEstimator] = []
         for candidate in self.candidates:
             model = clone(self.estimator).set_params(**clone(dict(candidate), safe=False))
-            vars(model).update(deepcopy(self.start))
             extra = fit_parameters(model, given) if isinstance(model, Pipeline) else given
             # An estimator may be set to overwrite its input, which other candidates still need.
             self.models.append(model.fit(X.copy(), y.copy(), **extra))

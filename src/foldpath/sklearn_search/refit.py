@@ -40,9 +40,7 @@ class BestCandidate:
             assert group.path_type is not None
             if group.path_type.solution is not Path.solution and index in group.indices:
                 swept = group.candidates[group.indices.index(index)]
-                # A fit that runs out of iterations is ill-conditioned, so its `tol` says little.
-                tight = clone(group.estimator).set_params(**Path.convergence(group.estimator))
-                alone = replace(group, estimator=tight, indices=[index], candidates=[swept])
+                alone = replace(group, indices=[index], candidates=[swept])
                 return cls(estimator, candidate, alone)
         return cls(estimator, candidate)
 

@@ -17,10 +17,7 @@ class LogisticPath(Path):
     accepts = frozenset({"weights"})
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
-        check_weights(weights)
-        penalties = self.values("penalty").astype(float)
-        self.classes_, self.functions = self.estimator.functions(X, y, weights, penalties)
-        return self
+        return self._fit(self.estimator, X, y, weights, self.values("penalty").astype(float))
 
     def decision_function(self, X: Array) -> Array:
         scores = self._scores(X)
@@ -31,6 +28,18 @@ class LogisticPath(Path):
 
     def predict(self, X: Array) -> Array:
         return self.classes_[self._scores(X).argmax(axis=-1)]
+
+    def _fit(
+        self,
+        model: Logistic | SparseLogistic,
+        X: Array,
+        y: Array,
+        weights: Array | None,
+        penalties: Array,
+    ) -> Self:
+        check_weights(weights)
+        self.classes_, self.functions = model.functions(X, y, weights, penalties)
+        return self
 
     def _scores(self, X: Array) -> Array:
         X, (coef, centres, level) = filled_in(X, training=False), self.functions

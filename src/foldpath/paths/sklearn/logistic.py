@@ -10,15 +10,15 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from foldpath.arrays import Array
 from foldpath.engine.parameters import understood
-from foldpath.engine.path import Candidate, UnsupportedData, check_weights, register_path
+from foldpath.engine.path import Candidate, UnsupportedData, register_path
+from foldpath.estimators.logistic import Logistic
 from foldpath.paths.native.logistic import LogisticPath
 from foldpath.paths.native.penalised import filled_in
-from foldpath.solvers.logistic import logistic
 
 
 @register_path(LogisticRegression)
 class SklearnLogisticPath(LogisticPath):
-    """Warm starts from the largest `alpha` down, each at least as converged as `tol` asks."""
+    """Warm starts from the largest `alpha` down, to the solution that scikit-learn approaches."""
 
     sweeps = ("alpha", "C")
     understands = understood(
@@ -48,8 +48,7 @@ class SklearnLogisticPath(LogisticPath):
 
     @classmethod
     def convergence(cls, estimator: BaseEstimator) -> Candidate:
-        if _gradient_tolerance(estimator):
-            return {"warm_start": True}
+        # L-BFGS also stops when the loss levels off, whatever its `tol`.
         return {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 1000}
 
     def fit(self, X: Array, y: Array, weights: Array | None = None) -> Self:
@@ -57,27 +56,16 @@ class SklearnLogisticPath(LogisticPath):
         if (given := self.estimator.class_weight) is not None:
             factors = compute_class_weight(given, classes=classes, y=y, sample_weight=weights)
             weights = factors[codes] * (1.0 if weights is None else weights)
-        check_weights(weights)
         totals = np.bincount(codes, weights)
         if len(classes) < 2 or not totals.min() > 0:
             raise UnsupportedData("there is only one class, or a class has no weight")
         alphas = np.array([_alpha(each) for each in self.candidates])
-        X, tol = filled_in(X), _gradient_tolerance(self.estimator)
-        if weights is not None:
-            X, codes, weights = X[weights > 0], codes[weights > 0], weights[weights > 0]
-        penalties = alphas / (2 * float(totals.sum()))
-        self.functions = logistic(X, codes, weights, penalties, self.estimator.fit_intercept, tol)
-        self.classes_ = classes
-        return self
+        model = Logistic(fit_intercept=self.estimator.fit_intercept)
+        return self._fit(model, filled_in(X), y, weights, alphas / (2 * float(totals.sum())))
 
     def solution(self, position: int) -> Mapping[str, Any]:
         fit = self.functions.part(position, len(self.candidates))
         return {"coef_": fit.coef, "intercept_": fit.intercept}
-
-
-def _gradient_tolerance(estimator: BaseEstimator) -> float:
-    """The largest gradient at which L-BFGS stops. Other solvers have other tests, so they get 0."""
-    return float(estimator.tol) if estimator.solver in ("auto", "lbfgs") else 0.0
 
 
 def _alpha(candidate: Candidate) -> float:

@@ -25,7 +25,6 @@ _CHEAP, _NEARLY_FREE = 3.0, 1.5
 """Costs, in steps, below which a preconditioner is used at once, and redone each penalty."""
 _SAVED = 0.5
 """The share of the last penalty's steps that a fresh preconditioner may save on the next."""
-_FEWEST_STEPS = 2
 _MOST_LATER = 8
 """The most later penalties that one preconditioner is expected to serve."""
 _LEAST_FLOAT32_PIVOT = 1e-5
@@ -42,19 +41,16 @@ class _Preconditioner(NamedTuple):
 class InverseHessian:
     """An estimate of the inverse Hessian. Its preconditioner starts cheap and is only upgraded."""
 
-    def __init__(self, loss: LogLoss, most_cost: float) -> None:
-        diagonal, *others = _preconditioners(loss)
-        self.loss = loss
-        self.choices = [diagonal, *(each for each in others if each.cost < most_cost)]
+    def __init__(self, loss: LogLoss) -> None:
+        self.loss, self.choices = loss, _preconditioners(loss)
         self.choice = max(
             at for at, each in enumerate(self.choices) if each.cost < _CHEAP or not at
         )
         self.formed: Array | None = None
-        self.curvature, self.scale, self.l2 = 1.0, 1.0, np.zeros(loss.shape[1])
+        self.curvature = 1.0
         self.later = 0
         """The number of penalties still to come."""
-        self.steps = self.wasted = 0
-        """The steps for this penalty, and the avoidable ones since the Hessian was formed."""
+        self.steps = 0
         self.moves, self.changes = np.zeros((2, _MEMORY, loss.shape[0] * loss.shape[1]))
         self.count, self.products = 0, np.zeros(_MEMORY)
         self.inverse = np.zeros((_MEMORY, _MEMORY))
@@ -71,16 +67,9 @@ class InverseHessian:
 
     def start(self, l2: Array) -> None:
         """Begin a new penalty, whose Hessian is the diagonal `l2`."""
-        former = self.l2, self.curvature, self.count, self.scale
         self.l2, self.patience = l2, _MEMORY + self.cost
         self.renewed = False
-        self.wasted += max(0, self.steps - _FEWEST_STEPS) if self.choice else 0
-        saved = max(_SAVED * self.steps, self.wasted * min(self.later / _MOST_LATER, 1))
-        brief = self.steps <= _MEMORY  # so the pairs that are held lie all along the last move
-        renew = self.cost < max(_NEARLY_FREE, saved) and not (brief and self.choice == 0)
-        self._factor(renew)
-        if brief and not (renew and self.complete):
-            self._carry_over(*former)
+        self._factor(renew=self.cost < max(_NEARLY_FREE, _SAVED * self.steps))
         self.steps = 0
 
     def improve(self, steps_taken: int, steps_left: float) -> bool:
@@ -130,24 +119,11 @@ class InverseHessian:
         step += (shares * self.products[used] - changes @ step) @ inverse @ moves
         return step.reshape(gradient.shape)
 
-    def _carry_over(self, l2: Array, curvature: float, count: int, scale: float) -> None:
-        """Keep the last penalty's pairs, changed to the present penalty and curvature."""
-        moves, changes = self.moves[:count], self.changes[:count]
-        ratio = self.curvature / curvature
-        changes *= ratio
-        changes += moves * np.resize(self.l2 - ratio * l2, moves.shape[1])
-        ages = (np.arange(len(moves)) - count) % _MEMORY
-        triangle = moves @ changes.T * (ages[:, None] <= ages)
-        if count and triangle.diagonal().min() > 0:
-            self.inverse[:count, :count] = np.linalg.inv(triangle)
-            self.count, self.scale, self.products[:count] = count, scale, triangle.diagonal()
-
     def _factor(self, renew: bool) -> None:
         self.count, self.scale = 0, 1.0
         curvature = self.loss.curvature() + _TINY
         if renew or self.formed is None:
             self.formed, self.single = self.choices[self.choice].form(), self.loss.single
-            self.wasted = 0
         else:
             self.formed *= curvature / self.curvature
         self.curvature = curvature
@@ -155,10 +131,10 @@ class InverseHessian:
             self.factors = self.formed + (self.l2 + _TINY)
             return
         l2 = np.resize(self.l2, self.formed.shape[1])
-        factorise = _sound_factor if self.single else damped_factor
-        factors = [factor for each in self.formed if (factor := factorise(each, l2)) is not None]
-        if len(factors) < len(self.formed):
-            self.loss.single = False
+        factors = [damped_factor(each, l2) for each in self.formed]
+        pivots = np.square([each.diagonal() for each in factors])
+        if self.single and (pivots < _LEAST_FLOAT32_PIVOT * self.formed.diagonal(0, 1, 2)).any():
+            self.loss.use_float64()
             self._factor(renew=True)
         elif len(factors) == 1:
             self.factors = factors[0].T[None]
@@ -186,14 +162,6 @@ def damped_factor(matrix: Array, l2: Array) -> Array:
         if (factor := cholesky(matrix, l2 + damping * diagonal + _TINY)) is not None:
             return factor
     raise FoldpathError(OVERFLOW)
-
-
-def _sound_factor(matrix: Array, l2: Array) -> Array | None:
-    """The factor of a matrix summed in single precision, unless that left it too few digits."""
-    factor = cholesky(matrix, l2 + _TINY)
-    if factor is None or (factor.diagonal() ** 2 < _LEAST_FLOAT32_PIVOT * matrix.diagonal()).any():
-        return None
-    return factor
 
 
 def _preconditioners(loss: LogLoss) -> list[_Preconditioner]:

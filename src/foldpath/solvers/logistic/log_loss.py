@@ -3,45 +3,40 @@
 The unknowns are a row of coefficients for each class or, with two classes, one row for the log odds
 of the second. Adding one vector to every class's row changes no probability, so the rows sum to 0.
 
-Each pass over the rows is in single or in double precision. Single takes half the time or less.
+Scores are linear in the coefficients, and the gradient in the residuals. So both are known from
+their values at an anchor and their changes since, and only the changes need be multiplied by the
+rows. In single precision that takes half the time or less, and its error is 10⁻⁷ of the change.
 """
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from foldpath.arrays import Array, row_blocks
 
 _MOST_EXPONENT = 40.0
-_LEAST_EXPONENT = {"f": -40.0, "d": -600.0}
-"""By precision. Smaller odds could lead to subnormal numbers, which slow arithmetic down."""
-_NORMAL = 1e-24
-"""Added to other numbers that could be subnormal in single precision."""
-_LEAST_FOR_FLOAT32 = 100_000
+_LEAST_FOR_FLOAT32 = 300_000
 """The rows × unknowns below which a pass is mostly overhead, whatever its precision."""
-_EPSILON = float(np.finfo(np.float32).eps)
 _RANGE = 1e9
 """Columns between this and its reciprocal are safe in single precision, and so are such losses."""
+_NORMAL = 1e-24
+"""Added to numbers that could be subnormal in single precision, which slows arithmetic down."""
 
 
 class RowLosses:
     """The log loss as a function of some rows' scores, of shape (n_scores, n_rows).
 
     `codes` number the rows' classes from 0, and `shares` are their weights in the mean. The slopes
-    of the loss in the scores are the weighted residuals, from which its curvature follows. The
-    scores must have the precision of the `shares`.
+    of the loss in the scores are the weighted residuals, from which its curvature follows.
     """
 
     def __init__(self, codes: Array, n_classes: int, shares: Array) -> None:
         self.n_scores = 1 if n_classes == 2 else n_classes
-        self.shares = np.maximum(shares, np.finfo(shares.dtype).tiny)
+        self.shares = np.maximum(shares, np.finfo(float).tiny)
         self.evaluate = _two_classes if n_classes == 2 else _many_classes
         # For two classes, the sign that makes a score an error. For more, where the own score is.
-        if n_classes == 2:
-            self.truths = (1 - 2 * codes).astype(shares.dtype)
-        else:
-            self.truths = codes * len(codes) + np.arange(len(codes))
+        count = len(codes)
+        self.truths = 1.0 - 2 * codes if n_classes == 2 else codes * count + np.arange(count)
 
     def __call__(self, scores: Array) -> tuple[float, Array]:
         """The loss, and its slope in each score."""
@@ -65,58 +60,74 @@ class RowLosses:
 
 
 class LogLoss:
-    """The loss on the rows `X - centres`, with a last column of ones for any intercept.
+    """The loss on some rows, whose `codes` number the classes from 0 and `shares` sum to 1.
 
-    `codes` number the rows' classes from 0, and `shares` sum to 1. While `single`, the Hessian is
-    formed in single precision, and so is any pass that asks for it.
+    The rows come as `blocks` of shape (width, n_block_rows). One that fits in the processor's
+    cache is read from memory once for both its scores and its gradient.
+
+    While `single`, the Hessian and the changes since the anchor are in single precision.
     """
 
-    def __init__(
-        self, X: Array, centres: Array, fit_intercept: bool, codes: Array, shares: Array
-    ) -> None:
-        self.X, self.centres, self.codes, self.shares = X, centres, codes, shares
-        self.n_rows, self.n_classes = len(X), codes.max() + 1
-        self.shape = (1 if self.n_classes == 2 else self.n_classes, X.shape[1] + fit_intercept)
-        self.latest: list[tuple[RowLosses, Array]] = []
-        """Each block's losses and slopes in the last pass, where the Hessian is evaluated."""
-        self.single = self.n_rows * self.shape[0] * self.shape[1] >= _LEAST_FOR_FLOAT32
-        if self.single:
-            self.sizes = np.sqrt(sum(np.vecdot(Z, Z) for Z, _ in self._singles) / self.n_rows)
-            self.reach = self.sizes.max() + np.abs(centres).max()
-            faint = np.flatnonzero(self.sizes < 1 / _RANGE)
-            self.single = self.sizes.max() < _RANGE and (X[:, faint] == centres[faint]).all()
+    def __init__(self, blocks: Sequence[Array], codes: Array, shares: Array) -> None:
+        n_classes = codes.max() + 1
+        self.n_rows, self.blocks = len(codes), blocks
+        ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
+        parts = zip(np.split(codes, ends), np.split(shares, ends), strict=True)
+        self.parts = [RowLosses(own, n_classes, weights) for own, weights in parts]
+        self.shape = (self.parts[0].n_scores, blocks[0].shape[0])
+        self.slopes = [np.empty(0)] * len(blocks)
+        self.anchor, self.gradient = np.zeros((2, *self.shape))
+        self.anchored: list[tuple[Array | float, Array | float]] = [(0.0, 0.0)] * len(blocks)
+        self.working, self.single = blocks, False
+        if self.n_rows * self.anchor.size >= _LEAST_FOR_FLOAT32:
+            self.working, self.single = [Z.astype(np.float32) for Z in blocks], True
+            sizes = sum(np.einsum("ij,ij->i", Z, Z) for Z in self.working) / self.n_rows
+            faint = np.flatnonzero(sizes < _RANGE**-2)
+            if not np.max(sizes) < _RANGE**2 or any(Z[faint].any() for Z in blocks):
+                self.use_float64()
 
-    def __call__(self, W: Array, single: bool) -> tuple[float, Array]:
-        """The loss and its gradient."""
-        single, self.latest = single and self.single, []
-        loss, gradient, rounded = 0.0, np.zeros_like(W), W.astype(np.float32) if single else W
-        for Z, part in self._singles if single else self._doubles:
-            value, slopes = part(rounded @ Z)
+    def use_float64(self) -> None:
+        """Work in double precision from now on."""
+        self.working, self.single = self.blocks, False
+
+    def __call__(self, W: Array, anchor: bool = False) -> tuple[float, Array]:
+        """The loss and its gradient. Later calls for the Hessian evaluate it at this `W`."""
+        single = self.single and not anchor
+        loss, gradient = 0.0, self.gradient.copy() if single else np.zeros_like(W)
+        move = (W - self.anchor).astype(np.float32) if single else W
+        for at, Z in enumerate(self.working if single else self.blocks):
+            scores = (move @ Z).astype(float, copy=False)
+            if single:
+                scores += self.anchored[at][0]
+            value, slopes = self.parts[at](scores)
             loss += value
+            self.slopes[at] = slopes
+            if single:
+                slopes = (slopes - self.anchored[at][1]).astype(np.float32)
+                slopes += _NORMAL
+            elif self.single:
+                self.anchored[at] = scores, slopes
             gradient += slopes @ Z.T
-            self.latest.append((part, slopes))
+        if anchor:
+            self.anchor, self.gradient = W, gradient
         if single and not 1 / _RANGE < loss < _RANGE:
-            self.single = False
-            return self(W, False)
+            self.use_float64()
+            return self(W)
         return loss, gradient
-
-    def rounding(self, W: Array) -> float:
-        """A generous estimate of single precision's error in the gradient of the uncentred rows."""
-        return float(_EPSILON * (1 + np.linalg.norm(W * self.sizes)) * self.reach)
 
     def curvature(self) -> float:
         """The sum of the rows' second derivatives, to which the Hessian is roughly proportional."""
-        return sum(float(variances.sum()) for _, variances in self._variances())
+        return sum(float(each.sum()) for each in self._variances())
 
     def diagonal(self) -> Array:
         """The Hessian's diagonal, shaped as the unknowns."""
-        parts = (variances @ (Z * Z).T for Z, variances in self._variances())
-        return sum(parts, np.zeros(self.shape))
+        parts = zip(self.working, self._variances(), strict=True)
+        return sum((variances @ (Z * Z).T for Z, variances in parts), np.zeros(self.shape))
 
     def class_blocks(self) -> Array:
         """The Hessian's diagonal blocks, of shape (n_scores, width, width)."""
         found = np.zeros((*self.shape, self.shape[1]))
-        for Z, variances in self._variances():
+        for Z, variances in zip(self.working, self._variances(), strict=True):
             for total, roots in zip(found, np.sqrt(variances), strict=True):
                 scaled = Z * roots
                 total += scaled @ scaled.T
@@ -129,7 +140,7 @@ class LogLoss:
         """
         count, width = self.shape
         found = np.zeros((count * width,) * 2)
-        for Z, (part, slopes) in zip(self._working(), self.latest, strict=True):
+        for Z, slopes, part in zip(self.working, self.slopes, self.parts, strict=True):
             roots = np.sqrt(self._rounded(part.chances(slopes) ** 2 * part.shares))
             for rows in row_blocks(Z.shape[1], min(len(found), 2048)):
                 pulls = (roots[:, None, rows] * Z[:, rows]).reshape(len(found), -1)
@@ -139,44 +150,21 @@ class LogLoss:
         pairs += own.mean(axis=0)[:, None] / count
         return found[None]
 
-    @cached_property
-    def _singles(self) -> list[tuple[Array, RowLosses]]:
-        return list(self._blocks(np.float32))
-
-    @cached_property
-    def _doubles(self) -> list[tuple[Array, RowLosses]]:
-        return list(self._blocks(np.float64))
-
-    def _blocks(self, precision: type) -> Iterator[tuple[Array, RowLosses]]:
-        """Transposed blocks of rows, which stay in the cache between their scores and gradient."""
-        (count, width), n_columns = self.shape, self.X.shape[1]
-        # One allocation gets larger pages from the system than many.
-        room: Array = np.empty(self.n_rows * width, precision)
-        for rows in row_blocks(self.n_rows, min(width + 6 * count, 1024)):
-            Z = room[rows.start * width : rows.stop * width].reshape(width, -1)
-            np.subtract(self.X[rows].T, self.centres[:, None], out=Z[:n_columns])
-            Z[n_columns:] = 1
-            shares: Array = self.shares[rows].astype(precision)
-            yield Z, RowLosses(self.codes[rows], self.n_classes, shares)
-
-    def _working(self) -> list[Array]:
-        return [Z for Z, _ in (self._singles if self.single else self._doubles)]
-
-    def _variances(self) -> Iterator[tuple[Array, Array]]:
-        for Z, (part, slopes) in zip(self._working(), self.latest, strict=True):
-            yield Z, self._rounded(part.variances(slopes))
+    def _variances(self) -> Iterator[Array]:
+        for slopes, part in zip(self.slopes, self.parts, strict=True):
+            yield self._rounded(part.variances(slopes))
 
     def _rounded(self, values: Array) -> Array:
-        return (values + _NORMAL).astype(np.float32, copy=False) if self.single else values
+        return (values + _NORMAL).astype(np.float32) if self.single else values
 
 
 def _two_classes(scores: Array, signs: Array, shares: Array) -> tuple[Array, Array]:
     """Each row's loss, and the mean loss's slope in its log odds."""
-    errors = np.maximum(scores * signs, _LEAST_EXPONENT[scores.dtype.char])
+    errors = scores * signs
     capped = np.minimum(errors, _MOST_EXPONENT)
     odds = np.exp(capped)
     errors -= capped
-    errors += _log1p(odds)
+    errors += np.log1p(odds)
     odds /= odds + 1
     odds *= signs
     odds *= shares
@@ -187,20 +175,14 @@ def _many_classes(scores: Array, own: Array, shares: Array) -> tuple[Array, Arra
     """Each row's loss, and the mean loss's slope in each of its scores."""
     odds = scores - scores.max(axis=0)
     behind = odds.take(own)
-    np.exp(np.maximum(odds, _LEAST_EXPONENT[scores.dtype.char], out=odds), out=odds)
+    np.exp(odds, out=odds)
     right = odds.take(own)
     # Summing the other classes apart keeps the digits that 1 − p may lose.
     odds.ravel()[own] = 0.0
     wrong = odds.sum(axis=0)
     odds.ravel()[own] = -wrong
     odds *= shares / (right + wrong)
-    return _log1p(wrong + (right - 1)) - behind, odds
-
-
-def _log1p(values: Array) -> Array:
-    """The logarithm of a rounded 1 + x, corrected. NumPy's `log1p` takes up to thrice as long."""
-    sums = 1 + values
-    return np.log(sums) + (values - (sums - 1)) / sums
+    return np.log1p(wrong + (right - 1)) - behind, odds
 
 
 def probabilities(scores: Array) -> Array:
