@@ -7,6 +7,8 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# scikit-learn's trees ask for every core whatever the limit, and a spinning thread holds one.
+os.environ["OMP_WAIT_POLICY"] = "passive"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

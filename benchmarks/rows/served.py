@@ -20,7 +20,7 @@ def _serving(n_requests: int, n_rows: int) -> Race:
     import mlflow.pyfunc
     import mlflow.sklearn
 
-    X = table(2_000 + n_rows, classes=False)
+    X = table(2_000 + n_rows)
     y = X.pop("y")
     new, X, y = X[2_000:], X[:2_000], y[:2_000]
     model = foldpath.compare(X, y, models=["boosting"], folds=2, explain=False, workers=1).model

@@ -4,6 +4,7 @@ import numpy as np
 
 from foldpath.arrays import Array
 from foldpath.estimators.target_scale import Bounds
+from foldpath.solvers.encoding.skew import skewness
 
 _WHOLES = (1.0, 100.0)
 """The tops of a share and of a percentage."""
@@ -45,10 +46,5 @@ def is_skewed_amount(y: Array) -> bool:
     """Whether no target is negative, and they have a long upper tail that a log would shorten."""
     if y.min() < 0 or np.ptp(y) == 0:
         return False
-    before, after = _skewness(y), _skewness(np.log(y + log_offset(y)))
-    return before > _SKEWED and abs(after) < 0.9 * before
-
-
-def _skewness(values: Array) -> float:
-    deviations = (values - values.mean()) / (np.ptp(values) or 1)
-    return float(np.mean(deviations**3) / (np.mean(deviations**2) ** 1.5 or 1))
+    before, after = (skewness(each - each.mean()) for each in (y, np.log(y + log_offset(y))))
+    return bool(before > _SKEWED and abs(after) < 0.9 * before)
