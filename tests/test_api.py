@@ -32,6 +32,7 @@ def test_compare_on_arrays_writes_nothing_and_gives_a_model(line, tmp_path, monk
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_every_way_to_give_the_target_means_the_same(line):
     X, y = line
     frame = pd.DataFrame(X, columns=["a", "target"], index=np.arange(100, 160)[::-1])
@@ -46,6 +47,7 @@ def test_every_way_to_give_the_target_means_the_same(line):
         assert foldpath.compare(*given, **QUICK).metrics == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_groups_and_times_split_the_rows_and_are_not_learned_from(line):
     X, y = line
     grouped = foldpath.compare(X, y, groups=np.arange(60) // 5, **QUICK)

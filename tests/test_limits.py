@@ -127,6 +127,7 @@ def test_a_forest_has_a_limit(setting):
         foldpath.run("study=tune", "data=iris", "model=forest", setting, "workers=1")
 
 
+@pytest.mark.slow
 def test_the_terms_of_a_basis_have_a_limit():
     wide = np.random.default_rng(0).normal(size=(5000, 101))
     grids = {"sine": {"degree": [1000]}}
@@ -146,6 +147,7 @@ def test_a_truth_that_cannot_be_squared_is_refused():
         Truth.parse(truth)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1e-50, 1e49])
 def test_within_the_limits_a_targets_unit_changes_nothing_else(size):
     def errors(y):

@@ -89,6 +89,7 @@ def test_a_worker_that_dies_is_reported_and_nothing_hangs(eager, in_a_worker):
         parallel.map_tasks(in_a_worker(lambda _: os._exit(9)), range(6), "")
 
 
+@pytest.mark.slow
 def test_forks_leave_no_thread_or_process_even_if_stopped_while_sending_results(monkeypatch):
     monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
     monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)

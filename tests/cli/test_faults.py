@@ -191,6 +191,7 @@ command.upgrade(_get_alembic_config("sqlite:///mlflow.db"), "acf3f17fdcc7")
     assert folder.started() == [1]
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_written_leaves_the_directory_incomplete(folder):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))

@@ -44,6 +44,7 @@ def test_the_runtime_is_known_to_a_run_and_to_a_job(command, tmp_path, chdir):
         assert label(run) == f"{tmp_path} {tmp_path / run}"
 
 
+@pytest.mark.slow
 def test_each_job_has_its_own_choices(command, tmp_path):
     (tmp_path / "mine/size").mkdir(parents=True)
     for name, z in (("small", 1), ("large", 2)):

@@ -198,6 +198,7 @@ def test_a_command_stopped_at_many_points_loses_nothing_and_can_be_given_again(s
         scene.check_recovery(f"resume={point % 2 == 0}")
 
 
+@pytest.mark.slow
 def test_resume_installs_a_replacement_that_had_finished(command, tmp_path, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
@@ -210,6 +211,7 @@ def test_resume_installs_a_replacement_that_had_finished(command, tmp_path, monk
     assert is_whole(tmp_path / "home", {".": 25})
 
 
+@pytest.mark.slow
 def test_a_second_run_keeps_the_users_files_and_its_own_input(command, tmp_path):
     command(*RUN)
     home = tmp_path / "home"
@@ -222,6 +224,7 @@ def test_a_second_run_keeps_the_users_files_and_its_own_input(command, tmp_path)
     assert not {"tables/rows.csv", "figures/curve.png"} & found.keys()
 
 
+@pytest.mark.slow
 def test_a_run_does_not_replace_the_table_that_it_reads(command, tmp_path):
     command(*RUN, "study.ballast=30")
     (tmp_path / "home/tables/rows.csv").write_text(TABLE)
@@ -231,6 +234,7 @@ def test_a_run_does_not_replace_the_table_that_it_reads(command, tmp_path):
     assert files(tmp_path / "home") == before
 
 
+@pytest.mark.slow
 def test_a_users_file_under_a_name_that_the_new_run_needs_is_kept(command, tmp_path):
     command(*RUN, "study.drawn=false")
     add_own_files(tmp_path / "home", ["figures/curve.png"])
@@ -271,6 +275,7 @@ def test_a_smaller_sweep_leaves_no_job_of_the_larger_but_a_users_copy(command, t
     assert pd.read_csv(home / "summary.csv")["test_loss"].tolist() == [9, 16]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sweep", [(), ("-m", "seed=0,1")], ids=["run", "sweep"])
 def test_a_disk_too_full_for_the_model_promises_no_results(
     command, tmp_path, monkeypatch, capsys, sweep

@@ -141,6 +141,7 @@ def test_a_finished_directory(command, tmp_path):
     assert "model" not in config
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "places"),
     [
@@ -163,6 +164,7 @@ def test_a_failed_directory_says_so(command, tmp_path):
     assert "errands.py" in (tmp_path / "run/error.txt").read_text()
 
 
+@pytest.mark.slow
 def test_a_directory_is_reused_without_leftovers_and_a_users_files_are_safe(command, tmp_path):
     command("study=errand", "study.drawn=true", "hydra.run.dir=run")
     (tmp_path / "run/notes.txt").write_text("mine")
@@ -174,6 +176,7 @@ def test_a_directory_is_reused_without_leftovers_and_a_users_files_are_safe(comm
     assert (tmp_path / "own/model").exists()
 
 
+@pytest.mark.slow
 def test_rerun_repeats_from_anywhere_and_notices_changed_data(command, tmp_path, monkeypatch):
     (tmp_path / "a${b}.csv").write_text(TABLE)
     command("a${b}.csv", "--target", "Price (k$)", "study=count", "seed=4", "hydra.run.dir=one")
@@ -193,6 +196,7 @@ def test_rerun_repeats_from_anywhere_and_notices_changed_data(command, tmp_path,
     assert command("--config-dir", "../one").status == 0
 
 
+@pytest.mark.slow
 def test_resume_skips_only_the_same_settings_on_the_same_data(command, tmp_path):
     def is_skipped(*overrides):
         answer = command("t.csv", "--target", "size", "study=count", "resume=true", *overrides)
@@ -219,6 +223,7 @@ def test_the_figures_keep_to_the_jobs_workers(command, monkeypatch, blank_image)
     assert seen == [3, 3, 3]  # for a screen, for a phone and as SVG
 
 
+@pytest.mark.slow
 def test_rerun_takes_a_table_that_an_earlier_version_read_differently(command, tmp_path):
     (table := tmp_path / "a.csv").write_text(TABLE)
     command("a.csv", "--target", "Price (k$)", "study=count", "hydra.run.dir=one")

@@ -63,6 +63,7 @@ def test_a_longer_sweep_resumed_in_the_same_directory_loses_nothing(command, tmp
         assert metrics["test_loss"] == loss
 
 
+@pytest.mark.slow
 def test_a_sweep_may_be_written_in_a_config(command, tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/planned.yaml").write_text(
@@ -128,6 +129,7 @@ def test_a_typed_score_is_maximised_whatever_the_study_says_of_its_own_objective
     assert "is optimistic" in said
 
 
+@pytest.mark.slow
 def test_a_sweep_is_loaded_with_its_tables_stacked(command, tmp_path):
     command(*SWEEP, "study.ballast=0,1", "study.x=0,3", "study.fails=[3]", "objective=test_loss")
     (tmp_path / "sweep").rename(tmp_path / "moved")
@@ -172,6 +174,7 @@ def test_a_sweep_is_rerun_from_its_jobs_and_says_what_code_changed(command, tmp_
     assert again.to_numpy().tolist() == [[1, 0, 11], [1, 100, 111], [2, 0, 12], [2, 100, 112]]
 
 
+@pytest.mark.slow
 def test_rerunning_a_strangers_sweep_needs_trust(command, tmp_path, monkeypatch):
     command(*SWEEP, "study.x=1,2")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "someone else"))

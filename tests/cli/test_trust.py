@@ -90,6 +90,7 @@ def total(run):
     return json.loads(Path(run, "metrics.json").read_text())["total"]
 
 
+@pytest.mark.slow
 def test_only_estimators_of_foldpath_and_scikit_learn_are_built(foldpath, built_in):
     def name(target, **arguments):
         edit(built_in, lambda c: c["model"].update(regressor={"_target_": target, **arguments}))
@@ -126,6 +127,7 @@ def test_nothing_in_a_stored_config_is_resolved_or_obeyed_by_hydra(foldpath, bui
     assert not Path("made").exists()
 
 
+@pytest.mark.slow
 def test_a_module_in_the_directory_is_not_imported(foldpath, received, tmp_path, monkeypatch):
     state = json.loads((received / "run.json").read_text())
     (received / "run.json").write_text(json.dumps(state | {"imports": [str(received)]}))
@@ -145,6 +147,7 @@ def test_a_directory_that_cannot_be_read_is_not_taken_for_the_users_configs(
     assert not (tmp_path / "imported").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["--trust", "--trust homemade.total", "--config-dir conf", ""])
 def test_the_user_may_trust_it(foldpath, received, monkeypatch, way):
     shutil.copy("conf/homemade.py", ".")
@@ -178,6 +181,7 @@ def test_a_moved_project_is_rerun_and_resumed(foldpath, project, monkeypatch):
     assert not project.exists()
 
 
+@pytest.mark.slow
 def test_a_project_from_another_machine_is_rerun_with_trust(foldpath, project, monkeypatch):
     monkeypatch.chdir(shutil.copytree(project, project.with_name("copy")))
     shutil.rmtree(project)

@@ -136,6 +136,7 @@ def test_groups_are_found_in_a_table_that_has_to_be_sampled(rng):
     assert together(data, groups[order]) == 1
 
 
+@pytest.mark.slow
 def test_triplicates_with_random_labels_cannot_be_learned(rng):
     X, y = subjects(rng, 0.05, ROW // 3)
     table = frame_of({"v": [f"s{at // 3}_{at % 3}" for at in ROW]}, X, y)

@@ -189,6 +189,7 @@ def test_the_empty_rows_and_columns_that_end_an_ods_sheet_cost_nothing(table):
     assert table(content)["x"].tolist() == [7, 7, 7]
 
 
+@pytest.mark.slow
 def test_one_long_text_among_many_short_ones_is_within_the_limit(table):
     texts = ["x", LONG, *["b"] * 40_000]
     cells = "".join(xlsx_cell(f"A{n}", int(n == 2), "s") for n in range(2, 40_003))

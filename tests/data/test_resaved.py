@@ -6,6 +6,7 @@ import math
 from datetime import date, timedelta
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -69,6 +70,7 @@ def save(values, style):
     return text.getvalue().encode(style["encoding"])
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(st.integers(0, 999), st.sampled_from([20, 60, 300]), styles)
 def test_training_files(read, seed, n_rows, style):
@@ -81,6 +83,7 @@ def test_training_files(read, seed, n_rows, style):
     np.testing.assert_array_equal(np.column_stack([X, data.problem.y]), values)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(st.integers(0, 59), st.sampled_from([1, 1, 2, 3, 30]), styles, styles)
 def test_later_files_are_read_as_the_training_file_was(

@@ -133,6 +133,7 @@ def test_only_the_start_of_a_very_long_text_is_read():
     assert data.problem.X.shape == (40, MOST_WORDS // 2)
 
 
+@pytest.mark.slow
 def test_prose_is_text_in_any_case_or_script():
     random = np.random.default_rng(0)
     texts = amounts(200, random)[0]

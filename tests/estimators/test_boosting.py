@@ -34,6 +34,7 @@ def test_two_classes_equal_scikit_learns_on_the_same_bins():
     np.testing.assert_allclose(ours.predict_proba(X), expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_one_tree_a_round_does_as_well_on_ten_classes_as_a_tree_for_each():
     X, y = load_digits(return_X_y=True)
     ours, theirs = (

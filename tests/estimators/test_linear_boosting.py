@@ -13,6 +13,7 @@ def table(n_rows=300):
     return X, 6 * X[:, 0] + X[:, 1] + 2 * (X[:, 2] > 0.5) + 0.1 * rng.normal(size=n_rows)
 
 
+@pytest.mark.slow
 def test_scikit_learns_checks():
     check_estimator(LinearBoostingRegressor(30), on_skip=None)
 

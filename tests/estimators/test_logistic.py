@@ -13,6 +13,7 @@ X, y = load_iris(return_X_y=True)
 both = pytest.mark.parametrize("kind", [Logistic, SparseLogistic])
 
 
+@pytest.mark.slow
 @both
 def test_it_is_a_scikit_learn_estimator(kind):
     check_estimator(kind(), on_skip=None)

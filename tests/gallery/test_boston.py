@@ -92,6 +92,7 @@ def test_penalties(features, scaled, totals):
     assert lasso["nonzero"].iloc[-2] > lasso["nonzero"].iloc[-1] == 0
 
 
+@pytest.mark.slow
 def test_ridges_grid_reaches_its_least_validation_error(tmp_path):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 12))
@@ -211,6 +212,7 @@ def test_boston_table():
     assert result.summary["test MSE"].str.contains("±").all()
 
 
+@pytest.mark.slow
 def test_boston_tables_untuned_methods_are_least_squares_on_the_shared_splits():
     from foldpath.data.load import DataSettings, load_dataset
     from foldpath.selection.splits import Split

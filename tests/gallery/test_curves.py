@@ -121,6 +121,7 @@ def test_quadratic_against_plain_loops():
         assert_allclose(found, expected, rtol=1e-8, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_quadratic_most_often_chooses_two():
     settings = quadratic_settings(folds=10)
     chosen = [quadratic(settings, seed).metrics["best_degree"] for seed in range(30)]
@@ -130,6 +131,7 @@ def test_quadratic_most_often_chooses_two():
     assert_allclose(shares.sum(), 1)
 
 
+@pytest.mark.slow
 def test_rounding_never_decides_between_exact_fits():
     assert run("polynomial_order").metrics["train_degree"] == 19
     metrics = run("polynomial_order", "data.noise=0").metrics
@@ -233,6 +235,7 @@ def test_the_band_of_the_cross_validated_error_is_one_standard_error():
     assert_allclose([band.low, band.high], [curve.cv_sse - curve.cv_se, curve.cv_sse + curve.cv_se])
 
 
+@pytest.mark.slow
 def test_sample_size():
     result = run("sample_size")
     table = result.tables["coefficients"].set_index("n")

@@ -23,6 +23,7 @@ def test_more_folds_cut_the_bias_and_raise_the_spread():
     assert choices["median"]["10-fold"] < choices["median"]["hold-out"]
 
 
+@pytest.mark.slow
 def test_with_plenty_of_rows_every_method_reaches_the_noise():
     result = fold_count("study.runs=20")
     assert result.tables["folds"].folds.tolist() == [2, 3, 5, 10, 30]

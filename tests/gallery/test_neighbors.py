@@ -37,6 +37,7 @@ def test_training_and_test_labels_are_equally_noisy():
     assert wrong.reshape(2, -1).mean(axis=1) == pytest.approx([0.1, 0.1], abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_error_falls_and_then_rises_with_k():
     curve = run("knn_error", "study.k=[1,2,9,49]").tables["curve"]
     assert curve["test_error"].tolist() == pytest.approx([0.204, 0.210, 0.144, 0.168], abs=0.005)
@@ -72,6 +73,7 @@ def test_the_full_curves_of_the_best_k(shared, expected, margin):
     assert curve["best_k"].tolist() == pytest.approx(expected, abs=margin)
 
 
+@pytest.mark.slow
 def test_the_jobs_of_a_sweep_find_what_one_long_study_does():
     whole = run("knn_error", "study.k=1..4", *SMALL).tables["curve"]["test_error"]
     assert run("knn_error", "study.k=4", *SMALL).metrics["test_error"] == whole[3]
@@ -79,6 +81,7 @@ def test_the_jobs_of_a_sweep_find_what_one_long_study_does():
     assert run("knn_best_k", "study.m=90", *SMALL).metrics["best_k"] == whole[1]
 
 
+@pytest.mark.slow
 def test_the_number_of_workers_changes_nothing(monkeypatch):
     monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
     one, two = (
@@ -128,6 +131,7 @@ def test_the_ionosphere_tree():
     assert result.figures["tree"].panels[0].marks[0].texts[-1].endswith("200 rows")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

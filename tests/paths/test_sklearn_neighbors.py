@@ -47,6 +47,7 @@ def test_ties_among_whole_numbers_are_reproduced_under_brute_force(dtype, thread
     assert list(solvers) == ["KNeighborsPath"]
 
 
+@pytest.mark.slow
 def test_ties_do_not_depend_on_the_blocks_in_which_rows_are_scored():
     rng = np.random.default_rng(1)
     X, y = rng.integers(2, size=(4200, 16)).astype(float), np.arange(4200) % 200

@@ -24,6 +24,7 @@ def events(tmp_path, monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 def test_a_family_is_compiled_before_its_first_comparison_alone(events):
     first = trial("study.models=[tree]", "workers=2")
     warm_up.before(first)

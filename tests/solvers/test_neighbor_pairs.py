@@ -34,6 +34,7 @@ def assert_nearest_and_tied_are_found(X, cv, k, training=False):
         assert not wanted.any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cv", [K_FOLD, model_selection.RepeatedKFold(n_splits=4, n_repeats=2, random_state=0)]
 )

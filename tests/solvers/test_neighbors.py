@@ -73,6 +73,7 @@ def test_every_proposer_finds_all_the_tied_points(shape, levels, proposer):
     np.testing.assert_allclose(found, [by_definition(X, y, queries, k) for k in (1, 6)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("queries", [1, 2000])
 def test_thousands_of_distinct_points_share_one_vote(queries):
     angles = np.linspace(0, 2 * np.pi, 6000, endpoint=False)

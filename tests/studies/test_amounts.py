@@ -47,6 +47,7 @@ def test_a_skewed_amount_is_fitted_on_the_log_scale_without_its_bias():
     assert high - low == pytest.approx([0.95] * 3, abs=0.04)
 
 
+@pytest.mark.slow
 def test_rmsle_fits_and_scores_the_log_of_one_more():
     table = costs().round()
     result = foldpath.compare(table, "cost", metric="rmsle", **LINEAR)
@@ -61,6 +62,7 @@ def test_rmsle_fits_and_scores_the_log_of_one_more():
         assert result.metrics[name] == pytest.approx(score)
 
 
+@pytest.mark.slow
 def test_bounds_hold_in_the_score_and_in_the_saved_model(tmp_path):
     table = costs()
     result = foldpath.compare(table, "cost", log_target=False, **LINEAR)
@@ -120,6 +122,7 @@ def test_a_random_walk_is_judged_against_each_series_last_value(tmp_path):
     assert found == pytest.approx([levels["b", 59], levels["c", 59]])
 
 
+@pytest.mark.slow
 def test_a_lagged_target_is_no_finding_either():
     table = walks()
     table["before"] = table.sort_values("day").groupby("shop")["level"].shift()

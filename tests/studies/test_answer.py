@@ -59,6 +59,7 @@ def test_latex_bolds_the_best_whichever_way_a_measure_runs(amounts, tmp_path):
     assert {line.split()[0]: line.count("bold") for line in lines if "bold" in line} == {"ridge": 3}
 
 
+@pytest.mark.slow
 def test_a_rare_class_is_told_by_what_is_found_and_at_the_threshold_in_use():
     X, y = table(300)
     labels = np.where(y > 2, "fraud", "ok")
@@ -74,6 +75,7 @@ def test_a_rare_class_is_told_by_what_is_found_and_at_the_threshold_in_use():
     assert result.figures["calibration"].panels[0].marks[-1].label == "fraud"
 
 
+@pytest.mark.slow
 def test_one_mistake_in_hundreds_is_not_rounded_away():
     X, _ = table(400)
     labels = np.where(X["a"] > 0, "up", "down")
@@ -85,6 +87,7 @@ def test_one_mistake_in_hundreds_is_not_rounded_away():
     assert "--drop" in result.answer[3]
 
 
+@pytest.mark.slow
 def test_noise_and_a_test_file_that_disagrees_withhold_trust():
     (X, y), (new_X, new_y) = table(), table(seed=1)
     noise = foldpath.compare(X, new_y, models=["ridge"], **QUICK)

@@ -97,6 +97,7 @@ def test_the_report_names_the_weights_the_single_family_and_the_gain(blended):
     assert blended.tables["learning_curve"]["test_mean"].iloc[-1] == errors["test_mean"]["blend"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", [{"blend": False}, {"rule": "one_se"}])
 def test_one_family_can_be_asked_for(setting):
     result = foldpath.compare(*table(), **PAIR, **setting, explain=False)
@@ -209,6 +210,7 @@ def within(monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_an_ample_budget_changes_nothing(within):
     families = {"quick": {"seconds": 1e-5}, "slow": {"seconds": 1e-3}}
     (ample, notes, _), (plain, *_) = within(1e4, **families), within(None, **families)
@@ -216,6 +218,7 @@ def test_an_ample_budget_changes_nothing(within):
     assert "budget" not in notes
 
 
+@pytest.mark.slow
 def test_a_tight_budget_is_kept_and_says_what_it_cost(within):
     speeds = {"quick": 1e-5, "slow": 1e-2, "hopeless": 5e-2}
     result, notes, seconds = within(30, **{name: {"seconds": s} for name, s in speeds.items()})
@@ -234,6 +237,7 @@ def test_a_family_that_is_slower_than_foretold_is_stopped(within):
     assert set(result.children) == {"baseline", "quick"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loading", "in_time"), [(6, True), (20, False)])
 def test_a_solver_that_is_slow_to_load_costs_the_others_no_rows(within, loading, in_time):
     quick = {"seconds": 1e-5}

@@ -51,6 +51,7 @@ def test_on_boston_kernel_ridge_beats_linear_which_beats_the_baseline(boston):
     assert list(boston.children) == ["baseline", "linear", "kernel_ridge", "blend"]
 
 
+@pytest.mark.slow
 def test_the_seed_alone_fixes_the_numbers_on_any_number_of_workers(monkeypatch):
     monkeypatch.setattr(parallel, "_WORTH_FORKING", 0)
     monkeypatch.setattr(parallel, "_WORTH_SPAWNING", 0)
@@ -99,6 +100,7 @@ def test_no_group_is_on_both_sides_of_any_split_inner_or_outer(monkeypatch):
     assert set(sizes) == {120, 96}
 
 
+@pytest.mark.slow
 def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level():
     X, y = table()
     noise = foldpath.compare(X, np.random.default_rng(1).normal(size=120), **QUICK)
@@ -111,6 +113,7 @@ def test_the_verdict_says_when_nothing_beats_the_baseline_or_families_are_level(
     assert not said(level, "gives away")
 
 
+@pytest.mark.slow
 def test_a_column_that_gives_away_the_target_is_named():
     X, y = table()
     taxed = foldpath.compare(X.assign(tax=np.exp(y)), y, **PLAIN)
@@ -120,6 +123,7 @@ def test_a_column_that_gives_away_the_target_is_named():
     assert said(told, '"c" all but gives away')
 
 
+@pytest.mark.slow
 def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
     X, y = table()
     labels = np.where(y > 5, "high", "low")
@@ -133,6 +137,7 @@ def test_a_class_of_one_row_keeps_its_column_and_is_called_too_rare():
     assert said(result, '"odd" (1 row) is too rare to judge')
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["log_loss", "error", "balanced_error", "auc"])
 def test_each_metric_for_classes_puts_a_real_model_ahead_of_the_baseline(metric):
     X, y = table()
@@ -143,6 +148,7 @@ def test_each_metric_for_classes_puts_a_real_model_ahead_of_the_baseline(metric)
     assert result["test_low"] < result["test_loss"] < result["test_high"]
 
 
+@pytest.mark.slow
 def test_one_unusual_last_day_does_not_become_the_whole_future():
     days = pd.Series(pd.date_range("2020-01-01", periods=200).repeat(3))
     sales = np.where(days < "2020-04-01", 50.0, 100.0) + np.random.default_rng(0).normal(size=600)
@@ -179,6 +185,7 @@ def test_a_target_in_another_order_is_not_matched_by_guesswork():
         foldpath.compare(X.sort_values("a"), y)
 
 
+@pytest.mark.slow
 def test_one_se_chooses_a_simpler_model():
     X, y = table()
     chosen = {
@@ -245,6 +252,7 @@ def test_a_time_series_is_validated_forward(shared_tables):
     assert said(result, "approximate")
 
 
+@pytest.mark.slow
 def test_the_earliest_rows_do_not_swamp_the_error_of_a_model_that_has_them_all():
     rng = np.random.default_rng(0)
     found = []
@@ -262,6 +270,7 @@ def test_the_count_of_splits_is_said_to_be_of_the_family():
     assert said(result, ". 5 of 5 outer splits chose knn, each tuning it afresh.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("positives", "tested"), [(5_000, 10_001), (4_999, 50_005)])
 def test_a_large_table_keeps_its_folds_while_a_class_is_rare(positives, tested):
     X = np.random.default_rng(0).normal(size=(50_005, 1))

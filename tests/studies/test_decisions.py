@@ -35,6 +35,7 @@ def balanced():
     return compare(fraud(), metric="balanced_error")
 
 
+@pytest.mark.slow
 def test_the_positive_class_is_the_rarer_one(balanced):
     assert balanced.model.classes[balanced.model.positive] == "fraud"
     assert any('positive class is "fraud"' in note for note in balanced.notes)
@@ -94,6 +95,7 @@ def test_a_model_stored_with_no_positive_class_keeps_the_second(balanced, tmp_pa
     assert set(load_model(tmp_path).predict(fraud(50), threshold=0)) == {"ok"}
 
 
+@pytest.mark.slow
 def test_costs_set_the_threshold_and_the_loss():
     result = compare(fraud(), costs={"false_positive": 10, "false_negative": 40})
     (_, missed), (alarms, _) = result.tables["confusion"]["rows"].to_numpy().reshape(2, 2)
@@ -112,6 +114,7 @@ def test_tuning_a_threshold_finds_nothing_in_noise():
     assert np.mean(losses) == pytest.approx(0.5, abs=0.06)
 
 
+@pytest.mark.slow
 def test_a_blend_has_a_threshold_of_its_own(monkeypatch, tmp_path):
     monkeypatch.setattr(Procedure, "best_model", lambda *_: "blend")
     result = compare(fraud(800), models=["logistic", "knn"], metric="balanced_error")

@@ -143,6 +143,7 @@ def test_a_wide_table_of_noise_is_no_better_than_the_baseline():
     assert not any("leans most" in each or " keeps " in each for each in result.findings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_rows", [12_000, 60_000])
 def test_a_large_tables_importances_are_those_of_its_true_coefficients(n_rows):
     rng = np.random.default_rng(0)

@@ -22,6 +22,7 @@ def compare(test, rows=None, **options):
     return foldpath.compare(rows, "y", test=test, **{"models": ["linear"], **QUICK, **options})
 
 
+@pytest.mark.slow
 def test_the_score_is_the_delivered_models_and_changes_nothing_else():
     test = table(150, 1)
     result, without = compare((test[["kind", "a"]], test["y"])), compare(None)
@@ -33,6 +34,7 @@ def test_the_score_is_the_delivered_models_and_changes_nothing_else():
     assert {name: found[name] for name in without.metrics} == without.metrics
 
 
+@pytest.mark.slow
 def test_noisier_rows_disagree_with_the_estimate():
     result = compare(table(150, 1, noise=2))
     assert result.metrics["holdout_agrees"] == 0
@@ -50,6 +52,7 @@ def test_rows_of_the_training_file_are_counted(tmp_path, monkeypatch):
     assert (found["holdout_rows"], found["holdout_overlap"]) == (47, 7)
 
 
+@pytest.mark.slow
 def test_classes_are_scored_at_the_threshold_and_with_weights():
     rows, test = (
         each.assign(y=np.where(each["y"] > 2, "high", "low"), w=np.arange(300) % 3 + 1)

@@ -28,6 +28,7 @@ def by_name(column="town"):
     return make_pipeline(columns, Ridge())
 
 
+@pytest.mark.slow
 def test_a_pipeline_gets_the_named_columns_and_is_saved(tmp_path):
     mine, grids = by_name(), {"mine": {"ridge__alpha": [1e6, 1]}}
     result = foldpath.compare(X, Y, models=[{"mine": mine}], grids=grids, **QUICK)
@@ -44,6 +45,7 @@ def test_weights_reach_the_steps_of_a_pipeline():
     assert result.model.predict(X) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_models_that_take_only_numbers_get_the_categories_encoded():
     own = {"bare": Ridge(), "scaled": make_pipeline(StandardScaler(), Ridge())}
     table = foldpath.compare(X, Y, models=["linear", own], **QUICK).tables["models"]
@@ -84,6 +86,7 @@ def squared(y_true, y_proba):
     return np.mean((y_true - y_proba) ** 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "name", "y", "model"),
     [(absolute, "mae", Y, "ridge"), (squared, "brier", LABELS, "logistic")],
@@ -97,6 +100,7 @@ def test_a_function_scores_as_the_metric_that_it_equals(function, name, y, model
     assert own["test_high"] == pytest.approx(built_in["test_high"], rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_score_of_decisions_is_maximised_with_a_tuned_threshold():
     result = foldpath.compare(X, LABELS, models=["logistic"], metric=hit_rate, **QUICK)
     rows = result.tables["predictions"].groupby("split")

@@ -15,6 +15,7 @@ def simulate(*overrides):
     return foldpath.run("study=simulate", *overrides)
 
 
+@pytest.mark.slow
 def test_the_parts_of_a_constant_fit_are_known():
     # On [0, 1], sin²(2πx) has mean 1/2 and variance 1/8.
     result = simulate("model.grid.degree=0", "study.rows=10", "study.runs=2000", "data.noise=0.5")
@@ -39,6 +40,7 @@ def test_variance_does_not_pass_for_bias():
     assert_allclose(curve.bias_squared + curve.variance + curve.noise, curve.test_mse, rtol=0.02)
 
 
+@pytest.mark.slow
 def test_two_swept_parameters():
     grid = ["model.grid.gamma=[1e-4,10,1e-2]", "model.grid.sigma=[0.7,5]", "study.runs=10"]
     result = simulate("model=kernel_ridge", *grid)
@@ -56,6 +58,7 @@ def test_a_grid_that_cannot_go_further_is_not_called_short():
     assert not any("still falling" in finding for finding in result.findings)
 
 
+@pytest.mark.slow
 def test_the_interval_allows_for_the_runs_sharing_their_test_inputs():
     # Friedman's function has variance 23.83, so the mean of 100 rows costs 24.83 × 1.01.
     quick = ["data=friedman", "model=baseline", "study.rows=100", "study.test_rows=200"]

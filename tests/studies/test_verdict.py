@@ -46,6 +46,7 @@ def named(text):
     return set(re.findall("|".join(NAMES), text))
 
 
+@pytest.mark.slow
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(comparisons())
 def test_every_sentence_agrees_with_the_table(comparison):

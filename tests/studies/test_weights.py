@@ -69,6 +69,7 @@ def test_the_loss_is_weighted_and_the_weight_is_no_feature():
     assert [column.name for column in result.model.schema.columns] == ["a", "b", "kind"]
 
 
+@pytest.mark.slow
 def test_rows_of_next_to_no_weight_do_not_narrow_the_interval():
     rows = table(900).drop(columns="w")
     heavy = np.arange(900) < 100
@@ -80,6 +81,7 @@ def test_rows_of_next_to_no_weight_do_not_narrow_the_interval():
     assert widths[1] == pytest.approx(widths[0], rel=0.3)
 
 
+@pytest.mark.slow
 def test_the_unit_of_the_weights_does_not_matter():
     rows = table().assign(w=np.arange(120) % 7 + 20)
     small, large = (
@@ -99,6 +101,7 @@ def test_a_bad_weight_is_named(cell, shown):
         dataset_from_frame(rows, DataSettings(target="y", weight="w"))
 
 
+@pytest.mark.slow
 def test_other_refusals():
     with pytest.raises(FoldpathError, match="is 0 in every row"):
         foldpath.compare(table().assign(w=0), "y", weight="w")

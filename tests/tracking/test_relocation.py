@@ -52,6 +52,7 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "copied"),
     [("a b é", "50%41 #ü?", False), ("50%41", "50%41 copy", True)],

@@ -41,6 +41,7 @@ class Echo(RegressorMixin, BaseEstimator):
         return X[:, self.column]
 
 
+@pytest.mark.slow
 def test_choosing_columns_of_pure_noise_is_no_better_than_the_baseline():
     families = [
         family("mean", "sklearn.dummy.DummyRegressor"),
