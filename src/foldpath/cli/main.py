@@ -28,6 +28,7 @@ _DEFERRED = {
         *("rich", "scipy", "sklearn", "yaml"),
     ),
     "foldpath.solvers": ("scipy",),  # Numba reads a function's globals without loading them
+    "numpy.f2py": ("charset_normalizer", "numpy.f2py"),  # SciPy imports it and never uses it
     "sklearn": ("joblib", "scipy"),
 }
 """The imports of each package that wait until they are used, in the command's own process."""

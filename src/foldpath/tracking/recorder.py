@@ -17,6 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+# MLflow would import this on ending a run, when the command is waiting.
+import mlflow.store.tracking.rest_store  # noqa: F401
+
 from foldpath.tracking.address import Address, runs_page
 from foldpath.tracking.logger import RunLogger
 from foldpath.tracking.run_directory import RunDirectory, State
