@@ -32,6 +32,7 @@ limits:
     grid: {max_depth: [8]}
     knobs: {n_estimators: {high: 600}}
     why: it grows fewer and deeper trees, of one shape
+  - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees only some of the columns}
   - rows: 200000
     # So many rows seldom stop early, so a pilot run would only add time.
     set:
@@ -39,17 +40,20 @@ limits:
       min_samples_leaf: 30
       batch_size: 131072
       subsample: 1.0
+      max_features: 0.8
       max_thresholds: 128
       split_noise: 0
       patience: null
     knobs: {n_estimators: {high: 300}}
     why: a random batch of the rows chooses each tree's splits
-  - {columns: 100, set: {max_features: 0.3}, why: &columns each tree sees few of the columns}
+  - rows: 60000
+    columns: 300
+    sample: 60000
+    set: {max_features: 0.3}
+    why: each round passes over every cell
   - {columns: 1000, set: {max_features: 0.05}, why: *columns}
   - columns: 5000
     grid: {max_depth: [3]}
     knobs: {n_estimators: {high: 250}}
     why: it grows fewer and shallower trees
-  - {rows: 250000, columns: 30, sample: 250000, why: &cells each round passes over every cell}
-  - {rows: 60000, columns: 100, sample: 60000, why: *cells}
   - {rows: 20000, classes: 25, sample: 20000, why: each round updates every row's score for every class}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from foldpath.data.dataset import Dataset
 from foldpath.data.options import DataSettings
@@ -31,9 +32,10 @@ _BUNDLED = {
 def load_dataset(settings: DataSettings) -> Dataset:
     """Read the file at `settings.path` or, without one, the bundled set called `settings.name`."""
     if settings.path is not None:
-        expected = [settings.target] if settings.target else []
-        table = read_table(settings.path, settings, expected)
-        return prepare(table, settings, _test_table(settings, table))
+        data = _from_file(settings.path, settings)
+        # Arrow would keep the memory of the cells, which is three times that of the matrix.
+        pa.default_memory_pool().release_unused()
+        return data
     if settings.name == "file":
         raise FoldpathError("data=file needs a file; run foldpath FILE, or set data.path")
     if settings.name not in _BUNDLED:
@@ -50,6 +52,11 @@ def load_dataset(settings: DataSettings) -> Dataset:
     }
     table = Table(settings.name, frame)
     return prepare(table, settings.model_copy(update=fixed), _test_table(settings, table))
+
+
+def _from_file(path: str, settings: DataSettings) -> Dataset:
+    table = read_table(path, settings, [settings.target] if settings.target else [])
+    return prepare(table, settings, _test_table(settings, table))
 
 
 def _test_table(settings: DataSettings, training: Table) -> Table | None:
