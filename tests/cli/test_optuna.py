@@ -91,6 +91,7 @@ def test_the_search_is_the_same_under_another_launcher(command, folder):
     assert tried("parallel") == tried("sweep")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "said"),
     [

@@ -170,6 +170,7 @@ SWELLING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SWELLING)
 def test_a_small_file_that_would_swell_is_refused(table, kind):
     content = SWELLING[kind]()

@@ -20,7 +20,13 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
+def marked(name):
+    """Refitting scikit-learn's ensembles takes most of a second for each."""
+    is_ensemble = type(CASES[name][0]).__module__.startswith("sklearn.ensemble")
+    return pytest.param(name, marks=[pytest.mark.slow] if is_ensemble else [])
+
+
+@pytest.mark.parametrize("name", [*map(marked, CASES)])
 def test_a_path_keeps_its_guarantee(name):
     check_path(*CASES[name])
 

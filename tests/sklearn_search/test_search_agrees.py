@@ -222,6 +222,7 @@ def fitted(search_type, estimator, grid, options, X, y, arguments):
             return error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, N_SEEDS))]
 )

@@ -23,6 +23,7 @@ def peak(model, X, y):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "n_targets", "n_alphas", "options"),
     [

@@ -65,6 +65,7 @@ def test_a_path_and_single_fits_are_at_the_minimum(awkward_table, n_classes):
         assert_converged(X, codes, weights, penalty[None])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cells", [1, 2**12, 2**24], ids=["diagonal", "blocks", "whole"])
 @pytest.mark.parametrize("kind", ["correlated", "one-hot", "separable", "rare class"])
 @pytest.mark.parametrize("n_classes", [2, 6])

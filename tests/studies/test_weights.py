@@ -34,6 +34,7 @@ def table(n=120, seed=0):
     return pd.DataFrame({"a": a, "b": b, "kind": kind, "y": y, "w": rng.integers(0, 4, n)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", FIXED)
 def test_a_weight_of_two_is_a_repeated_row(model, tmp_path):
     rows = table()

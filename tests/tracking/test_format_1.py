@@ -57,6 +57,7 @@ def test_every_family_has_a_run():
     assert {name.partition("-")[0] for name in RUNS} > BUILT_IN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_it_predicts_the_same_numbers_with_no_warning(name, runs, pyfunc, tmp_path, capfd):
     run, output = runs / name, tmp_path / "out.csv"
