@@ -42,7 +42,6 @@ def test_an_offset_changes_no_probability():
     assert Logistic().fit(whole + 1e12, y).predict_proba(whole + 1e12) == pytest.approx(expected)
 
 
-@pytest.mark.slow
 @both
 def test_a_weight_of_two_is_a_repeated_row(kind):
     weights = np.arange(150) % 3

@@ -19,7 +19,6 @@ def test_a_log_fit_gives_the_log_normal_mean_or_median(mean, factor):
     assert model.predict([[0.5]]) == pytest.approx(np.exp(2) * factor, rel=0.05)
 
 
-@pytest.mark.slow
 def test_a_weight_of_two_is_a_repeated_row():
     rng = np.random.default_rng(0)
     X, y, weights = rng.random((50, 1)), rng.poisson(2, 50), rng.integers(3, size=50)
