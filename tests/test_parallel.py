@@ -115,6 +115,14 @@ def test_busy_workers_end_with_their_caller(backend, number):
     assert caller.returncode == -number
 
 
+@pytest.mark.parametrize("local", [lambda: None, threading.Lock()], ids=["lambda", "lock"])
+def test_an_outcome_that_cannot_be_pickled_is_still_returned(local, monkeypatch):
+    monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)
+    with parallel.using_workers(2):
+        outcomes = parallel.map_tasks(lambda at: (at, local), range(3), "", long=True)
+    assert outcomes == [(0, local), (1, local), (2, local)]
+
+
 def test_long_work_is_shared_from_the_first_task(monkeypatch):
     monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)
     with parallel.using_workers(2):

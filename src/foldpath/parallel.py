@@ -19,7 +19,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
 from typing import Any, Literal
@@ -169,9 +169,29 @@ def _explaining_deaths() -> Iterator[None]:
 def _map_forked(
     parallel: _Parallel, function: Callable[[Any], Any], items: Sequence[Any]
 ) -> list[Any]:
-    """Forks inherit the function, the items and the thread limit, so only positions are sent."""
-    with _inherited.set(lambda index: function(items[index])):
-        return list(parallel(map(joblib.delayed(_run_inherited), range(len(items)))))
+    """Forks inherit the function, the items and the thread limit, so only positions are sent.
+
+    An outcome that pickle refuses, such as a user's model with a lambda in it, is computed again
+    here. Sending it by value instead would bring back copies of the user's classes.
+    """
+    caller = os.getpid()
+
+    def run(index: int) -> list[Any] | bytes | None:
+        outcome = function(items[index])
+        if os.getpid() == caller:
+            return [outcome]
+        with suppress(pickle.PicklingError, AttributeError, TypeError):
+            return pickle.dumps([outcome])
+        return None
+
+    with _inherited.set(run):
+        outcomes = list(parallel(map(joblib.delayed(_run_inherited), range(len(items)))))
+    for index, sent in enumerate(outcomes):
+        if sent is None:
+            outcomes[index] = function(items[index])
+        else:
+            outcomes[index] = _loads(sent) if isinstance(sent, bytes) else sent[0]
+    return outcomes
 
 
 def _run_inherited(index: int) -> Any:
