@@ -51,6 +51,7 @@ class HistogramTree:
         self.leaf_share = max(min(1, total / n_rows), min(growth.min_leaf, total // 8)) / total
         self.grain = max(1.0, total / n_rows / 16)
         self.by_column, self.leaves = bins.codes.T.copy(), np.empty(n_rows, np.uint32)
+        self.rows = np.arange(n_rows, dtype=np.uint32)
         self.run = max(1, (growth.batch or 0) // _RUNS_PER_BATCH)
         size = min(n_rows, (growth.batch or n_rows) // self.run * self.run)
         self.sizes = np.diff(bins.starts).astype(np.int64)
@@ -87,7 +88,7 @@ class HistogramTree:
         grow_levels(*table, packed, lists, count, *rules, *chance, *self.space, feature, threshold)
         if codes is self.bins.codes:
             return lists[2]
-        find_leaves(self.bins.codes, feature, self.space[-1], self.leaves)
+        find_leaves(self.bins.codes, feature, self.space[-1], self.rows, self.leaves)
         return self.leaves
 
     def _batch(self, slopes: Array, curvatures: Array) -> tuple[Array, ...]:

@@ -115,19 +115,10 @@ def grow_levels(
 
 
 @entry
-def find_leaves(codes: Array, feature: Array, cuts: Array, leaves: Array) -> None:
-    """Find every row's leaf. A block descends a level at a time, so no row waits for another."""
-    for first in range(0, len(codes), _FETCHED):
-        block, nodes, width = codes[first : first + _FETCHED], leaves[first:], 1
-        for row in range(len(block)):
-            nodes[row] = 1
-        while width < len(feature):
-            width *= 2
-            for row in range(len(block)):
-                node = nodes[row]
-                nodes[row] = node + node + np.uint32(block[row, feature[node]] > cuts[node])
-        for row in range(len(block)):
-            nodes[row] -= width
+def find_leaves(codes: Array, feature: Array, cuts: Array, rows: Array, leaves: Array) -> None:
+    """Find the leaves of all the `rows`, which count from 0, a block at a time."""
+    for first in range(0, len(rows), _FETCHED):
+        _descend(codes, feature, cuts, rows[first : first + _FETCHED], leaves[first:], leaves)
 
 
 @inner
