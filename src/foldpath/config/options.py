@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from foldpath.config.composer import leaves
-from foldpath.report.directory import Format
 from foldpath.settings import Settings, read_values
+from foldpath.studies.result import Format
 
 MOST_WORKERS = 1024
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from foldpath.errors import FoldpathError, unknown_name
 from foldpath.report.cells import flat
@@ -14,9 +14,7 @@ from foldpath.report.csv_file import write_csv
 from foldpath.report.figures import figure_files, illustrations
 from foldpath.report.latex import booktabs, losses_in
 from foldpath.report.page import LINKS_STYLE, LINKS_STYLE_FILE, render_page
-from foldpath.studies.result import Result
-
-type Format = Literal["png", "svg", "pdf", "tex"]
+from foldpath.studies.result import Format, Result
 
 FORMATS = get_args(Format.__value__)
 _MOST_TYPESET_ROWS = 200

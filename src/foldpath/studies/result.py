@@ -8,6 +8,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+type Format = Literal["png", "svg", "pdf", "tex"]
+"""What a result's figures and tables can be saved as."""
+
 
 @dataclass(frozen=True)
 class Child:

@@ -106,10 +106,8 @@ def _answer(
     found: PathPredictions,
 ) -> dict[int, Array]:
     """One path's part of each request. `asks` has shape (n_requests, n_candidates)."""
-    asks, scored = (
-        asks[:, found.fit.group.indices],
-        scored_method(found.fit.group.estimator, metric),
-    )
+    group = found.fit.group
+    asks, scored = asks[:, group.indices], scored_method(group.estimator, metric)
     by_method: dict[str, list[int]] = {}
     for at in np.flatnonzero(asks.any(axis=1)).tolist():
         wanted = requests[at].wanted
