@@ -76,6 +76,17 @@ def test_ctrl_c_on_a_single_run(folder):
 
 
 @slow
+def test_kill_9_while_the_store_is_created(folder):
+    process = folder.start(*SWEEP)
+    folder.until((folder.path / "mlflow.db.lock").exists)
+    folder.kill(process)
+    process.wait()
+    # What a kill leaves a moment later, as the finished store is being copied to the disk.
+    (folder.path / "mlflow.db.new").write_bytes(b"SQLite format 3\0" + bytes(50_000))
+    resume(folder, *SWEEP)
+
+
+@slow
 @pytest.mark.parametrize(
     "moment",
     [

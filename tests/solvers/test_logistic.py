@@ -65,26 +65,25 @@ def test_a_path_and_single_fits_are_at_the_minimum(awkward_table, n_classes):
         assert_converged(X, codes, weights, penalty[None])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("cells", [1, 2**12, 2**24], ids=["diagonal", "blocks", "whole"])
 @pytest.mark.parametrize("kind", ["correlated", "one-hot", "separable", "rare class"])
 @pytest.mark.parametrize("n_classes", [2, 6])
+@pytest.mark.slow
 def test_every_preconditioner_reaches_the_minimum(n_classes, kind, cells, monkeypatch):
     monkeypatch.setattr(inverse_hessian, "_MOST_CELLS", cells)
     rng = np.random.default_rng(0)
-    n_rows, n_columns = (1500, 20) if kind == "rare class" else (500, 12)
-    X = rng.normal(size=(n_rows, n_columns))
+    X = rng.normal(size=(1500, 20))
     if kind == "correlated":
-        X = 0.05 * X + X[:, :2] @ rng.normal(size=(2, n_columns))
+        X = 0.05 * X + X[:, :2] @ rng.normal(size=(2, 20))
     if kind == "one-hot":
-        X = np.eye(4)[rng.integers(4, size=(n_rows, 3))].reshape(X.shape)
-    noise = rng.gumbel(size=(n_rows, n_classes)) * (kind != "separable")
-    codes = (X @ rng.normal(size=(n_columns, n_classes)) / 3 + noise).argmax(axis=1)
+        X = np.eye(5)[rng.integers(5, size=(1500, 4))].reshape(X.shape)
+    noise = rng.gumbel(size=(1500, n_classes)) * (kind != "separable")
+    codes = (X @ rng.normal(size=(20, n_classes)) / 3 + noise).argmax(axis=1)
     codes[:n_classes] = range(n_classes)
     if kind == "rare class":
         codes[1:] = np.maximum(codes[1:], 1)
     least = 1e-5 if cells == 1 else 1e-7  # the diagonal alone promises less; see the manual
-    assert_converged(X, codes, np.ones(n_rows), np.geomspace(least, 1, 6))
+    assert_converged(X, codes, np.ones(1500), np.geomspace(least, 1, 6))
 
 
 @pytest.mark.parametrize("penalty", [1, 1e-3, 1e-12, 1e-30])
