@@ -70,12 +70,12 @@ def boosting_fit_classes() -> Race:
 
 @row("Boosting, 200 rounds of depth 6, 2,000 × 20")
 def boosting_small() -> Race:
-    return _against_lightgbm(2000, 20, symmetric=True, target=7)
+    return _against_boosters(2000, 20, symmetric=True, targets=(7, 11))
 
 
 @row("Boosting, 200 rounds of depth 6, 200,000 × 50")
 def boosting_large() -> Race:
-    return _against_lightgbm(200_000, 50, symmetric=False, target=2)
+    return _against_boosters(200_000, 50, symmetric=False, targets=(2, 2))
 
 
 @row("`RandomisedTreesRegressor`, one fit to 4,000 × 20, 100 trees")
@@ -85,8 +85,10 @@ def extra_trees_fit() -> Race:
     return _fit(RandomisedTreesRegressor(), theirs, X, y, 0.05)
 
 
-def _against_lightgbm(n_rows: int, n_columns: int, *, symmetric: bool, target: float) -> Race:
-    """Both subsample the rows and columns. The trees differ, so the errors are not compared.
+def _against_boosters(
+    n_rows: int, n_columns: int, *, symmetric: bool, targets: tuple[float, float]
+) -> Race:
+    """All subsample the rows and columns. The trees differ, so the errors are not compared.
 
     Ours are symmetric where those of the family `boosting` would be.
     """
@@ -98,14 +100,21 @@ def _against_lightgbm(n_rows: int, n_columns: int, *, symmetric: bool, target: f
         foldpath.BoostingRegressor(200, max_features=0.8, **shape, **shared).fit(X, y)
         return Answer()
 
-    def theirs() -> Answer:
+    def lightgbm() -> Answer:
         from lightgbm import LGBMRegressor
 
         shape = {"num_leaves": 64, "subsample_freq": 1, "colsample_bytree": 0.8}
         LGBMRegressor(n_estimators=200, n_jobs=1, verbose=-1, **shape, **shared).fit(X, y)
         return Answer()
 
-    return Race(ours, [Peer("LightGBM", theirs, target, None)])
+    def xgboost() -> Answer:
+        from xgboost import XGBRegressor
+
+        XGBRegressor(n_estimators=200, n_jobs=1, colsample_bytree=0.8, **shared).fit(X, y)
+        return Answer()
+
+    peers = Peer("LightGBM", lightgbm, targets[0], None), Peer("XGBoost", xgboost, targets[1], None)
+    return Race(ours, peers)
 
 
 def _sizes(estimator: Any, name: str) -> Race:
